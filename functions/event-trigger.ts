@@ -1,5 +1,5 @@
+import { receive } from '../shared/events/receipts.ts';
 import type { Envelope } from '../shared/spec/events-in.ts';
-import { receive } from '../shared/workflow/events/receipts.ts';
 import { lambda, logger } from './middleware.ts';
 
 /** A trigger whose event asks for something. The log has codes and paths alone, since messages may quote the request. */

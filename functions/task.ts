@@ -1,5 +1,5 @@
-import { perform, type Step } from '../shared/workflow/run/perform.ts';
-import type { RunState } from '../shared/workflow/run/run.ts';
+import { perform, type Step } from '../shared/runs/perform.ts';
+import type { RunState } from '../shared/runs/run.ts';
 import { lambda } from './middleware.ts';
 
 /** The handler for one step of provision or teardown. */

@@ -1,4 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import { authorizeInstallation, isAllowed } from '../../shared/access/authorize.ts';
+import { identityOf } from '../../shared/access/grants.ts';
+import { addPart, createFleet, rolloutFor, selectForUpgrade, vetAll } from '../../shared/fleet/create.ts';
+import { type FleetOrder, type FleetRecord, getFleet } from '../../shared/fleet/fleet-record.ts';
+import { digestOf, membersOf, storeSpecs } from '../../shared/fleet/roster.ts';
+import { haltFleet, startRun } from '../../shared/fleet/runs.ts';
+import { fleetStatus } from '../../shared/fleet/status.ts';
 import {
   type FleetRequest,
   type FleetStatus,
@@ -11,13 +18,6 @@ import { callerName } from '../../shared/spec/caller.ts';
 import { Refusal } from '../../shared/spec/errors.ts';
 import { addressOf } from '../../shared/spec/group-id.ts';
 import { problem } from '../../shared/spec/problem.ts';
-import { identityOf } from '../../shared/workflow/authorize/grants.ts';
-import { authorizeInstallation, isAllowed } from '../../shared/workflow/authorize.ts';
-import { addPart, createFleet, rolloutFor, selectForUpgrade, vetAll } from '../../shared/workflow/fleet/create.ts';
-import { type FleetOrder, type FleetRecord, getFleet } from '../../shared/workflow/fleet/fleet-record.ts';
-import { digestOf, membersOf, storeSpecs } from '../../shared/workflow/fleet/roster.ts';
-import { haltFleet, startRun } from '../../shared/workflow/fleet/runs.ts';
-import { fleetStatus } from '../../shared/workflow/fleet/status.ts';
 import { type Call, type Reply, type Route, route } from './route.ts';
 
 const whoIs = ({ caller }: Pick<Call, 'caller'>): string => identityOf(callerName(caller));

@@ -1,3 +1,5 @@
+import { vet, withWarnings } from '../../shared/access/vet.ts';
+import { applyGroup, deleteGroup, type Submission, scaleGroup, upgradeGroup } from '../../shared/group/intake.ts';
 import {
   type Submitted,
   scaleRequestSchema,
@@ -8,8 +10,6 @@ import {
 import { groupRequestSchema } from '../../shared/spec/api-fleet.ts';
 import { Refusal } from '../../shared/spec/errors.ts';
 import { problem } from '../../shared/spec/problem.ts';
-import { vet, withWarnings } from '../../shared/workflow/authorize/vet.ts';
-import { applyGroup, deleteGroup, type Submission, scaleGroup, upgradeGroup } from '../../shared/workflow/intake.ts';
 import { GROUP_PATH, grantedId, idInPath } from './group-reads.ts';
 import { type Call, type ConditionHeader, type Reply, type Route, route } from './route.ts';
 

@@ -1,3 +1,6 @@
+import { authorizeAction } from '../../shared/access/authorize.ts';
+import { selectGroups } from '../../shared/access/select-groups.ts';
+import { readStatus, readTimeline, statusOf } from '../../shared/group/status.ts';
 import { groupPageSchema, listQuerySchema, timelineSchema } from '../../shared/spec/api.ts';
 import { notFound } from '../../shared/spec/api-input.ts';
 import { API_LIMITS } from '../../shared/spec/api-limits.ts';
@@ -6,9 +9,6 @@ import type { GroupAction } from '../../shared/spec/operator-config/grant.ts';
 import { type GroupStatus, groupStatusSchema } from '../../shared/spec/status.ts';
 import type { GroupRecord } from '../../shared/store/group-record.ts';
 import { getGroup } from '../../shared/store/groups.ts';
-import { selectGroups } from '../../shared/workflow/authorize/select-groups.ts';
-import { authorizeAction } from '../../shared/workflow/authorize.ts';
-import { readStatus, readTimeline, statusOf } from '../../shared/workflow/status.ts';
 import { type Call, type Route, route } from './route.ts';
 
 export const GROUP_PATH = '/groups/:account/:region/:cluster/:name';

@@ -1,3 +1,10 @@
+import { authorizeInstallation, authorizePlace } from '../../shared/access/authorize.ts';
+import { grantsOf } from '../../shared/access/grants.ts';
+import { readRebalance, startRebalance } from '../../shared/capacity/runs.ts';
+import { examine } from '../../shared/doctor/examine.ts';
+import { readReceipt } from '../../shared/events/receipts.ts';
+import { thawFleets } from '../../shared/fleet/runs.ts';
+import { readFreeze, writeFreeze } from '../../shared/group/freeze.ts';
 import {
   doctorQuerySchema,
   doctorReportSchema,
@@ -11,13 +18,6 @@ import {
 import { notFound } from '../../shared/spec/api-input.ts';
 import { callerName } from '../../shared/spec/caller.ts';
 import { rebalanceReportSchema } from '../../shared/spec/rebalance.ts';
-import { grantsOf } from '../../shared/workflow/authorize/grants.ts';
-import { authorizeInstallation, authorizePlace } from '../../shared/workflow/authorize.ts';
-import { examine } from '../../shared/workflow/doctor/examine.ts';
-import { readReceipt } from '../../shared/workflow/events/receipts.ts';
-import { thawFleets } from '../../shared/workflow/fleet/runs.ts';
-import { readFreeze, writeFreeze } from '../../shared/workflow/freeze.ts';
-import { readRebalance, startRebalance } from '../../shared/workflow/rebalance/runs.ts';
 import { type Route, route } from './route.ts';
 
 export const installationRoutes: Route[] = [

@@ -1,9 +1,9 @@
 import pMap from 'p-map';
+import { lastingProblems, vet, withWarnings } from '../../shared/access/vet.ts';
+import { previewGroup } from '../../shared/group/preview.ts';
 import { planRequestSchema, plansSchema } from '../../shared/spec/api.ts';
 import { API_LIMITS } from '../../shared/spec/api-limits.ts';
 import type { Preview } from '../../shared/spec/change.ts';
-import { lastingProblems, vet, withWarnings } from '../../shared/workflow/authorize/vet.ts';
-import { previewGroup } from '../../shared/workflow/preview.ts';
 import { type Call, type Route, route } from './route.ts';
 
 /** API Gateway gives up after 29 s, and the plans that have begun by then need time to end. */

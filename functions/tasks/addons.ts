@@ -1,4 +1,4 @@
-import { installAddons } from '../../shared/workflow/steps/addons.ts';
+import { installAddons } from '../../shared/tasks/addons.ts';
 import { task } from '../task.ts';
 
 export const handler = task(installAddons);

@@ -1,4 +1,4 @@
-import { putAutoScalingGroups } from '../../shared/workflow/steps/auto-scaling-groups.ts';
+import { putAutoScalingGroups } from '../../shared/tasks/auto-scaling-groups.ts';
 import { task } from '../task.ts';
 
 export const handler = task(putAutoScalingGroups);

@@ -1,4 +1,4 @@
-import { drainUnits } from '../../shared/workflow/steps/teardown.ts';
+import { drainUnits } from '../../shared/tasks/teardown.ts';
 import { task } from '../task.ts';
 
 export const handler = task(drainUnits);

@@ -1,5 +1,5 @@
 import { MetricUnit } from '@aws-lambda-powertools/metrics';
-import { finish } from '../../shared/workflow/steps/finish.ts';
+import { finish } from '../../shared/tasks/finish.ts';
 import { logger, metrics } from '../middleware.ts';
 import { task } from '../task.ts';
 

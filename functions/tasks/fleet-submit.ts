@@ -1,5 +1,5 @@
-import type { FleetRun } from '../../shared/workflow/fleet/runs.ts';
-import { submitNext } from '../../shared/workflow/fleet/submit.ts';
+import type { FleetRun } from '../../shared/fleet/runs.ts';
+import { submitNext } from '../../shared/fleet/submit.ts';
 import { lambda } from '../middleware.ts';
 
 export const handler = lambda((run: FleetRun, host) => submitNext(host, run));

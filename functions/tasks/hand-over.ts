@@ -1,5 +1,5 @@
-import { handOver } from '../../shared/workflow/run/hand-over.ts';
-import type { RunState } from '../../shared/workflow/run/run.ts';
+import { handOver } from '../../shared/runs/hand-over.ts';
+import type { RunState } from '../../shared/runs/run.ts';
 import { lambda } from '../middleware.ts';
 
 export const handler = lambda(async (state: RunState, host) => {

@@ -1,4 +1,4 @@
-import { putLaunchTemplates } from '../../shared/workflow/steps/launch-templates.ts';
+import { putLaunchTemplates } from '../../shared/tasks/launch-templates.ts';
 import { task } from '../task.ts';
 
 export const handler = task(putLaunchTemplates);

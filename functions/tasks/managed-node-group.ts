@@ -1,4 +1,4 @@
-import { putManagedNodeGroups } from '../../shared/workflow/steps/managed-node-groups.ts';
+import { putManagedNodeGroups } from '../../shared/tasks/managed-node-groups.ts';
 import { task } from '../task.ts';
 
 export const handler = task(putManagedNodeGroups);

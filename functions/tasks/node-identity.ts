@@ -1,4 +1,4 @@
-import { prepareIdentity } from '../../shared/workflow/steps/node-identity.ts';
+import { prepareIdentity } from '../../shared/tasks/node-identity.ts';
 import { task } from '../task.ts';
 
 export const handler = task(prepareIdentity);

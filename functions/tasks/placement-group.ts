@@ -1,4 +1,4 @@
-import { preparePlacement } from '../../shared/workflow/steps/placement-groups.ts';
+import { preparePlacement } from '../../shared/tasks/placement-groups.ts';
 import { task } from '../task.ts';
 
 export const handler = task(preparePlacement);

@@ -1,4 +1,4 @@
-import { beginRun, type RunInput } from '../../shared/workflow/rebalance/begin.ts';
+import { beginRun, type RunInput } from '../../shared/capacity/begin.ts';
 import { lambda } from '../middleware.ts';
 
 export const handler = lambda((input: RunInput, host) => beginRun(host, input));

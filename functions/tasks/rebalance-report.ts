@@ -1,6 +1,6 @@
 import { MetricUnit } from '@aws-lambda-powertools/metrics';
-import { type CaughtError, failRun, finishRun } from '../../shared/workflow/rebalance/report.ts';
-import type { RunState } from '../../shared/workflow/rebalance/store.ts';
+import { type CaughtError, failRun, finishRun } from '../../shared/capacity/report.ts';
+import type { RunState } from '../../shared/capacity/store.ts';
 import { lambda, logger, metrics } from '../middleware.ts';
 
 export const handler = lambda(async (state: RunState & { error?: CaughtError }, host) => {

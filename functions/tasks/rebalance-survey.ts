@@ -1,4 +1,4 @@
-import { type SurveyInput, surveyBatch } from '../../shared/workflow/rebalance/survey.ts';
+import { type SurveyInput, surveyBatch } from '../../shared/capacity/survey.ts';
 import { lambda } from '../middleware.ts';
 
 export const handler = lambda((input: SurveyInput, host) => surveyBatch(host, input));

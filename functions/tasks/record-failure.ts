@@ -1,7 +1,7 @@
 import { MetricUnit } from '@aws-lambda-powertools/metrics';
-import { perform } from '../../shared/workflow/run/perform.ts';
-import type { RunState } from '../../shared/workflow/run/run.ts';
-import { type Caught, causeIn, recordFailure } from '../../shared/workflow/steps/record-failure.ts';
+import { perform } from '../../shared/runs/perform.ts';
+import type { RunState } from '../../shared/runs/run.ts';
+import { type Caught, causeIn, recordFailure } from '../../shared/tasks/record-failure.ts';
 import { lambda, logger, metrics } from '../middleware.ts';
 
 type FailedState = RunState & { error?: Caught; prepared?: { errors: Caught[] } };

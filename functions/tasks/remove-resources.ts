@@ -1,4 +1,4 @@
-import { removeSupport } from '../../shared/workflow/steps/teardown.ts';
+import { removeSupport } from '../../shared/tasks/teardown.ts';
 import { task } from '../task.ts';
 
 export const handler = task(removeSupport);

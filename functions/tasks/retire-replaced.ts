@@ -1,4 +1,4 @@
-import { retireReplaced } from '../../shared/workflow/steps/retire-replaced.ts';
+import { retireReplaced } from '../../shared/tasks/retire-replaced.ts';
 import { task } from '../task.ts';
 
 export const handler = task(retireReplaced);

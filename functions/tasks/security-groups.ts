@@ -1,4 +1,4 @@
-import { prepareSecurity } from '../../shared/workflow/steps/security-groups.ts';
+import { prepareSecurity } from '../../shared/tasks/security-groups.ts';
 import { task } from '../task.ts';
 
 export const handler = task(prepareSecurity);

@@ -1,4 +1,4 @@
-import { validate } from '../../shared/workflow/steps/validate.ts';
+import { validate } from '../../shared/tasks/validate.ts';
 import { task } from '../task.ts';
 
 export const handler = task(validate);

@@ -1,4 +1,4 @@
-import { waitForNodes } from '../../shared/workflow/steps/wait-for-nodes.ts';
+import { waitForNodes } from '../../shared/tasks/wait-for-nodes.ts';
 import { task } from '../task.ts';
 
 export const handler = task(waitForNodes);

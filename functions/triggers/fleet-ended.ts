@@ -1,5 +1,5 @@
 import type { EventBridgeEvent } from 'aws-lambda';
-import { finishFleet } from '../../shared/workflow/fleet/finish.ts';
+import { finishFleet } from '../../shared/fleet/finish.ts';
 import { lambda } from '../middleware.ts';
 
 type StatusChange = EventBridgeEvent<string, { name: string; status: string; input: string }>;

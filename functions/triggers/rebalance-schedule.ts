@@ -1,4 +1,4 @@
-import { startRebalance } from '../../shared/workflow/rebalance/runs.ts';
+import { startRebalance } from '../../shared/capacity/runs.ts';
 import { lambda } from '../middleware.ts';
 
 const caller = { kind: 'pipeline', name: 'schedule' } as const;

@@ -1,6 +1,6 @@
 import type { EventBridgeEvent } from 'aws-lambda';
-import { recoverRun } from '../../shared/workflow/recovery.ts';
-import type { RunState } from '../../shared/workflow/run/run.ts';
+import { recoverRun } from '../../shared/runs/recovery.ts';
+import type { RunState } from '../../shared/runs/run.ts';
 import { lambda } from '../middleware.ts';
 
 type StatusChange = EventBridgeEvent<'Step Functions Execution Status Change', { name: string; input: string }>;

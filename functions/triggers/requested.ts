@@ -1,4 +1,4 @@
-import { applyRequested } from '../../shared/workflow/events/requested.ts';
+import { applyRequested } from '../../shared/events/requested.ts';
 import { eventTrigger } from '../event-trigger.ts';
 
 export const handler = eventTrigger(applyRequested);

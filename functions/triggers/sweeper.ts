@@ -1,5 +1,5 @@
 import { MetricUnit } from '@aws-lambda-powertools/metrics';
-import { sweep } from '../../shared/workflow/sweep/sweep.ts';
+import { sweep } from '../../shared/sweep/sweep.ts';
 import { lambda, logger, metrics } from '../middleware.ts';
 
 /** Enough for one more page of groups. */

@@ -1,4 +1,4 @@
-import { vend } from '../../shared/workflow/vending/vend.ts';
+import { vend } from '../../shared/vending/vend.ts';
 import { eventTrigger } from '../event-trigger.ts';
 
 export const handler = eventTrigger(vend);

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { RIGHTS } from '../../shared/doctor/cluster-rights.ts';
 import type { DoctorReport } from '../../shared/spec/api.ts';
-import { RIGHTS } from '../../shared/workflow/doctor/cluster-rights.ts';
 import { createYard } from '../support/yard.ts';
 import { controlTowerEvent } from './support/fixtures.ts';
 

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import * as z from 'zod';
+import { openFields, powersByField } from '../../shared/access/field-powers.ts';
+import { needsOf } from '../../shared/access/powers.ts';
 import { powers } from '../../shared/spec/operator-config/grant.ts';
 import { formsOf } from '../../shared/spec/request/checking/schema-walk.ts';
 import { nodeGroupSchema, type Spec } from '../../shared/spec/request/node-group.ts';
-import { openFields, powersByField } from '../../shared/workflow/authorize/field-powers.ts';
-import { needsOf } from '../../shared/workflow/authorize/powers.ts';
 import { http, published, refusalOf, sample } from './support/fixtures.ts';
 import { TEAM, TEAM_ACCOUNT, teamGrant, teamGroup, yardWith } from './support/team.ts';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { courseOf, type Standing } from '../../shared/workflow/fleet/waves.ts';
+import { courseOf, type Standing } from '../../shared/fleet/waves.ts';
 
 const rollouts = fc.record({
   canary: fc.nat(3),

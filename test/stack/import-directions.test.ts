@@ -23,6 +23,20 @@ const importsIn = (folder: string) => filesIn(folder).flatMap(importsOf);
 const isUnder = (path: string, folders: string[]) => folders.some((folder) => path.startsWith(`${folder}/`));
 const isPackage = (target: string) => target.startsWith('package:');
 
+const PIPELINE = [
+  'access',
+  'capacity',
+  'doctor',
+  'events',
+  'fleet',
+  'group',
+  'nodes',
+  'runs',
+  'sweep',
+  'tasks',
+  'vending',
+];
+
 /** Besides `spec` and itself. Types may come from anywhere in shared/. */
 const MAY_USE = {
   spec: [],
@@ -31,7 +45,7 @@ const MAY_USE = {
   kube: ['aws'],
   store: ['aws'],
   resources: ['aws', 'kube', 'plan'],
-  workflow: ['resources', 'aws', 'kube', 'plan', 'store'],
+  ...Object.fromEntries(PIPELINE.map((layer) => [layer, [...PIPELINE, 'resources', 'aws', 'kube', 'plan', 'store']])),
 };
 
 describe('imports run one way', () => {
@@ -74,7 +88,7 @@ describe('imports run one way', () => {
   });
 
   test('the command line reaches the pipeline through its API alone', () => {
-    const inner = ['functions', 'shared/workflow', 'shared/resources', 'shared/store'];
+    const inner = ['functions', ...[...PIPELINE, 'resources', 'store'].map((layer) => `shared/${layer}`)];
 
     expect(importsIn('cli').filter(({ target }) => isUnder(target, inner))).toEqual([]);
   });

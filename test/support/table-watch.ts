@@ -1,9 +1,9 @@
 import type { Item } from '../../sandbox/engine/dynamodb.ts';
 import type { EngineState } from '../../sandbox/engine/engine.ts';
+import { statusOf } from '../../shared/group/status.ts';
 import type { GroupStatus } from '../../shared/spec/status.ts';
 import { groupKey } from '../../shared/store/groups.ts';
 import { bodyOf } from '../../shared/store/items.ts';
-import { statusOf } from '../../shared/workflow/status.ts';
 
 /** Follows the groups as they are written, so that waiting for one makes no call that a test could see or break. */
 export function watchTable(saved: Record<string, Item> = {}) {

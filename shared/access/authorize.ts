@@ -1,0 +1,106 @@
+import type { Host } from '../aws/host.ts';
+import { type Caller, callerName } from '../spec/caller.ts';
+import { Refusal } from '../spec/errors.ts';
+import type { GroupAddress } from '../spec/group-id.ts';
+import {
+  type Action,
+  type Grant,
+  type GroupAction,
+  type InstallationAction,
+  isEverywhere,
+} from '../spec/operator-config/grant.ts';
+import { type Problem, problem } from '../spec/problem.ts';
+import type { Spec } from '../spec/request/node-group.ts';
+import {
+  forbiddenReservations,
+  forbiddenRoles,
+  forbiddenTags,
+  forbiddenTypes,
+  overCap,
+  overPriority,
+} from './bounds.ts';
+import { allows, covers, grantsOf } from './grants.ts';
+import { missingPowers, type Need, needsOf } from './powers.ts';
+
+type Place = Partial<GroupAddress>;
+
+export const addressOfSpec = ({ cluster: { account, region, name: cluster }, name }: Spec): GroupAddress => ({
+  account,
+  region,
+  cluster,
+  name,
+});
+
+const grantsFor = (host: Host, caller: Caller, action: Action, place: Place): Grant[] =>
+  grantsOf(host, caller).filter((grant) => allows(grant, action) && covers(grant, place));
+
+const notGranted = (caller: Caller, what: string): Refusal =>
+  new Refusal('denied', [
+    problem('NotGranted', '', `No grant lets ${callerName(caller)} ${what}. Ask the operator of this installation.`),
+  ]);
+
+export const isAllowed = (host: Host, caller: Caller, action: Action, place: Place): boolean =>
+  caller.kind === 'pipeline' || grantsFor(host, caller, action, place).length > 0;
+
+/** Needs no record. Ask before reading one, so that a refusal does not tell whether the group exists. */
+export function authorizePlace(host: Host, caller: Caller, action: Action, place: Place): void {
+  if (isAllowed(host, caller, action, place)) return;
+  const { account, region, cluster, name } = place;
+  const parts = [account, region, cluster, name].filter(Boolean).join('/');
+  const where = name ? parts : `in ${parts || 'any account'}`;
+  throw notGranted(caller, `${action} ${where}`);
+}
+
+export const isAllowedEverywhere = (host: Host, caller: Caller, action: Action): boolean =>
+  caller.kind === 'pipeline' || grantsFor(host, caller, action, {}).some(isEverywhere);
+
+export function authorizeInstallation(host: Host, caller: Caller, action: InstallationAction): void {
+  if (!isAllowedEverywhere(host, caller, action)) throw notGranted(caller, action);
+}
+
+type Options = { force?: boolean };
+
+const forcing = ({ force }: Options): Need[] => (force ? [{ path: 'force', power: 'force' }] : []);
+
+/** Scaling, upgrading and deleting hand out nothing that is in the spec: it was granted when it was applied. */
+function excessOver(grant: Grant, action: GroupAction, spec: Spec): Problem[] {
+  if (action === 'scale') return overCap(grant, spec, 'desired');
+  if (action !== 'plan' && action !== 'apply') return [];
+  return [
+    ...missingPowers(grant, needsOf(spec)),
+    ...forbiddenTypes(grant, spec),
+    ...forbiddenRoles(grant, spec),
+    ...forbiddenReservations(grant, spec),
+    ...forbiddenTags(grant, spec),
+    ...overCap(grant, spec, 'max'),
+    ...overPriority(grant, spec),
+  ];
+}
+
+/** One grant must cover the whole request: a power held in one place never combines with a cap from another. */
+function authorizeByOneGrant(
+  host: Host,
+  caller: Caller,
+  action: GroupAction,
+  place: Place,
+  excessOf: (grant: Grant) => Problem[],
+): void {
+  if (caller.kind === 'pipeline') return;
+  authorizePlace(host, caller, action, place);
+  const [nearest = []] = grantsFor(host, caller, action, place)
+    .map(excessOf)
+    .sort((one, other) => one.length - other.length);
+  if (nearest.length > 0) throw new Refusal('denied', nearest);
+}
+
+export function authorize(host: Host, caller: Caller, action: GroupAction, spec: Spec, options: Options = {}): void {
+  authorizeByOneGrant(host, caller, action, addressOfSpec(spec), (grant) => [
+    ...excessOver(grant, action, spec),
+    ...missingPowers(grant, forcing(options)),
+  ]);
+}
+
+/** For a request that brings no spec. */
+export function authorizeAction(host: Host, caller: Caller, action: GroupAction, place: Place, options: Options): void {
+  authorizeByOneGrant(host, caller, action, place, (grant) => missingPowers(grant, forcing(options)));
+}

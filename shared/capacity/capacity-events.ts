@@ -1,0 +1,47 @@
+import { connect } from '../aws/clients.ts';
+import type { Host } from '../aws/host.ts';
+import { ownInstances } from '../aws/reservations/instances.ts';
+import { wakeGroup } from '../group/intake.ts';
+import { openCluster } from '../kube/cluster.ts';
+import { evictPods } from '../kube/drain.ts';
+import { cordon, listNodes } from '../kube/nodes.ts';
+import { GROUP_TAG } from '../spec/ownership.ts';
+import type { CapacityEvent } from '../spec/rebalance.ts';
+import { tagMap } from '../spec/tags.ts';
+import { allGroups, getGroup } from '../store/groups.ts';
+import { startRebalance } from './runs.ts';
+
+const CALLER = { kind: 'pipeline', name: 'capacity-events' } as const;
+
+/** EC2 terminates the instance in two minutes, so its pods get one round of eviction and no waiting. */
+async function evacuate(host: Host, { account, region }: CapacityEvent, instanceId: string): Promise<void> {
+  const aws = connect(host, { account, region }, 'write');
+  const [instance] = await ownInstances(aws, { 'instance-id': instanceId });
+  const groupId = tagMap(instance?.Tags)[GROUP_TAG];
+  const access = groupId && (await getGroup(host, groupId))?.cluster;
+  if (!access) return;
+
+  const cluster = openCluster(aws, access);
+  const node = (await listNodes(cluster)).find((candidate) => candidate.instanceId === instanceId);
+  if (!node) return;
+  await cordon(cluster, node.name);
+  await evictPods(cluster, node.name);
+}
+
+/** The groups' runs read the reservation for themselves: the event only says that it is time to look. */
+async function wakeFollowers(host: Host, event: CapacityEvent, reservationId: string): Promise<void> {
+  const followers = (await allGroups(host, `${event.account}/${event.region}/`)).filter(
+    ({ spec, request }) => spec.capacity.reservation === reservationId && request.action !== 'delete',
+  );
+  for (const { id } of followers) {
+    await wakeGroup(host, id, { caller: CALLER, correlationId: event.id, idempotencyKey: event.id });
+  }
+}
+
+export async function handleCapacityEvent(host: Host, event: CapacityEvent): Promise<void> {
+  const { 'instance-id': instanceId, 'capacity-reservation-id': reservationId } = event.detail;
+  if (instanceId) await evacuate(host, event, instanceId);
+  else if (reservationId && event['detail-type'].startsWith('Capacity Block'))
+    await wakeFollowers(host, event, reservationId);
+  else await startRebalance(host, { caller: CALLER, correlationId: event.id, idempotencyKey: event.id });
+}

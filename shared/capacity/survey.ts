@@ -1,0 +1,109 @@
+import {
+  AutoScalingClient,
+  type AutoScalingGroup,
+  paginateDescribeAutoScalingGroups,
+} from '@aws-sdk/client-auto-scaling';
+import type { Instance } from '@aws-sdk/client-ec2';
+import pMap from 'p-map';
+import { type Aws, connect } from '../aws/clients.ts';
+import { classify } from '../aws/errors.ts';
+import type { Host } from '../aws/host.ts';
+import { collect } from '../aws/pages.ts';
+import { listReservations } from '../aws/reservations/describe.ts';
+import { isShuttingDown, ownInstances } from '../aws/reservations/instances.ts';
+import { listMembers } from '../aws/reservations/members.ts';
+import type { Location, LocationSurvey, SurveyedGroup, SurveyedNode } from '../plan/allocation/survey.ts';
+import { ownGroupName } from '../plan/reservations/own-group.ts';
+import { UPCOMING_STATES } from '../plan/reservations/window.ts';
+import { GROUP_TAG, INSTALLATION_TAG } from '../spec/ownership.ts';
+import { tagMap } from '../spec/tags.ts';
+import type { GroupRecord } from '../store/group-record.ts';
+import { allGroups } from '../store/groups.ts';
+import { locationsInBatch } from './batches.ts';
+import { isInPlay, standingOf } from './standing.ts';
+import { storedProgress, storedSurvey } from './store.ts';
+
+export interface SurveyInput {
+  id: string;
+  round: number;
+  batch: number;
+}
+
+function ownAutoScalingGroups(aws: Aws): Promise<AutoScalingGroup[]> {
+  const Filters = [{ Name: `tag:${INSTALLATION_TAG}`, Values: [aws.host.settings.installation] }];
+  const pages = paginateDescribeAutoScalingGroups(
+    { client: aws.client(AutoScalingClient), pageSize: 100 },
+    { Filters },
+  );
+  return collect(pages, (page) => page.AutoScalingGroups);
+}
+
+function byGroupTag<T extends { Tags?: { Key?: string; Value?: string }[] }>(resources: T[]): Map<string, T[]> {
+  const byGroup = new Map<string, T[]>();
+  for (const resource of resources) {
+    const id = tagMap(resource.Tags)[GROUP_TAG] ?? '';
+    const own = byGroup.get(id) ?? [];
+    byGroup.set(id, own);
+    own.push(resource);
+  }
+  return byGroup;
+}
+
+function nodesOf(instances: Instance[], { pins }: GroupRecord): SurveyedNode[] {
+  const { ids = [], names = [] } = pins.zones ?? {};
+  return instances
+    .filter(({ InstanceLifecycle }) => InstanceLifecycle !== 'spot')
+    .sort((a, b) => Number(b.LaunchTime) - Number(a.LaunchTime))
+    .map(({ InstanceId = '', InstanceType = '', Placement = {}, PlatformDetails, CapacityReservationId }) => ({
+      id: InstanceId,
+      instanceType: InstanceType,
+      zoneId: Placement.AvailabilityZoneId ?? ids[names.indexOf(Placement.AvailabilityZone ?? '')] ?? '',
+      platform: PlatformDetails ?? 'Linux/UNIX',
+      tenancy: Placement.Tenancy ?? 'default',
+      reservationId: CapacityReservationId,
+    }));
+}
+
+async function surveyGroups(aws: Aws, records: GroupRecord[]): Promise<Pick<LocationSurvey, 'groups' | 'vacating'>> {
+  const [everyInstance, autoScalingGroups] = await Promise.all([
+    ownInstances(aws),
+    (records.some(isInPlay) ? ownAutoScalingGroups(aws) : Promise.resolve([])).then(byGroupTag),
+  ]);
+  const instances = byGroupTag(everyInstance.filter((instance) => !isShuttingDown(instance)));
+  const vacating = everyInstance
+    .filter(isShuttingDown)
+    .flatMap(({ CapacityReservationId }) => CapacityReservationId ?? []);
+  const surveyGroup = async (record: GroupRecord): Promise<SurveyedGroup> => {
+    const { id, generation, spec } = record;
+    const nodes = nodesOf(instances.get(id) ?? [], record);
+    if (!isInPlay(record)) return { id, generation, nodes };
+    const members = ((await listMembers(aws, ownGroupName(spec))) ?? []).map((member) => member.id);
+    const pool = standingOf(record, { nodes, members, autoScalingGroups: autoScalingGroups.get(id) ?? [] });
+    return { id, generation, nodes, pool };
+  };
+  return { groups: await pMap(records, surveyGroup, { concurrency: 4 }), vacating };
+}
+
+async function surveyLocation(host: Host, location: Location, round: number): Promise<LocationSurvey> {
+  const empty = { ...location, at: Date.now(), round, reservations: [], groups: [], vacating: [] };
+  const everyRecord = await allGroups(host, `${location.account}/${location.region}/`);
+  const records = everyRecord.filter(({ state }) => state !== 'Deleted');
+  try {
+    const aws = connect(host, location, 'read');
+    const reservations = await listReservations(aws, ['active', ...UPCOMING_STATES]);
+    const hasWork = records.length > 0 && (reservations.length > 0 || records.some(isInPlay));
+    return { ...empty, reservations, ...(hasWork && (await surveyGroups(aws, records))) };
+  } catch (error) {
+    const failure = classify(error);
+    if (!failure) throw error;
+    return { ...empty, error: failure.message };
+  }
+}
+
+/** Surveys one batch of the round's locations. One that cannot be reached is noted, and the rest go on. */
+export async function surveyBatch(host: Host, { id, round, batch }: SurveyInput): Promise<void> {
+  const { stale } = await storedProgress(id, round).read(host);
+  const survey = async (location: Location) =>
+    storedSurvey(id, location).write(host, await surveyLocation(host, location, round));
+  await pMap(locationsInBatch(stale, batch), survey, { concurrency: 8 });
+}

@@ -1,0 +1,86 @@
+import pMap from 'p-map';
+import type { Host } from '../aws/host.ts';
+import { isFrozen } from '../group/freeze.ts';
+import type { MemberOutcome } from '../spec/api-fleet.ts';
+import type { Problem } from '../spec/problem.ts';
+import {
+  changeFleet,
+  countsOf,
+  type FleetRecord,
+  getFleet,
+  lettersOf,
+  outcomesOf,
+  putFailure,
+} from './fleet-record.ts';
+import type { FleetRun } from './runs.ts';
+import { standingsOf } from './status.ts';
+import { courseOf } from './waves.ts';
+
+const POLL_SECONDS = { least: 5, most: 120 };
+const RETRY_SECONDS = 15;
+
+export interface Round extends FleetRun {
+  next: 'submit' | 'wait' | 'park' | 'finish' | 'stop';
+  waitSeconds: number;
+}
+
+/** What a round learned of one group. `waiting` means that its submission is to be tried again. */
+export interface Finding {
+  position: number;
+  outcome: MemberOutcome;
+  problems?: Problem[];
+}
+
+const needsRetry = ({ outcome }: Finding): boolean => outcome === 'waiting';
+
+async function record(host: Host, fleet: FleetRecord, findings: Finding[]): Promise<FleetRecord> {
+  if (findings.length === 0) return fleet;
+  const failures = findings.filter(({ outcome }) => outcome === 'failed');
+  const keep = ({ position, problems = [] }: Finding) => putFailure(host, fleet, { position, problems });
+  await pMap(failures, keep, { concurrency: 20 });
+
+  return changeFleet(host, fleet, (current) => {
+    const outcomes = outcomesOf(current);
+    const retries = { ...current.retries };
+    for (const { position, outcome } of findings) {
+      outcomes[position] = outcome;
+      if (outcome === 'waiting') retries[position] = (retries[position] ?? 0) + 1;
+      else delete retries[position];
+    }
+    return { outcomes: lettersOf(outcomes), retries };
+  });
+}
+
+export async function startable(host: Host, fleet: FleetRecord): Promise<number[]> {
+  return fleet.reason ? [] : courseOf(await standingsOf(host, fleet), fleet.rollout).start;
+}
+
+async function nextStep(host: Host, fleet: FleetRecord, findings: Finding[]): Promise<Round['next']> {
+  const isBusy = countsOf(fleet).running > 0;
+  const start = await startable(host, fleet);
+  if (start.length === 0) return isBusy ? 'wait' : 'finish';
+  if (await isFrozen(host)) return isBusy ? 'wait' : 'park';
+  return findings.some(needsRetry) ? 'wait' : 'submit';
+}
+
+/** Many changes take a second or two. A longer one is noticed within an eighth of the time that it took. */
+function secondsToWait({ updatedAt }: FleetRecord, findings: Finding[]): number {
+  if (findings.some(needsRetry)) return RETRY_SECONDS;
+  const quiet = (Date.now() - updatedAt) / 1000;
+  return quiet < 2 ? 1 : Math.round(Math.min(POLL_SECONDS.most, Math.max(POLL_SECONDS.least, quiet / 8)));
+}
+
+/** Does one round's `work` for the run that holds the fleet, stores what it found, and says what comes next. */
+export async function playRound(
+  host: Host,
+  { fleetId, run, correlationId, round }: FleetRun,
+  work: (fleet: FleetRecord) => Promise<Finding[]>,
+): Promise<Round> {
+  const payload = { fleetId, run, correlationId, round: round + 1 };
+  const before = await getFleet(host, fleetId);
+  if (before?.run !== run || before.state !== 'Running') return { ...payload, next: 'stop', waitSeconds: 0 };
+
+  const findings = await work(before);
+  const fleet = await record(host, before, findings);
+  return { ...payload, next: await nextStep(host, fleet, findings), waitSeconds: secondsToWait(fleet, findings) };
+}

@@ -1,0 +1,73 @@
+import { SFNClient, StartExecutionCommand } from '@aws-sdk/client-sfn';
+import pMap from 'p-map';
+import { hubClient } from '../aws/clients.ts';
+import type { Host } from '../aws/host.ts';
+import { isFrozen } from '../group/freeze.ts';
+import { deleteItem, putItem, queryItems } from '../store/items.ts';
+import { changeFleet, type FleetRecord, getFleet } from './fleet-record.ts';
+
+/** All that travels through the state machine. */
+export interface FleetRun {
+  fleetId: string;
+  run: number;
+  correlationId: string;
+  round: number;
+}
+
+const FROZEN_FLEETS = 'frozen-fleets';
+
+/** Harmless to repeat: the name tells Step Functions that it is the same run. */
+export async function startRun(host: Host, { id, run, state, correlationId }: FleetRecord): Promise<void> {
+  if (state !== 'Running') return;
+  const input: FleetRun = { fleetId: id, run, correlationId, round: 0 };
+  const stateMachineArn = `${host.settings.stateMachinePrefix}fleet`;
+  try {
+    const command = new StartExecutionCommand({ stateMachineArn, name: `${id}-${run}`, input: JSON.stringify(input) });
+    await hubClient(host, SFNClient).send(command);
+  } catch (error) {
+    if ((error as Error).name !== 'ExecutionAlreadyExists') throw error;
+  }
+}
+
+/** Hands the fleet to a new execution, whose history starts empty. */
+export async function continueFleet(host: Host, { fleetId, run }: FleetRun): Promise<void> {
+  const fleet = await getFleet(host, fleetId);
+  if (!fleet) return;
+  await startRun(host, await changeFleet(host, fleet, (now) => (now.run === run ? { run: run + 1 } : undefined)));
+}
+
+export async function thawFleet(host: Host, id: string): Promise<void> {
+  const fleet = await getFleet(host, id);
+  if (fleet) {
+    const thaw = ({ state, run }: FleetRecord) =>
+      state === 'Frozen' ? { state: 'Running' as const, run: run + 1 } : undefined;
+    await startRun(host, await changeFleet(host, fleet, thaw));
+  }
+  await deleteItem(host, { pk: FROZEN_FLEETS, sk: id });
+}
+
+/** A freeze may last for weeks, so the fleet's execution ends, and lifting the freeze starts another. */
+export async function parkFleet(host: Host, { fleetId, run }: FleetRun): Promise<void> {
+  const fleet = await getFleet(host, fleetId);
+  if (!fleet) return;
+  const park = (now: FleetRecord) =>
+    now.run === run && now.state === 'Running' ? { state: 'Frozen' as const } : undefined;
+  const { reason } = await changeFleet(host, fleet, park);
+  await putItem(host, { pk: FROZEN_FLEETS, sk: fleetId }, fleetId);
+  // Whoever lifted the freeze or halted the fleet a moment ago has not seen it parked.
+  if (reason || !(await isFrozen(host))) await thawFleet(host, fleetId);
+}
+
+export async function thawFleets(host: Host): Promise<void> {
+  await pMap(await queryItems<string>(host, FROZEN_FLEETS), (id) => thawFleet(host, id), { concurrency: 20 });
+}
+
+/** No further group starts. Those that are changing finish. */
+export async function haltFleet(host: Host, fleet: FleetRecord, reason: string): Promise<FleetRecord> {
+  const halted = await changeFleet(host, fleet, (now) =>
+    ['Open', 'Running', 'Frozen'].includes(now.state) ? { reason: now.reason ?? reason } : undefined,
+  );
+  if (halted.state !== 'Frozen') return halted;
+  await thawFleet(host, fleet.id);
+  return { ...halted, state: 'Running' };
+}
