@@ -138,10 +138,17 @@ function addOperatorCommands(program: Command, bind: Bind): void {
     () => import('./commands/freeze.ts'),
     "nodeyard freeze on --reason 'year-end close'",
   );
+  const sandbox = program.command('sandbox').description('move the clock of simulated AWS, or serve it to other tools');
   bind(
-    program
-      .command('sandbox')
-      .description('serve simulated AWS to other tools')
+    sandbox
+      .command('advance')
+      .description('move the virtual clock, with all schedules, events and runs')
+      .argument('<duration>', 'seconds, or a duration such as 15m, 1h30m or 7d'),
+    () => import('./commands/advance.ts'),
+    'nodeyard sandbox advance 2h',
+  );
+  bind(
+    sandbox
       .command('serve')
       .description('serve simulated AWS on loopback, in real time, until Ctrl-C')
       .option('--port <n>', 'the port; 0 picks a free one', portNumber, 4566)

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { ApiTransport } from '../cli/client/api-call.ts';
+import type { Rehearsal } from './aws/rehearsal.ts';
 import type { Assumption } from './aws/state/cloud.ts';
 import { acquireLock } from './engine/lock.ts';
 import { logFile } from './engine/log-file.ts';
@@ -28,10 +29,14 @@ export interface Embedded {
   emit(event: object): Promise<{ rules: string[] }>;
   /** Advances the virtual clock, or really waits, but only until the last execution ends. The engine runs meanwhile. */
   sleep(seconds: number): Promise<void>;
+  /** Sleeps with every schedule running, the rebalancer's too. */
+  advance(seconds: number): Promise<void>;
   /** Goes on with what an earlier command left unfinished. */
   resume(): Promise<void>;
   addWorld(document: unknown): void;
   assumptions(): Assumption[];
+  /** What the simulator has seen since the sandbox was opened. */
+  rehearsal?(): Rehearsal;
   /** Saves. Executions that are still running go on at the next `resume`. */
   close(): Promise<void>;
 }
@@ -64,9 +69,14 @@ function embed(target: Target, release: () => void): Embedded {
     transport: target.transport,
     emit: async (event) => ({ rules: await target.emit(event) }),
     sleep: target.sleep,
+    advance(seconds) {
+      engine.bus.startSchedules(['rebalance-schedule']);
+      return target.sleep(seconds);
+    },
     resume: () => (resumed ??= resume()),
     addWorld: target.addWorld,
     assumptions: target.assumptions,
+    rehearsal: target.rehearsal,
     close: () => (closed ??= target.save().finally(release)),
   };
 }

@@ -1,5 +1,7 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
+import type { Rehearsal } from '../../sandbox/aws/rehearsal.ts';
+import { counted } from '../../shared/spec/counted.ts';
 import { Failure, Refusal } from '../../shared/spec/errors.ts';
 import { problem } from '../../shared/spec/problem.ts';
 import { problemLines } from '../output/problems.ts';
@@ -45,6 +47,12 @@ function showAssumptions(screen: Screen, assumptions: string[]): void {
   screen.print(['', ...['The sandbox assumed (state your own facts with --world):', ...lines].map(screen.colors.dim)]);
 }
 
+function showRehearsal(screen: Screen, { podsEvicted, podsKilled }: Rehearsal): void {
+  if (podsEvicted + podsKilled === 0) return;
+  const text = `In this rehearsal: ${counted(podsEvicted, 'pod')} evicted, ${podsKilled} killed with no eviction.`;
+  screen.print(['', ...wrap(text, screen.width, '')]);
+}
+
 /** What every command shares: the target and its name, errors without stack traces, Ctrl-C, and the JSON document. */
 export async function execute(io: Io, flags: GlobalFlags, run: (session: Session) => Promise<Result>): Promise<number> {
   const screen = new Screen(io, flags.json ?? false);
@@ -76,8 +84,16 @@ export async function execute(io: Io, flags: GlobalFlags, run: (session: Session
 
   const assumptions = assumed().filter((text) => !assumedBefore.has(text));
   showAssumptions(screen, assumptions);
+  const rehearsal = target?.embedded?.rehearsal?.();
+  if (rehearsal) showRehearsal(screen, rehearsal);
   await target?.embedded?.close();
   const { exit, problems = [], groups = [], more } = result;
-  screen.end({ target: flags.target, problems, groups, ...more, ...(flags.target === 'sandbox' && { assumptions }) });
+  screen.end({
+    target: flags.target,
+    problems,
+    groups,
+    ...more,
+    ...(flags.target === 'sandbox' && { assumptions, rehearsal }),
+  });
   return exit;
 }

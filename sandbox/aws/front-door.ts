@@ -1,3 +1,4 @@
+import { rememberGroups } from './autoscaling/stale-reads.ts';
 import { AwsError } from './aws-error.ts';
 import { hasExpired } from './callers.ts';
 import { withFaults } from './faults.ts';
@@ -50,6 +51,7 @@ export async function answerRequest(
     const output = await aws.dispatch(call, () => {
       const context = { ...aws.contextOf(call), caller };
       throttle(context, call);
+      if (call.isWrite) rememberGroups(context);
       // Services keep parts of their input, which must not change under an interceptor that has recorded it.
       const given = call.isWrite ? structuredClone(call.input) : call.input;
       return withFaults(context, call, () => operation.run(given as never, context) ?? {});

@@ -1,6 +1,7 @@
 import type { AwsCredentialIdentity } from '@smithy/types';
 import { type ClusterTransport, createKubeTransport } from '../kube/transport.ts';
 import { takeDue } from './agenda.ts';
+import { rememberGroups } from './autoscaling/stale-reads.ts';
 import { callerOf, type Identity, issueCredentials } from './callers.ts';
 import { type Context, contextIn } from './context.ts';
 import { answerRequest } from './front-door.ts';
@@ -84,7 +85,9 @@ export function createSimulatedAws(options: SimulatorOptions = {}): SimulatedAws
     for (let due = takeDue(cloud.agenda, now); due; due = takeDue(cloud.agenda, now)) {
       const happen = registry.events[due.event];
       if (!happen) throw new Error(`No service of the sandbox has the event ${due.event}.`);
-      happen(contextIn({ cloud, now: due.at }, due.account, due.region), due.subject);
+      const context = contextIn({ cloud, now: due.at }, due.account, due.region);
+      rememberGroups(context);
+      happen(context, due.subject);
     }
     return { cloud, now };
   }

@@ -1,4 +1,5 @@
 import { parseOperatorConfig } from '../../shared/spec/operator-config/parse.ts';
+import { rehearse } from '../aws/rehearsal.ts';
 import { partitionOf } from '../aws/zones.ts';
 import { createSimulation, type Snapshot } from './simulation.ts';
 import { exampleConfig } from './stack.ts';
@@ -30,6 +31,7 @@ export function openSandbox({ file, isWriter, telemetry, config, region = '' }: 
     sleep: engine.clock.sleep,
     addWorld: aws.addWorld,
     assumptions: () => aws.assumptions,
+    rehearsal: rehearse(aws),
     async recover() {},
     async save() {
       await engine.clock.sleep(0);

@@ -5,6 +5,8 @@ import { authorize, type Policies } from '../aws/policy/authorizer.ts';
 import { createSimulatedAws, type SimulatedAws } from '../aws/simulated-aws.ts';
 import { type Cloud, OWN_ACCOUNT } from '../aws/state/cloud.ts';
 import { partitionOf } from '../aws/zones.ts';
+import type { Judge } from '../laws/judge.ts';
+import { breaches, createJudge } from '../laws/judge.ts';
 import { type Backend, createEngine, type Engine, type EngineOptions, type EngineState } from './engine.ts';
 import { inProcessOptions } from './in-process-options.ts';
 import { unlessLost } from './lambda.ts';
@@ -52,6 +54,20 @@ function parsedOrNothing(body = ''): unknown {
   }
 }
 
+const heardBy = (judge: Judge, { onChange, telemetry }: SimulationOptions): Partial<EngineOptions> => ({
+  onChange(...change) {
+    judge.onChange(...change);
+    onChange?.(...change);
+  },
+  telemetry: {
+    log: (entry) => telemetry?.log(entry),
+    metric(point) {
+      judge.onMetric(point.name);
+      telemetry?.metric(point);
+    },
+  },
+});
+
 export function createSimulation(options: SimulationOptions): Simulation {
   const { snapshot: saved, region = saved?.region ?? 'us-east-1', policies = shippedPolicies } = options;
   const place = { partition: partitionOf(region), account: OWN_ACCOUNT, region };
@@ -71,7 +87,15 @@ export function createSimulation(options: SimulationOptions): Simulation {
     gate: ({ accessKeyId, ...call }, perform) =>
       aws.dispatch({ ...call, caller: aws.callerOf(accessKeyId), account: place.account, region }, perform),
   };
-  const engine = createEngine({ ...options, stack, clock, backend, state: saved });
+  const judge = breaches.hasSubscribers ? onThisClock(() => createJudge(aws, saved?.items)) : undefined;
+  const engine = createEngine({
+    ...options,
+    ...(judge && heardBy(judge, options)),
+    stack,
+    clock,
+    backend,
+    state: saved,
+  });
   // The example configuration gives this role every grant.
   const administrator = `arn:${place.partition}:sts::${place.account}:assumed-role/platform-admin/sandbox`;
 
@@ -80,11 +104,14 @@ export function createSimulation(options: SimulationOptions): Simulation {
     aws,
     transport:
       (callerArn = administrator) =>
-      (request) => {
+      async (request) => {
         if (request.body) onThisClock(() => aws.expectRequests(parsedOrNothing(request.body)));
-        return engine.transport(callerArn)(request);
+        const answer = await engine.transport(callerArn)(request);
+        judge?.onAnswer(answer.body);
+        return answer;
       },
     emit(event) {
+      judge?.onEvent(event);
       onThisClock(() => aws.expectRequests(event));
       onThisClock(() => noteVending(aws, { account: place.account, ...event }));
       return clock.during(engine.bus.emit(event));

@@ -1,4 +1,5 @@
 import type { ApiTransport } from '../../cli/client/api-call.ts';
+import type { Rehearsal } from '../aws/rehearsal.ts';
 import type { Assumption } from '../aws/state/cloud.ts';
 import type { Engine } from './engine.ts';
 import type { Telemetry } from './telemetry.ts';
@@ -22,6 +23,8 @@ export interface Target {
   sleep(seconds: number): Promise<void>;
   addWorld(document: unknown): void;
   assumptions(): Assumption[];
+  /** Only in the sandbox. */
+  rehearsal?(): Rehearsal;
   /** Repairs what a killed process may have left between two writes. */
   recover(): Promise<void>;
   save(): Promise<void>;

@@ -47,7 +47,7 @@ export function startTermination(kube: Kube, pod: Pod): void {
 }
 
 /** Starts a pod's grace period, or gives the reason why it must stay. */
-export function evict(kube: Kube, pod: Pod): ApiError | undefined {
+export function evict(kube: Kube, pod: Pod, isDryRun = false): ApiError | undefined {
   if (pod.metadata.deletionTimestamp) return undefined;
   const isExempt = isFinished(pod) || pod.status?.phase === 'Pending';
   const [budget, second] = isExempt ? [] : all<Budget>(kube, 'PodDisruptionBudget').filter((one) => selects(one, pod));
@@ -56,7 +56,7 @@ export function evict(kube: Kube, pod: Pod): ApiError | undefined {
     return new ApiError(500, 'InternalError', message);
   }
   const refusal = budget && refusalBy(kube, budget, pod);
-  if (refusal) return refusal;
+  if (refusal || isDryRun) return refusal;
   kube.state.evicted.push({ pod: keyOf(pod.metadata), node: pod.spec.nodeName ?? '', at: kube.context.now });
   startTermination(kube, pod);
   return undefined;

@@ -9,6 +9,7 @@ export interface Metadata {
   uid?: string;
   resourceVersion?: string;
   generation?: number;
+  creationTimestamp?: string;
   deletionTimestamp?: string;
   labels?: Table<string>;
   annotations?: Table<string>;
@@ -74,6 +75,10 @@ export interface Machine {
   fromGroup?: { labels: Table<string>; taints: Taint[] };
   /** What its status was last worked out from. */
   basis?: string;
+  /** Its kubelet has stopped reporting, though its pods run on. */
+  isSilent?: boolean;
+  /** Its node's versions, for as long as a stale list may show them. */
+  past?: { from: number; node: Node }[];
 }
 
 export interface PodEvent {

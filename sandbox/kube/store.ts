@@ -1,6 +1,7 @@
 import { own, type Table } from '../aws/state/wire.ts';
 import { lookUp, store } from '../aws/table-index.ts';
-import type { Kube, KubeObject, Metadata, Pod } from './state.ts';
+import { rememberNode } from './stale-nodes.ts';
+import type { Kube, KubeObject, Metadata, Node, Pod } from './state.ts';
 
 type Name = Pick<Metadata, 'name' | 'namespace'>;
 
@@ -26,6 +27,8 @@ export function save<T extends KubeObject>(kube: Kube, object: T): T {
   const version = ++kube.state.version;
   object.metadata.resourceVersion = String(version);
   object.metadata.uid ??= `00000000-0000-4000-8000-${version.toString(16).padStart(12, '0')}`;
+  object.metadata.creationTimestamp ??= new Date(Math.floor(kube.context.now / 1000) * 1000).toISOString();
+  if (object.kind === 'Node') rememberNode(kube, object as Node);
   store(tableOf(kube, object.kind), keyOf(object.metadata), object);
   if (object.kind === 'DaemonSet') kube.state.daemonSetVersion++;
   return object;

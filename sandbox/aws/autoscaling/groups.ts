@@ -17,17 +17,9 @@ import { operation, type Service } from '../service.ts';
 import type { AutoScalingGroup } from '../state/compute.ts';
 import { own, type Wire } from '../state/wire.ts';
 import { store } from '../table-index.ts';
-import {
-  describeActivity,
-  describeMember,
-  getGroup,
-  invalid,
-  liveMembersOf,
-  membersOf,
-  terminateMember,
-  wake,
-} from './members.ts';
+import { describeActivity, getGroup, invalid, liveMembersOf, standbyOf, terminateMember, wake } from './members.ts';
 import { resolveSettings, type Settings } from './settings.ts';
+import { readGroup } from './stale-reads.ts';
 import { addGroupTags } from './tags.ts';
 
 function launcherArnFor(context: Context, named: string | undefined): string {
@@ -104,7 +96,7 @@ const deleteGroup = operation(DeleteAutoScalingGroupCommand, ({ AutoScalingGroup
     );
   }
   Object.assign(group, { Status: 'Delete in progress', MinSize: 0, MaxSize: 0, DesiredCapacity: 0 });
-  for (const { instance } of live) terminateMember(context, group, instance);
+  for (const { instance } of [...live, ...standbyOf(context, group)]) terminateMember(context, group, instance, 'call');
   wake(context, group);
   return {};
 });
@@ -125,8 +117,8 @@ const describeGroups = operation(DescribeAutoScalingGroupsCommand, (input, conte
       : select(autoScalingGroups, FILTERS, Filters);
   const { items, next } = page(context, groups, { token: input.NextToken, limit: MaxRecords });
   const AutoScalingGroups = items.map((group) => ({
-    ...group,
-    Instances: IncludeInstances ? membersOf(context, group).map(describeMember) : undefined,
+    ...readGroup(context, group),
+    ...(!IncludeInstances && { Instances: undefined }),
   }));
   return { AutoScalingGroups, NextToken: next };
 });

@@ -1,12 +1,29 @@
 import {
   DescribeAutoScalingInstancesCommand,
+  EnterStandbyCommand,
+  ExitStandbyCommand,
+  type ExitStandbyQuery,
   SetInstanceProtectionCommand,
   TerminateInstanceInAutoScalingGroupCommand,
 } from '@aws-sdk/client-auto-scaling';
+import type { Context } from '../context.ts';
 import { page } from '../paging.ts';
 import { operation, type Service } from '../service.ts';
+import type { GroupMember } from '../state/compute.ts';
+import type { Wire } from '../state/wire.ts';
 import { own } from '../state/wire.ts';
-import { describeActivity, describeMember, getGroup, invalid, terminateMember, wake } from './members.ts';
+import { updateGroup } from './groups.ts';
+import {
+  capacityOf,
+  describeActivity,
+  describeMember,
+  getGroup,
+  invalid,
+  liveMembersOf,
+  standbyOf,
+  terminateMember,
+  wake,
+} from './members.ts';
 
 const terminate = operation(TerminateInstanceInAutoScalingGroupCommand, (input, context) => {
   const { InstanceId = '', ShouldDecrementDesiredCapacity: decrements } = input;
@@ -24,7 +41,7 @@ const terminate = operation(TerminateInstanceInAutoScalingGroupCommand, (input, 
     );
   }
   group.DesiredCapacity = desired;
-  const activity = terminateMember(context, group, instance);
+  const activity = terminateMember(context, group, instance, 'call');
   wake(context, group);
   return { Activity: describeActivity(context, activity) };
 });
@@ -37,10 +54,36 @@ const protect = operation(SetInstanceProtectionCommand, (input, context) => {
       own(group.members, id) ??
       invalid(`The instance ${id} is not part of Auto Scaling group ${input.AutoScalingGroupName}.`),
   );
+  const unfit = members.find(({ instanceId }) => context.region.instances[instanceId]?.State.Name !== 'running');
+  if (unfit) invalid(`The instance ${unfit.instanceId} is not in InService or EnteringStandby or Standby.`);
   for (const member of members) member.isProtected = input.ProtectedFromScaleIn;
   wake(context, group);
   return {};
 });
+
+function setStandby(
+  context: Context,
+  { AutoScalingGroupName, InstanceIds = [] }: Wire<ExitStandbyQuery>,
+  isInStandby: boolean,
+  resizes: boolean,
+): undefined {
+  const group = getGroup(context, AutoScalingGroupName);
+  const fitting = isInStandby ? liveMembersOf(context, group) : standbyOf(context, group);
+  const members = InstanceIds.map((id) =>
+    fitting.some(({ instanceId, instance }) => instanceId === id && instance.State.Name === 'running')
+      ? (group.members[id] as GroupMember)
+      : invalid(`The instance ${id} is not in ${isInStandby ? 'InService' : 'Standby'}.`),
+  );
+  const change = resizes ? capacityOf(members) * (isInStandby ? -1 : 1) : 0;
+  updateGroup(context, { AutoScalingGroupName, DesiredCapacity: group.DesiredCapacity + change });
+  for (const member of members) member.isInStandby = isInStandby || undefined;
+}
+
+const enterStandby = operation(EnterStandbyCommand, (input, context) =>
+  setStandby(context, input, true, input.ShouldDecrementDesiredCapacity),
+);
+
+const exitStandby = operation(ExitStandbyCommand, (input, context) => setStandby(context, input, false, true));
 
 const describeInstances = operation(DescribeAutoScalingInstancesCommand, (input, context) => {
   const { instances, autoScalingGroups } = context.region;
@@ -59,5 +102,5 @@ const describeInstances = operation(DescribeAutoScalingInstancesCommand, (input,
 export const groupInstances: Service = {
   name: 'autoscaling',
   protocol: 'awsQuery',
-  operations: [terminate, protect, describeInstances],
+  operations: [terminate, protect, enterStandby, exitStandby, describeInstances],
 };

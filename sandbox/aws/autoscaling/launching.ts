@@ -1,9 +1,11 @@
 import { AwsError } from '../aws-error.ts';
 import type { Context } from '../context.ts';
+import { conditionOf } from '../context.ts';
 import { get } from '../ec2/kind.ts';
 import { launchInstance } from '../ec2/launch.ts';
 import { getVersion, LAUNCH_TEMPLATES } from '../ec2/launch-templates.ts';
 import { SUBNETS } from '../ec2/network.ts';
+import { chance } from '../lag.ts';
 import type { AutoScalingGroup, ReservationRequest, TemplateData } from '../state/compute.ts';
 import { capacityOf, type Member, recordActivity, templateOf } from './members.ts';
 
@@ -93,7 +95,8 @@ export function countByZone(members: Member[]): (zone: string | undefined) => nu
 export function launchMember(context: Context, group: AutoScalingGroup, members: Member[]): Member | AwsError {
   const countIn = countByZone(members);
   const load = (subnetId: string) => countIn(context.region.subnets[subnetId]?.AvailabilityZone);
-  const subnetIds = (group.VPCZoneIdentifier ?? '').split(',').sort((a, b) => load(a) - load(b));
+  const tie = (id: string) => (conditionOf(context, 'scaleInVictim') === 'any' ? chance(context, id, 1000) : 0);
+  const subnetIds = (group.VPCZoneIdentifier ?? '').split(',').sort((a, b) => load(a) - load(b) || tie(a) - tie(b));
   const overrides = group.MixedInstancesPolicy?.LaunchTemplate?.Overrides ?? [];
   const isSpot = isNextSpot(group, members);
   const errors: AwsError[] = [];

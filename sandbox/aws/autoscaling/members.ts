@@ -2,6 +2,7 @@ import type { Activity, Instance as DescribedMember } from '@aws-sdk/client-auto
 import { scheduleAt } from '../agenda.ts';
 import { fail } from '../aws-error.ts';
 import { type Context, newUuid } from '../context.ts';
+import type { Terminator } from '../ec2/termination.ts';
 import { terminateInstance } from '../ec2/termination.ts';
 import type { AutoScalingGroup, GroupMember, Instance } from '../state/compute.ts';
 import { own, type Wire } from '../state/wire.ts';
@@ -23,7 +24,10 @@ export const membersOf = ({ region }: Context, group: AutoScalingGroup): Member[
 
 /** Those that count towards the desired capacity. */
 export const liveMembersOf = (context: Context, group: AutoScalingGroup): Member[] =>
-  membersOf(context, group).filter(({ instance }) => instance.terminatedAt === undefined);
+  membersOf(context, group).filter(({ instance, isInStandby }) => instance.terminatedAt === undefined && !isInStandby);
+
+export const standbyOf = (context: Context, group: AutoScalingGroup): Member[] =>
+  membersOf(context, group).filter(({ instance, isInStandby }) => instance.terminatedAt === undefined && isInStandby);
 
 export const capacityOf = (members: GroupMember[]): number => members.reduce((sum, { weight = 1 }) => sum + weight, 0);
 
@@ -35,13 +39,22 @@ export const templateOf = ({
 
 const LIFECYCLE_STATES = { pending: 'Pending', running: 'InService' } as const;
 
-export const describeMember = ({ instance, template, weight, isProtected }: Member): Wire<DescribedMember> => ({
+export const describeMember = ({
+  instance,
+  template,
+  weight,
+  isProtected,
+  isInStandby,
+}: Member): Wire<DescribedMember> => ({
   InstanceId: instance.InstanceId,
   InstanceType: instance.InstanceType,
   ImageId: instance.ImageId,
   AvailabilityZone: instance.Placement.AvailabilityZone,
   AvailabilityZoneId: instance.Placement.AvailabilityZoneId,
-  LifecycleState: own(LIFECYCLE_STATES, instance.State.Name) ?? 'Terminating',
+  LifecycleState:
+    isInStandby && instance.terminatedAt === undefined
+      ? 'Standby'
+      : (own(LIFECYCLE_STATES, instance.State.Name) ?? 'Terminating'),
   HealthStatus: 'Healthy',
   LaunchTemplate: template,
   ProtectedFromScaleIn: isProtected,
@@ -83,8 +96,13 @@ export const describeActivity = ({ now }: Context, activity: Wire<Activity>): Wi
     ? { ...activity, StatusCode: 'InProgress', Progress: 50, EndTime: undefined }
     : activity;
 
-export function terminateMember(context: Context, group: AutoScalingGroup, instance: Instance): Wire<Activity> {
-  terminateInstance(context, instance);
+export function terminateMember(
+  context: Context,
+  group: AutoScalingGroup,
+  instance: Instance,
+  by: Terminator,
+): Wire<Activity> {
+  terminateInstance(context, instance, by);
   const Description = `Terminating EC2 instance: ${instance.InstanceId}`;
   return recordActivity(context, group, context.cloud.timings.terminate, { Description });
 }

@@ -1,5 +1,7 @@
 import { AwsError } from '../aws-error.ts';
 import type { Context } from '../context.ts';
+import { conditionOf } from '../context.ts';
+import { chance } from '../lag.ts';
 import type { Service } from '../service.ts';
 import type { AutoScalingGroup } from '../state/compute.ts';
 import { countByZone, launchMember } from './launching.ts';
@@ -48,10 +50,20 @@ function scaleOut(context: Context, group: AutoScalingGroup, members: Member[]):
   }
 }
 
-/** The default policy: the fullest zone, then an outdated template, then the oldest. Nothing is drained. */
+/** Every termination policy keeps to the fullest zones, and differs in which instance it takes there. Lowest goes first. */
+function victimRank(context: Context, group: AutoScalingGroup, { instance, template }: Member): number {
+  const ranks = {
+    default: Number(template.Version === templateOf(group).Version),
+    oldest: instance.LaunchTime,
+    newest: -instance.LaunchTime,
+    any: chance(context, instance.InstanceId, 1000),
+  };
+  return ranks[conditionOf(context, 'scaleInVictim') ?? 'default'];
+}
+
+/** Nothing is drained. */
 function scaleIn(context: Context, group: AutoScalingGroup, live: Member[]): void {
-  const { Version } = templateOf(group);
-  const isCurrent = ({ template }: Member) => Number(template.Version === Version);
+  const rank = (member: Member) => victimRank(context, group, member);
   let members = live;
   for (;;) {
     const countIn = countByZone(members);
@@ -59,9 +71,9 @@ function scaleIn(context: Context, group: AutoScalingGroup, live: Member[]): voi
     const excess = capacityOf(members) - group.DesiredCapacity;
     const [victim] = members
       .filter(({ isProtected, weight = 1 }) => !isProtected && weight <= excess)
-      .sort((a, b) => load(b) - load(a) || isCurrent(a) - isCurrent(b));
+      .sort((a, b) => load(b) - load(a) || rank(a) - rank(b));
     if (!victim) return;
-    terminateMember(context, group, victim.instance);
+    terminateMember(context, group, victim.instance, 'scale-in');
     members = members.filter((member) => member !== victim);
   }
 }

@@ -1,5 +1,6 @@
 import { schedule } from '../agenda.ts';
 import type { Context } from '../context.ts';
+import type { Cloud } from '../state/cloud.ts';
 import type { Instance } from '../state/compute.ts';
 import { releaseCapacity } from './capacity.ts';
 
@@ -11,8 +12,21 @@ export function tellGroup(context: Context, { groupName, managed }: Instance): v
   if (managed) schedule(context, 0, 'nodegroup-checks', `${managed.cluster} ${managed.nodegroup}`);
 }
 
-export function terminateInstance(context: Context, instance: Instance): void {
+/** What ended an instance: a call to Auto Scaling, the ASG itself, EKS in an update or a deletion, or EC2. */
+export type Terminator = 'call' | 'scale-in' | 'eks-update' | 'eks-deadline' | 'eks-delete' | 'ec2';
+
+export type TerminationListener = (context: Context, instance: Instance, by: Terminator) => void;
+
+const listeners = new WeakMap<Cloud, TerminationListener[]>();
+
+/** Told just before each instance begins to shut down, while its node and pods are still as they were. */
+export function onTermination(cloud: Cloud, listener: TerminationListener): void {
+  listeners.set(cloud, [...(listeners.get(cloud) ?? []), listener]);
+}
+
+export function terminateInstance(context: Context, instance: Instance, by: Terminator = 'ec2'): void {
   if (instance.terminatedAt !== undefined) return;
+  for (const listener of listeners.get(context.cloud) ?? []) listener(context, instance, by);
   instance.State = { Code: 32, Name: 'shutting-down' };
   instance.terminatedAt = context.now;
   instance.node = undefined;

@@ -1,6 +1,6 @@
 import { drainNode } from '../../kube/managed-nodes.ts';
 import { schedule, scheduleAt } from '../agenda.ts';
-import { liveMembersOf, terminateMember, wake } from '../autoscaling/members.ts';
+import { liveMembersOf, standbyOf, terminateMember, wake } from '../autoscaling/members.ts';
 import { AwsError } from '../aws-error.ts';
 import type { Context } from '../context.ts';
 import { findReservation } from '../reservations/assumed.ts';
@@ -76,9 +76,9 @@ function empty(context: Context, { nodegroup }: Managed): void {
   group.SuspendedProcesses = ['Launch', 'Terminate'].map((ProcessName) => ({ ProcessName }));
   const isOverdue = context.now >= (nodegroup.deletingSince ?? 0) + DELETION_DRAIN;
   let seconds = stepSeconds(context);
-  for (const { instance } of liveMembersOf(context, group)) {
+  for (const { instance } of [...liveMembersOf(context, group), ...standbyOf(context, group)]) {
     if (!isOverdue && !drainNode(context, instance, false)) continue;
-    terminateMember(context, group, instance);
+    terminateMember(context, group, instance, 'eks-delete');
     // A step has a least length only so that one without progress cannot repeat for ever in one instant.
     seconds = context.cloud.timings.scaling;
   }

@@ -1,5 +1,6 @@
 import { drainNode, uncordonNode } from '../../kube/managed-nodes.ts';
 import { schedule } from '../agenda.ts';
+import { countByZone } from '../autoscaling/launching.ts';
 import { liveMembersOf, type Member, templateOf, terminateMember, wake } from '../autoscaling/members.ts';
 import type { Context } from '../context.ts';
 import type { Nodegroup, NodeSource, Roll, Update } from '../state/clusters.ts';
@@ -71,13 +72,22 @@ const isOverdue = ({ now, cloud }: Context, { waitingSince }: Roll) =>
 function retireDrained(context: Context, { roll, group }: Rolling, force: boolean): number {
   const batch = liveMembersOf(context, group).filter(({ instanceId }) => roll.draining.includes(instanceId));
   const drained = batch.filter(({ instance }) => drainNode(context, instance, force) || force);
-  for (const { instance } of drained) terminateMember(context, group, instance);
+  for (const { instance } of drained) terminateMember(context, group, instance, force ? 'eks-deadline' : 'eks-update');
   roll.draining = idsOf(batch.filter((member) => !drained.includes(member)));
   if (roll.draining.length === 0) roll.waitingSince = context.now;
   return drained.length;
 }
 
-/** The surge is given back by draining the newest nodes. After a failure the group returns to its earlier version. */
+/** Each zone's oldest, then each zone's second oldest, and so on. */
+function evenlyOverZones(members: Member[]): Member[] {
+  const zoneOf = ({ instance }: Member) => instance.Placement.AvailabilityZone;
+  const places = new Map(
+    members.map((member, index) => [member, countByZone(members.slice(0, index))(zoneOf(member))]),
+  );
+  return members.toSorted((a, b) => (places.get(a) ?? 0) - (places.get(b) ?? 0));
+}
+
+/** The surge is given back by draining the newest nodes of the fullest zones. After a failure the group returns to its earlier version. */
 function beginClosing(context: Context, rolling: Rolling, issue?: HealthIssue): void {
   const { nodegroup, roll, group } = rolling;
   const members = liveMembersOf(context, group);
@@ -87,8 +97,8 @@ function beginClosing(context: Context, rolling: Rolling, issue?: HealthIssue): 
   }
   const absent = members.filter((member) => isNew(roll, member) && !member.instance.node);
   const others = members.filter((member) => !absent.includes(member));
-  const surplus = others.slice(Math.max(group.DesiredCapacity - roll.surge, 0));
-  for (const { instance } of absent) terminateMember(context, group, instance);
+  const surplus = evenlyOverZones(others).slice(Math.max(group.DesiredCapacity - roll.surge, 0));
+  for (const { instance } of absent) terminateMember(context, group, instance, 'eks-update');
   changeSurge(context, rolling, Math.min(surplus.length - roll.surge, 0));
   Object.assign(roll, { closing: { issue }, draining: idsOf(surplus), waitingSince: context.now });
 }

@@ -75,6 +75,7 @@ export interface GroupMember {
   template: Required<Wire<AutoScaling.LaunchTemplateSpecification>>;
   weight?: number;
   isProtected: boolean;
+  isInStandby?: boolean;
 }
 
 /** `Instances` is worked out from `members` when the group is described. */

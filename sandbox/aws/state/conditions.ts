@@ -67,8 +67,12 @@ export const conditionsSchema = z
     /** Ids of images whose instances run but never join. */
     badImages: z.array(z.string()),
     throttling: z.boolean(),
-    /** How long a new EC2 resource reads as not found. */
+    /** How long a new EC2 resource reads as not found, and how far reads of ASGs and lists of nodes lag. */
     staleReadSeconds: z.number().min(0),
+    /** Each such read lags by another share of that time, so a later one may be the older. */
+    unevenLag: z.boolean(),
+    /** Which instance of the fullest zone an ASG ends. With `any`, ties between zones fall at random too. */
+    scaleInVictim: z.enum(['default', 'oldest', 'newest', 'any']),
     /** Every list starts with an empty page that has a token. */
     emptyPages: z.boolean(),
     /** The most items on any page. */

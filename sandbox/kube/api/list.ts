@@ -1,5 +1,6 @@
 import { conditionOf } from '../../aws/context.ts';
-import type { Kube } from '../state.ts';
+import { listedNode } from '../stale-nodes.ts';
+import type { Kube, Node } from '../state.ts';
 import { all, keyOf, podsOn } from '../store.ts';
 import type { Kind } from './kinds.ts';
 import type { Route } from './route.ts';
@@ -31,6 +32,6 @@ export function list(kube: Kube, { kind }: Kind, { apiVersion, namespace, query 
     apiVersion,
     kind: `${kind}List`,
     metadata: { resourceVersion: String(kube.state.version), continue: next },
-    items: page.map(({ object }) => object),
+    items: page.map(({ object }) => (kind === 'Node' ? listedNode(kube, object as Node) : object)),
   };
 }

@@ -21,7 +21,7 @@ export interface ApiRequest {
 
 interface Body extends KubeObject {
   spec?: { resourceAttributes?: Attributes };
-  deleteOptions?: { preconditions?: { uid?: string } };
+  deleteOptions?: { dryRun?: string[]; preconditions?: { uid?: string } };
 }
 
 type Answer = [status: number, body: object];
@@ -34,7 +34,7 @@ function evictPod(kube: Kube, pod: Pod, { deleteOptions }: Body): Answer {
   if (uid !== pod.metadata.uid) {
     throw conflict('Pod', pod.metadata.name, `the UID in the precondition (${uid}) does not match the UID in record`);
   }
-  const refusal = evict(kube, pod);
+  const refusal = evict(kube, pod, deleteOptions?.dryRun?.includes('All'));
   if (refusal) throw refusal;
   return [201, { apiVersion: 'v1', kind: 'Status', status: 'Success', code: 201 }];
 }

@@ -38,7 +38,7 @@ export function create(kube: Kube, kind: Kind, route: Route, body: KubeObject): 
 
 /** The status is written through its subresource, and everything else around it. */
 export function update(kube: Kube, route: Route, live: KubeObject, body: KubeObject): KubeObject {
-  const { name, namespace, uid, resourceVersion, generation = 1 } = live.metadata;
+  const { name, namespace, uid, creationTimestamp, resourceVersion, generation = 1 } = live.metadata;
   if ((body.metadata?.resourceVersion ?? resourceVersion) !== resourceVersion) {
     throw conflict(route.resource, name, MODIFIED);
   }
@@ -48,6 +48,7 @@ export function update(kube: Kube, route: Route, live: KubeObject, body: KubeObj
     name,
     namespace,
     uid,
+    creationTimestamp,
     generation: isDeepStrictEqual(live.spec, body.spec) ? generation : generation + 1,
     managedFields: writtenBy(kube, route, live),
   };

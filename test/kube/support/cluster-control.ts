@@ -59,6 +59,13 @@ export function controlCluster(aws: SimulatedAws, name = 'ml', place: { account?
     nodes,
     readyCount: () => all<Node>(look(), 'Node').filter(isReady).length,
     addPod,
+    /** Its kubelet stops reporting for good. */
+    silence(instanceId: string) {
+      const machine = Object.values(look().state.machines).find((one) => one.instanceId === instanceId);
+      if (!machine) throw new Error(`${instanceId} is not a node of ${name}.`);
+      machine.isSilent = true;
+      look();
+    },
     release: (pod: string) => setBudget(pod, 0),
     /** Without DaemonSets' pods and finished ones. */
     pods: () =>
@@ -69,6 +76,7 @@ export function controlCluster(aws: SimulatedAws, name = 'ml', place: { account?
           node: pod.spec.nodeName,
           serving: isReady(pod) && !pod.metadata.deletionTimestamp,
         })),
+    daemonSets: () => all(look(), 'DaemonSet').map(({ metadata }) => metadata.name),
     evicted: () => look().state.evicted,
     /** Pods that still ran, evicted or not, when their instance went down. */
     killed: () => look().state.killed,
