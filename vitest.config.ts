@@ -5,8 +5,10 @@ export default defineConfig({
     include: ['test/**/*.test.ts'],
     exclude: ['test/peers/**'],
     globalSetup: ['test/stack/unused-permissions.ts'],
+    setupFiles: ['test/support/laws.ts'],
     // The main process only waits, so no core is kept free for it.
     maxWorkers: '100%',
+    chaiConfig: { truncateThreshold: 400 },
     testTimeout: 120_000,
     hookTimeout: 120_000,
     // No test may find real credentials or reach past loopback.

@@ -187,7 +187,7 @@ Resources:
                "autoscaling:CreateOrUpdateTags", "autoscaling:DeleteAutoScalingGroup", "autoscaling:DeleteTags",
                "autoscaling:DetachLoadBalancers", "autoscaling:DetachLoadBalancerTargetGroups",
                "autoscaling:DisableMetricsCollection", "autoscaling:EnableMetricsCollection",
-               "autoscaling:ResumeProcesses", "autoscaling:SuspendProcesses",
+               "autoscaling:ResumeProcesses", "autoscaling:SetInstanceProtection", "autoscaling:SuspendProcesses",
                "autoscaling:TerminateInstanceInAutoScalingGroup", "autoscaling:UpdateAutoScalingGroup",
                "ec2:AuthorizeSecurityGroupEgress", "ec2:AuthorizeSecurityGroupIngress",
                "ec2:CreateLaunchTemplateVersion", "ec2:CreateTags", "ec2:DeleteKeyPair", "ec2:DeleteLaunchTemplate",

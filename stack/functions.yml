@@ -104,8 +104,12 @@ functions:
   managed-node-group: { handler: functions/tasks/managed-node-group.handler }
   auto-scaling-group: { handler: functions/tasks/auto-scaling-group.handler }
   addons: { handler: functions/tasks/addons.handler }
+  replace-nodes: { handler: functions/tasks/replace-nodes.handler }
   wait-for-nodes: { handler: functions/tasks/wait-for-nodes.handler }
-  retire-replaced: { handler: functions/tasks/retire-replaced.handler }
+  retire-old: { handler: functions/tasks/retire-old.handler }
+  next-fallback: { handler: functions/tasks/next-fallback.handler }
+  roll-back: { handler: functions/tasks/roll-back.handler }
+  clean-up: { handler: functions/tasks/clean-up.handler }
   drain: { handler: functions/tasks/drain.handler }
   remove-resources: { handler: functions/tasks/remove-resources.handler }
   finish: { handler: functions/tasks/finish.handler }

@@ -68,12 +68,12 @@ functions:
   rebalance-schedule: [*getItem, *putItem, *startRebalance]
 
   # Recovery
-  sweeper: [*getItem, *putItem, *queryItems, *queryIndexes, *readMembers, *startRuns, *describeRuns, *announce]
-  recover: [*getItem, *putItem, *startRuns, *announce, *deadLetter]
+  sweeper: [*getItem, *putItem, *queryItems, *queryIndexes, *readMembers, *startRuns, *describeRuns]
+  recover: [*getItem, *putItem, *startRuns, *deadLetter]
   fleet-ended: [*getItem, *putItem, *startFleet, *announce, *deadLetter]
 
-  # provision and teardown. The first step of each announces a result that a run before it had only recorded.
-  validate: [*getItem, *putItem, *readMembers, *announce]
+  # provision and teardown
+  validate: [*getItem, *putItem, *readMembers]
   placement-group: [*getItem, *writeMembers]
   security-groups: [*getItem, *putItem, *writeMembers]
   node-identity: [*getItem, *putItem, *writeMembers]
@@ -81,13 +81,17 @@ functions:
   managed-node-group: [*getItem, *putItem, *writeMembers]
   auto-scaling-group: [*getItem, *putItem, *writeMembers]
   addons: [*getItem, *putItem, *writeMembers]
+  replace-nodes: [*getItem, *putItem, *writeMembers]
   wait-for-nodes: [*getItem, *putItem, *writeMembers]
-  retire-replaced: [*getItem, *putItem, *deleteItem, *queryItems, *writeMembers]
-  drain: [*getItem, *putItem, *queryItems, *writeMembers, *announce]
+  retire-old: [*getItem, *putItem, *deleteItem, *queryItems, *writeMembers]
+  next-fallback: [*getItem, *putItem]
+  roll-back: [*getItem, *putItem, *readMembers]
+  clean-up: [*getItem, *putItem, *deleteItem, *queryItems, *writeMembers]
+  drain: [*getItem, *putItem, *writeMembers]
   remove-resources: [*getItem, *putItem, *deleteItem, *queryItems, *writeMembers]
   finish: [*getItem, *putItem, *announce]
   hand-over: [*getItem, *putItem, *startRuns]
-  record-failure: [*getItem, *putItem, *writeMembers, *announce]
+  record-failure: [*getItem, *putItem, *writeMembers]
 
   # fleet
   fleet-observe: [*getItem, *putItem]

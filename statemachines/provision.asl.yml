@@ -28,9 +28,12 @@ States:
     Type: Choice
     Choices:
       - { Variable: $.outcome, StringEquals: done, Next: Prepare }
-      - { Variable: $.outcome, StringEquals: pending, Next: AwaitAccount }
+      - { Variable: $.outcome, StringEquals: pending, Next: AwaitValidate }
+      - { Variable: $.outcome, StringEquals: roll-back, Next: RollBack }
+      - { Variable: $.outcome, StringEquals: clean-up, Next: CleanUp }
+      - { Variable: $.outcome, StringEquals: finish, Next: Finish }
     Default: HandOver
-  AwaitAccount: { Type: Wait, SecondsPath: $.waitSeconds, Next: Validate }
+  AwaitValidate: { Type: Wait, SecondsPath: $.waitSeconds, Next: Validate }
 
   Prepare:
     Comment: Each branch catches its own error, so that none is still creating when a clean-up begins.
@@ -90,7 +93,7 @@ States:
     Default: AutoScalingGroup
 
   ManagedNodeGroup:
-    Comment: Create the group, or follow its updates one after the other.
+    Comment: Create the group, or change its settings.
     Type: Task
     Resource: { "Fn::GetAtt": [managed-node-group, Arn] }
     TimeoutSeconds: 90
@@ -132,31 +135,53 @@ States:
   AddonsInstalled?:
     Type: Choice
     Choices:
-      - { Variable: $.outcome, StringEquals: done, Next: WaitForNodes }
+      - { Variable: $.outcome, StringEquals: done, Next: ReplaceNodes }
       - { Variable: $.outcome, StringEquals: pending, Next: AwaitAddons }
     Default: HandOver
   AwaitAddons: { Type: Wait, SecondsPath: $.waitSeconds, Next: Addons }
 
+  ReplaceNodes:
+    Comment: Resize, and drain and end the nodes that the plan does without.
+    Type: Task
+    Resource: { "Fn::GetAtt": [replace-nodes, Arn] }
+    TimeoutSeconds: 90
+    Retry: *retry
+    Catch: *catch
+    Next: Nodes?
   WaitForNodes:
-    Comment: Resize, roll, and wait until the nodes are Ready in Kubernetes.
+    Comment: Wait until the nodes are Ready in Kubernetes.
     Type: Task
     Resource: { "Fn::GetAtt": [wait-for-nodes, Arn] }
     TimeoutSeconds: 90
     Retry: *retry
     Catch: *catch
-    Next: NodesReady?
-  NodesReady?:
+    Next: Nodes?
+  Nodes?:
     Type: Choice
     Choices:
-      - { Variable: $.outcome, StringEquals: done, Next: RetireReplaced }
+      - { Variable: $.outcome, StringEquals: done, Next: RetireOld }
       - { Variable: $.outcome, StringEquals: pending, Next: AwaitNodes }
+      - { Variable: $.outcome, StringEquals: replacing, Next: AwaitReplacement }
+      - { Variable: $.outcome, StringEquals: add-ons, Next: Addons }
+      - { Variable: $.outcome, StringEquals: recreate, Next: ManagedNodeGroup }
+      - { Variable: $.outcome, StringEquals: shortage, Next: NextFallback }
     Default: HandOver
   AwaitNodes: { Type: Wait, SecondsPath: $.waitSeconds, Next: WaitForNodes }
+  AwaitReplacement: { Type: Wait, SecondsPath: $.waitSeconds, Next: ReplaceNodes }
 
-  RetireReplaced:
-    Comment: Drain and delete what the new nodes replace.
+  NextFallback:
+    Comment: Move on to the next zone or instance type that the request allows.
     Type: Task
-    Resource: { "Fn::GetAtt": [retire-replaced, Arn] }
+    Resource: { "Fn::GetAtt": [next-fallback, Arn] }
+    TimeoutSeconds: 90
+    Retry: *retry
+    Catch: *catch
+    Next: Validate
+
+  RetireOld:
+    Comment: Remove what only the old nodes needed.
+    Type: Task
+    Resource: { "Fn::GetAtt": [retire-old, Arn] }
     TimeoutSeconds: 90
     Retry: *retry
     Catch: *catch
@@ -166,8 +191,58 @@ States:
     Choices:
       - { Variable: $.outcome, StringEquals: done, Next: Finish }
       - { Variable: $.outcome, StringEquals: pending, Next: AwaitRetirement }
+      - { Variable: $.outcome, StringEquals: replacing, Next: AwaitReplacement }
     Default: HandOver
-  AwaitRetirement: { Type: Wait, SecondsPath: $.waitSeconds, Next: RetireReplaced }
+  AwaitRetirement: { Type: Wait, SecondsPath: $.waitSeconds, Next: RetireOld }
+
+  RecordFailure:
+    Comment: Choose between another try, a rollback and a clean-up.
+    Type: Task
+    Resource: { "Fn::GetAtt": [record-failure, Arn] }
+    TimeoutSeconds: 90
+    Retry: *retry
+    Next: Undo?
+  Undo?:
+    Type: Choice
+    Choices:
+      - { Variable: $.outcome, StringEquals: retry, Next: AwaitRetry }
+      - { Variable: $.outcome, StringEquals: roll-back, Next: RollBack }
+      - { Variable: $.outcome, StringEquals: clean-up, Next: CleanUp }
+      - { Variable: $.outcome, StringEquals: finish, Next: Finish }
+    Default: HandOver
+  AwaitRetry: { Type: Wait, SecondsPath: $.waitSeconds, Next: Validate }
+
+  RollBack:
+    Comment: Take up the last good plan, which goes through the same states and then fails the request.
+    Type: Task
+    Resource: { "Fn::GetAtt": [roll-back, Arn] }
+    TimeoutSeconds: 90
+    Retry: *retry
+    Catch: *catch
+    Next: RollBackPlanned?
+  RollBackPlanned?:
+    Type: Choice
+    Choices:
+      - { Variable: $.outcome, StringEquals: done, Next: Prepare }
+      - { Variable: $.outcome, StringEquals: pending, Next: AwaitRollBack }
+    Default: HandOver
+  AwaitRollBack: { Type: Wait, SecondsPath: $.waitSeconds, Next: RollBack }
+
+  CleanUp:
+    Comment: Undo cordons and the surge. Remove a group that never served.
+    Type: Task
+    Resource: { "Fn::GetAtt": [clean-up, Arn] }
+    TimeoutSeconds: 90
+    Retry: *retry
+    Catch: *catch
+    Next: CleanedUp?
+  CleanedUp?:
+    Type: Choice
+    Choices:
+      - { Variable: $.outcome, StringEquals: done, Next: Finish }
+      - { Variable: $.outcome, StringEquals: pending, Next: AwaitCleanUp }
+    Default: HandOver
+  AwaitCleanUp: { Type: Wait, SecondsPath: $.waitSeconds, Next: CleanUp }
 
   Finish:
     Comment: Record the result, publish it, and let go of the group.
@@ -176,34 +251,26 @@ States:
     TimeoutSeconds: 90
     Retry: *retry
     Catch: *catch
-    Next: Finished?
-  Finished?:
+    Next: Ended?
+  Ended?:
     Type: Choice
     Choices:
-      - { Variable: $.outcome, StringEquals: done, Next: Done }
-    Default: HandOver
-
-  Done: { Type: Succeed }
+      - { Variable: $.outcome, StringEquals: hand-over, Next: HandOver }
+      - { Variable: $.failed, IsPresent: true, Next: Fail }
+    Default: Done
 
   HandOver:
-    Comment: Start a successor, for a newer request, a fresh history, a rollback or a clean-up.
+    Comment: Start a successor, for a newer request or a fresh history.
     Type: Task
     Resource: { "Fn::GetAtt": [hand-over, Arn] }
     TimeoutSeconds: 90
     Retry: *retry
-    End: true
-
-  RecordFailure:
-    Comment: Put the cause into the status. What may be serving stays.
-    Type: Task
-    Resource: { "Fn::GetAtt": [record-failure, Arn] }
-    TimeoutSeconds: 90
-    Retry: *retry
-    Next: Recorded?
-  Recorded?:
+    Next: HasFailed?
+  HasFailed?:
     Type: Choice
     Choices:
-      - { Variable: $.outcome, StringEquals: done, Next: Failed }
-    Default: HandOver
+      - { Variable: $.failed, IsPresent: true, Next: Fail }
+    Default: Done
 
-  Failed: { Type: Fail, Error: RequestFailed, Cause: The group's status names the cause. }
+  Done: { Type: Succeed }
+  Fail: { Type: Fail, Error: RequestFailed, Cause: The group's status names the cause. }

@@ -1,4 +1,4 @@
-Comment: Deletes a node group, or cleans up after one that never served.
+Comment: Deletes a node group.
 StartAt: Drain
 States:
   Drain:
@@ -29,6 +29,8 @@ States:
     Choices:
       - { Variable: $.outcome, StringEquals: done, Next: RemoveResources }
       - { Variable: $.outcome, StringEquals: pending, Next: AwaitDrain }
+      - { Variable: $.outcome, StringEquals: clean-up, Next: CleanUp }
+      - { Variable: $.outcome, StringEquals: finish, Next: Finish }
     Default: HandOver
   AwaitDrain: { Type: Wait, SecondsPath: $.waitSeconds, Next: Drain }
 
@@ -45,8 +47,41 @@ States:
     Choices:
       - { Variable: $.outcome, StringEquals: done, Next: Finish }
       - { Variable: $.outcome, StringEquals: pending, Next: AwaitRelease }
+      - { Variable: $.outcome, StringEquals: replacing, Next: AwaitDrain }
     Default: HandOver
   AwaitRelease: { Type: Wait, SecondsPath: $.waitSeconds, Next: RemoveResources }
+
+  RecordFailure:
+    Comment: Choose between another try and a clean-up.
+    Type: Task
+    Resource: { "Fn::GetAtt": [record-failure, Arn] }
+    TimeoutSeconds: 90
+    Retry: *retry
+    Next: Undo?
+  Undo?:
+    Type: Choice
+    Choices:
+      - { Variable: $.outcome, StringEquals: retry, Next: AwaitRetry }
+      - { Variable: $.outcome, StringEquals: clean-up, Next: CleanUp }
+      - { Variable: $.outcome, StringEquals: finish, Next: Finish }
+    Default: HandOver
+  AwaitRetry: { Type: Wait, SecondsPath: $.waitSeconds, Next: Drain }
+
+  CleanUp:
+    Comment: Undo cordons and the surge.
+    Type: Task
+    Resource: { "Fn::GetAtt": [clean-up, Arn] }
+    TimeoutSeconds: 90
+    Retry: *retry
+    Catch: *catch
+    Next: CleanedUp?
+  CleanedUp?:
+    Type: Choice
+    Choices:
+      - { Variable: $.outcome, StringEquals: done, Next: Finish }
+      - { Variable: $.outcome, StringEquals: pending, Next: AwaitCleanUp }
+    Default: HandOver
+  AwaitCleanUp: { Type: Wait, SecondsPath: $.waitSeconds, Next: CleanUp }
 
   Finish:
     Comment: Record the result, publish it, and let go of the group.
@@ -55,34 +90,26 @@ States:
     TimeoutSeconds: 90
     Retry: *retry
     Catch: *catch
-    Next: Finished?
-  Finished?:
+    Next: Ended?
+  Ended?:
     Type: Choice
     Choices:
-      - { Variable: $.outcome, StringEquals: done, Next: Done }
-    Default: HandOver
-
-  Done: { Type: Succeed }
+      - { Variable: $.outcome, StringEquals: hand-over, Next: HandOver }
+      - { Variable: $.failed, IsPresent: true, Next: Fail }
+    Default: Done
 
   HandOver:
-    Comment: Start a successor, for a newer request, a fresh history, a rollback or a clean-up.
+    Comment: Start a successor, for a newer request or a fresh history.
     Type: Task
     Resource: { "Fn::GetAtt": [hand-over, Arn] }
     TimeoutSeconds: 90
     Retry: *retry
-    End: true
-
-  RecordFailure:
-    Comment: Put the cause into the status. What may be serving stays.
-    Type: Task
-    Resource: { "Fn::GetAtt": [record-failure, Arn] }
-    TimeoutSeconds: 90
-    Retry: *retry
-    Next: Recorded?
-  Recorded?:
+    Next: HasFailed?
+  HasFailed?:
     Type: Choice
     Choices:
-      - { Variable: $.outcome, StringEquals: done, Next: Failed }
-    Default: HandOver
+      - { Variable: $.failed, IsPresent: true, Next: Fail }
+    Default: Done
 
-  Failed: { Type: Fail, Error: RequestFailed, Cause: The group's status names the cause. }
+  Done: { Type: Succeed }
+  Fail: { Type: Fail, Error: RequestFailed, Cause: The group's status names the cause. }

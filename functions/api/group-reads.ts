@@ -1,12 +1,13 @@
 import { authorizeAction } from '../../shared/access/authorize.ts';
 import { selectGroups } from '../../shared/access/select-groups.ts';
-import { readStatus, readTimeline, statusOf } from '../../shared/group/status.ts';
+import { readStatus, statusOf } from '../../shared/group/status.ts';
 import { groupPageSchema, listQuerySchema, timelineSchema } from '../../shared/spec/api.ts';
 import { notFound } from '../../shared/spec/api-input.ts';
 import { API_LIMITS } from '../../shared/spec/api-limits.ts';
 import { groupId } from '../../shared/spec/group-id.ts';
 import type { GroupAction } from '../../shared/spec/operator-config/grant.ts';
 import { type GroupStatus, groupStatusSchema } from '../../shared/spec/status.ts';
+import { loadTimeline } from '../../shared/store/group-items.ts';
 import type { GroupRecord } from '../../shared/store/group-record.ts';
 import { getGroup } from '../../shared/store/groups.ts';
 import { type Call, type Route, route } from './route.ts';
@@ -61,7 +62,7 @@ export const groupReadRoutes: Route[] = [
     answer: groupStatusSchema,
     async handle(call) {
       const record = await readableGroup(call);
-      return { body: await readStatus(call.host, record), generation: record.generation };
+      return { body: await readStatus(call.host, record), generation: record.desired.generation };
     },
   }),
   route({
@@ -72,7 +73,7 @@ export const groupReadRoutes: Route[] = [
     answer: timelineSchema,
     async handle(call) {
       const { id } = await readableGroup(call);
-      return { body: { entries: await readTimeline(call.host, id) } };
+      return { body: { entries: await loadTimeline(call.host, id) } };
     },
   }),
 ];

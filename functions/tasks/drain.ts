@@ -1,4 +1,4 @@
-import { drainUnits } from '../../shared/tasks/teardown.ts';
+import { drain } from '../../shared/tasks/drain.ts';
 import { task } from '../task.ts';
 
-export const handler = task(drainUnits);
+export const handler = task(drain);

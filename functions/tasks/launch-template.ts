@@ -1,4 +1,5 @@
-import { putLaunchTemplates } from '../../shared/tasks/launch-templates.ts';
+import { converging } from '../../shared/group/kinds/kind.ts';
+import { launchTemplates } from '../../shared/group/kinds/launch-templates.ts';
 import { task } from '../task.ts';
 
-export const handler = task(putLaunchTemplates);
+export const handler = task(converging([launchTemplates], 'LaunchTemplate'));

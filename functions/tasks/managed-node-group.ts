@@ -1,4 +1,5 @@
-import { putManagedNodeGroups } from '../../shared/tasks/managed-node-groups.ts';
+import { converging } from '../../shared/group/kinds/kind.ts';
+import { managedNodeGroups } from '../../shared/group/kinds/units.ts';
 import { task } from '../task.ts';
 
-export const handler = task(putManagedNodeGroups);
+export const handler = task(converging([managedNodeGroups], 'ManagedNodeGroup'));

@@ -1,4 +1,6 @@
-import { preparePlacement } from '../../shared/tasks/placement-groups.ts';
+import { converging } from '../../shared/group/kinds/kind.ts';
+import { placementGroups, reservationGroups } from '../../shared/group/kinds/placement.ts';
 import { task } from '../task.ts';
 
-export const handler = task(preparePlacement);
+/** Where nodes land: in placement groups, or in a pool's reservations. */
+export const handler = task(converging([placementGroups, reservationGroups]));

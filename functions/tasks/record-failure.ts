@@ -1,8 +1,7 @@
-import { MetricUnit } from '@aws-lambda-powertools/metrics';
 import { perform } from '../../shared/runs/perform.ts';
 import type { RunState } from '../../shared/runs/run.ts';
 import { type Caught, causeIn, recordFailure } from '../../shared/tasks/record-failure.ts';
-import { lambda, logger, metrics } from '../middleware.ts';
+import { lambda, logger } from '../middleware.ts';
 
 type FailedState = RunState & { error?: Caught; prepared?: { errors: Caught[] } };
 
@@ -11,8 +10,6 @@ export const handler = lambda(({ error, prepared, ...state }: FailedState, host)
   perform(host, { ...state, polls: 0 }, (run) => {
     const cause = causeIn(error ?? prepared?.errors[0] ?? { Error: 'States.TaskFailed' });
     logger.warn('A step has failed', { group: state.groupId, cause });
-    metrics.addDimension('class', cause.class);
-    metrics.addMetric('Failures', MetricUnit.Count, 1);
     return recordFailure(run, cause);
   }),
 );

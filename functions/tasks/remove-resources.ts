@@ -1,4 +1,4 @@
-import { removeSupport } from '../../shared/tasks/teardown.ts';
+import { removeResources } from '../../shared/tasks/remove-resources.ts';
 import { task } from '../task.ts';
 
-export const handler = task(removeSupport);
+export const handler = task(removeResources);

@@ -1,4 +1,6 @@
-import { prepareSecurity } from '../../shared/tasks/security-groups.ts';
+import { converging } from '../../shared/group/kinds/kind.ts';
+import { keyPairs, securityGroups } from '../../shared/group/kinds/security.ts';
 import { task } from '../task.ts';
 
-export const handler = task(prepareSecurity);
+/** Who can reach the nodes. */
+export const handler = task(converging([keyPairs, securityGroups]));

@@ -1,4 +1,4 @@
-import { waitForNodes } from '../../shared/tasks/wait-for-nodes.ts';
+import { replaceNodes } from '../../shared/tasks/replace-nodes.ts';
 import { task } from '../task.ts';
 
-export const handler = task(waitForNodes);
+export const handler = task(replaceNodes);

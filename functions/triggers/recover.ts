@@ -1,5 +1,5 @@
 import type { EventBridgeEvent } from 'aws-lambda';
-import { recoverRun } from '../../shared/runs/recovery.ts';
+import { recoverRun } from '../../shared/runs/recover.ts';
 import type { RunState } from '../../shared/runs/run.ts';
 import { lambda } from '../middleware.ts';
 

@@ -89,7 +89,7 @@ export async function openLocal({ file, isWriter, config, telemetry }: TargetOpt
     },
     assumptions: () => [],
     async recover() {
-      const { recoverRuns } = await import('../../shared/runs/recovery.ts');
+      const { recoverRuns } = await import('../../shared/runs/recover.ts');
       await recoverRuns(engine.hostFor());
     },
     async save() {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Spec } from '../../shared/spec/request/node-group.ts';
 import type { GroupStatus } from '../../shared/spec/status.ts';
-import { capacityOf } from '../aws/autoscaling/members.ts';
+import { capacityOf, liveMembersOf } from '../aws/autoscaling/members.ts';
 import type { Context } from '../aws/context.ts';
 import { conditionOf } from '../aws/context.ts';
 import type { GroupView } from '../aws/group-view.ts';
@@ -63,7 +63,7 @@ function keepsSize({ episode, view, status }: Ending): string | undefined {
   return `its size is ${view.desired}, where ${low} to ${high} is due`;
 }
 
-function leavesNoMark({ view, nodes, warned, last }: Ending): string | undefined {
+function leavesNoMark({ context, view, nodes, warned, last }: Ending): string | undefined {
   const isMarked = ({ metadata, spec }: Node) =>
     metadata.annotations?.['nodeyard/cordoned'] !== undefined ||
     spec.taints?.some(({ key }) => key === 'nodeyard/retiring');
@@ -71,7 +71,7 @@ function leavesNoMark({ view, nodes, warned, last }: Ending): string | undefined
   if (marked) return `${marked.metadata.name} is left cordoned or tainted`;
   const isAsked =
     view.asgs.some((asg) => asg.NewInstancesProtectedFromScaleIn) || last.spec.autoScalingGroup.scaleInProtection;
-  const isNeeded = capacityOf(view.members) > view.desired;
+  const isNeeded = view.asgs.some((asg) => capacityOf(liveMembersOf(context, asg)) !== asg.DesiredCapacity);
   return !isAsked && !isNeeded && view.members.some(({ isProtected }) => isProtected)
     ? 'an instance is left protected'
     : undefined;

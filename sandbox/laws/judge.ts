@@ -3,8 +3,7 @@ import { statusOf } from '../../shared/group/status.ts';
 import type { Submitted } from '../../shared/spec/api.ts';
 import { addressOf } from '../../shared/spec/group-id.ts';
 import type { Spec } from '../../shared/spec/request/node-group.ts';
-import type { GroupRecord } from '../../shared/store/group-record.ts';
-import { bodyOf } from '../../shared/store/items.ts';
+import { groupIn } from '../../shared/store/groups.ts';
 import { capacityOf, liveMembersOf } from '../aws/autoscaling/members.ts';
 import type { CallContext } from '../aws/context.ts';
 import { onTermination } from '../aws/ec2/termination.ts';
@@ -45,13 +44,13 @@ const isPipeline = ({ sessionName = '' }: Caller): boolean => sessionName.starts
 
 function askedIn(item: Item | undefined): (Asked & { execution?: string }) | undefined {
   if (item?.sk?.S !== 'group') return undefined;
-  const record = bodyOf<GroupRecord>(item as never);
-  const { action, force } = record.request;
+  const record = groupIn(item as never);
+  const { spec, request, resize } = record.desired;
   return {
-    spec: record.spec,
-    action,
-    force,
-    size: record.resize,
+    spec,
+    action: request.action,
+    force: request.force,
+    size: resize,
     status: statusOf(record),
     execution: record.owner?.execution,
   };

@@ -1,4 +1,5 @@
 import type { Host } from '../aws/host.ts';
+import { stateOf } from '../group/status.ts';
 import type { Selector } from '../spec/api-fleet.ts';
 import type { Caller } from '../spec/caller.ts';
 import { addressOf, hasEnding } from '../spec/group-id.ts';
@@ -10,7 +11,12 @@ import { allows, grantsOf } from './grants.ts';
 
 const ADDRESS_PARTS = ['account', 'region', 'cluster', 'name'] as const;
 
-function isSelected({ id, state, pins, request }: GroupRecord, selector: Selector): boolean {
+function isSelected(record: GroupRecord, selector: Selector): boolean {
+  const {
+    id,
+    desired: { pins, request },
+  } = record;
+  const state = stateOf(record);
   const address = addressOf(id);
   const { endsWith, image, correlationId } = selector;
   const imageNames = [pins.image?.id, pins.image?.release, pins.image?.family];

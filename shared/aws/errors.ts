@@ -63,3 +63,10 @@ export async function unlessMissing<T>(call: Promise<T>): Promise<T | undefined>
     throw error;
   }
 }
+
+/** The answer, or `undefined` where AWS or the cluster gave none. For a look that is only an aid. */
+export const unlessFailed = <T>(look: Promise<T>): Promise<T | undefined> =>
+  look.catch((error) => {
+    if (!classify(error)) throw error;
+    return undefined;
+  });

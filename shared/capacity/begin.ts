@@ -1,11 +1,13 @@
 import type { Host } from '../aws/host.ts';
 import { isFrozen } from '../group/freeze.ts';
+import { stateOf } from '../group/status.ts';
 import { distinctLocations } from '../plan/allocation/survey.ts';
+import { claimStatus } from '../runs/executions.ts';
 import { addressOf } from '../spec/group-id.ts';
 import { allGroups } from '../store/groups.ts';
 import { getItem, updateItem } from '../store/items.ts';
 import { batchesFor } from './batches.ts';
-import { executionStatus } from './runs.ts';
+import { claimOf } from './runs.ts';
 import { type Ledger, type RunState, storedLedger, storedProgress, storedReport } from './store.ts';
 
 export interface RunInput {
@@ -20,7 +22,7 @@ const ACTOR_KEY = { pk: 'rebalancer', sk: 'actor' };
 /** Only one run acts at a time. Its claim lapses when its execution ends, however that happens. */
 async function claimActing(host: Host, id: string): Promise<string | undefined> {
   const holder = await getItem<string>(host, ACTOR_KEY);
-  if (holder && holder !== id && (await executionStatus(host, holder)) === 'RUNNING') return holder;
+  if (holder && holder !== id && (await claimStatus(host, claimOf(holder))) === 'RUNNING') return holder;
   return updateItem<string>(host, ACTOR_KEY, (current) => (current === holder ? id : undefined));
 }
 
@@ -45,7 +47,7 @@ export async function beginRun(host: Host, input: RunInput): Promise<RunState> {
   const { id, correlationId } = input;
   const withheld = await whyWithheld(host, input);
   const [records, ledger] = await Promise.all([allGroups(host), storedLedger.find(host)]);
-  const living = records.filter(({ state }) => state !== 'Deleted').map((record) => record.id);
+  const living = records.filter((record) => stateOf(record) !== 'Deleted').map((record) => record.id);
   const locations = distinctLocations([host.settings, ...host.config.rebalance.locations, ...living.map(addressOf)]);
   const remembered = ledgerFor(new Set(living), ledger);
   const memory = { ...remembered, reoffers: {}, idleRounds: {}, acted: [], failed: [], disruptedNodes: 0 };

@@ -5,10 +5,12 @@ import { wakeGroup } from '../group/intake.ts';
 import { openCluster } from '../kube/cluster.ts';
 import { evictPods } from '../kube/drain.ts';
 import { cordon, listNodes } from '../kube/nodes.ts';
+import { isTerminated } from '../nodes/ledger.ts';
 import { GROUP_TAG } from '../spec/ownership.ts';
 import type { CapacityEvent } from '../spec/rebalance.ts';
 import { tagMap } from '../spec/tags.ts';
-import { allGroups, getGroup } from '../store/groups.ts';
+import type { GroupRecord } from '../store/group-record.ts';
+import { allGroups, updateGroup } from '../store/groups.ts';
 import { startRebalance } from './runs.ts';
 
 const CALLER = { kind: 'pipeline', name: 'capacity-events' } as const;
@@ -18,7 +20,13 @@ async function evacuate(host: Host, { account, region }: CapacityEvent, instance
   const aws = connect(host, { account, region }, 'write');
   const [instance] = await ownInstances(aws, { 'instance-id': instanceId });
   const groupId = tagMap(instance?.Tags)[GROUP_TAG];
-  const access = groupId && (await getGroup(host, groupId))?.cluster;
+  // It is on record before the cordon, so that no run takes that for a leftover of its own.
+  const noteInterruption = (record?: GroupRecord) => {
+    if (!record || isTerminated(record, instanceId, Date.now())) return undefined;
+    record.disruptions[instanceId] = { reason: 'interruption', phase: 'draining', since: Date.now() };
+    return record;
+  };
+  const access = groupId && (await updateGroup(host, groupId, noteInterruption))?.inventory.cluster;
   if (!access) return;
 
   const cluster = openCluster(aws, access);
@@ -31,7 +39,7 @@ async function evacuate(host: Host, { account, region }: CapacityEvent, instance
 /** The groups' runs read the reservation for themselves: the event only says that it is time to look. */
 async function wakeFollowers(host: Host, event: CapacityEvent, reservationId: string): Promise<void> {
   const followers = (await allGroups(host, `${event.account}/${event.region}/`)).filter(
-    ({ spec, request }) => spec.capacity.reservation === reservationId && request.action !== 'delete',
+    ({ desired: { spec, request } }) => spec.capacity.reservation === reservationId && request.action !== 'delete',
   );
   for (const { id } of followers) {
     await wakeGroup(host, id, { caller: CALLER, correlationId: event.id, idempotencyKey: event.id });

@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { DescribeExecutionCommand, SFNClient, StartExecutionCommand } from '@aws-sdk/client-sfn';
-import { hubClient } from '../aws/clients.ts';
 import type { Host } from '../aws/host.ts';
+import type { Claim } from '../runs/executions.ts';
+import { claimStatus, startClaim } from '../runs/executions.ts';
 import { type Caller, callerName } from '../spec/caller.ts';
 import type { RebalanceReport } from '../spec/rebalance.ts';
 import { storedReport } from './store.ts';
@@ -16,6 +16,8 @@ export interface RebalanceRequest {
 
 /** The API's time limit: a run that has no execution by then was never started. */
 const START_MS = 30_000;
+
+export const claimOf = (id: string): Claim => ({ machine: 'rebalance', execution: id });
 
 export async function startRebalance(host: Host, request: RebalanceRequest): Promise<{ id: string }> {
   const { dryRun = false, caller, correlationId, idempotencyKey = randomUUID() } = request;
@@ -36,25 +38,8 @@ export async function startRebalance(host: Host, request: RebalanceRequest): Pro
       unreachable: [],
     });
   }
-  const stateMachineArn = `${host.settings.stateMachinePrefix}rebalance`;
-  const input = JSON.stringify({ id, correlationId, automatic: caller.kind !== 'principal' });
-  try {
-    await hubClient(host, SFNClient).send(new StartExecutionCommand({ stateMachineArn, name: id, input }));
-  } catch (error) {
-    if ((error as Error).name !== 'ExecutionAlreadyExists') throw error;
-  }
+  await startClaim(host, claimOf(id), { id, correlationId, automatic: caller.kind !== 'principal' });
   return { id };
-}
-
-/** The status of a run's execution, or `undefined` if there is none. */
-export async function executionStatus(host: Host, id: string): Promise<string | undefined> {
-  const executionArn = `${host.settings.stateMachinePrefix.replace(':stateMachine:', ':execution:')}rebalance:${id}`;
-  try {
-    return (await hubClient(host, SFNClient).send(new DescribeExecutionCommand({ executionArn }))).status;
-  } catch (error) {
-    if ((error as Error).name === 'ExecutionDoesNotExist') return undefined;
-    throw error;
-  }
 }
 
 export async function readRebalance(host: Host, id: string): Promise<RebalanceReport | undefined> {
@@ -62,7 +47,7 @@ export async function readRebalance(host: Host, id: string): Promise<RebalanceRe
   if (!report || report.done) return report;
 
   // A stop or a timeout runs no catcher, so only the execution can tell that the run is over.
-  const status = await executionStatus(host, id);
+  const status = await claimStatus(host, claimOf(id));
   if (status === 'RUNNING' || (!status && Date.now() < Date.parse(report.startedAt) + START_MS)) return report;
   const latest = await storedReport(id).read(host);
   const note = status ? `The run ended as ${status} before it could report.` : 'The run was never started.';

@@ -1,9 +1,10 @@
 import type { AutoScalingGroup } from '@aws-sdk/client-auto-scaling';
-import { followsSpec } from '../group/setback.ts';
+import { followsSpec } from '../group/operation.ts';
+import { stateOf } from '../group/status.ts';
 import type { PoolStanding, SurveyedNode } from '../plan/allocation/survey.ts';
+import { resolveCount } from '../plan/policy.ts';
 import { isReservedOnly } from '../plan/reservations/aim.ts';
 import { followsReservations } from '../plan/reservations/pool.ts';
-import { resolveCount } from '../plan/roll/roll-step.ts';
 import type { Spec } from '../spec/request/node-group.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 
@@ -13,20 +14,21 @@ export interface Sighting {
   members: string[];
 }
 
-const gaveUpOnCapacity = ({ owner, cause }: GroupRecord): boolean => !owner && cause?.class === 'Capacity';
+const gaveUpOnCapacity = ({ owner, status }: GroupRecord): boolean => !owner && status.cause?.class === 'Capacity';
 
 /** An assignment makes a new plan, which would try the failed change again. */
-const runsEarlierPlan = (record: GroupRecord): boolean => record.state === 'Ready' && !followsSpec(record);
+const runsEarlierPlan = (record: GroupRecord): boolean => stateOf(record) === 'Ready' && !followsSpec(record);
 
 /** A group that failed for another reason, or is on its way out, is for its owner to put right. */
 export const isInPlay = (record: GroupRecord): boolean =>
-  record.spec.capacity.pool !== undefined &&
+  record.desired.spec.capacity.pool !== undefined &&
   !runsEarlierPlan(record) &&
-  (!['Failed', 'Degraded', 'Deleting', 'Deleted'].includes(record.state) || gaveUpOnCapacity(record));
+  (!['Failed', 'Degraded', 'Deleting', 'Deleted'].includes(stateOf(record)) || gaveUpOnCapacity(record));
 
 /** No run is going on, or it only waits for capacity and no node that it was told to replace is left. */
-export const isAtRest = ({ owner, state, recycle }: GroupRecord, live: { id: string }[]): boolean =>
-  !owner || (state === 'WaitingForCapacity' && !live.some(({ id }) => recycle.includes(id)));
+export const isAtRest = (record: GroupRecord, live: { id: string }[]): boolean =>
+  !record.owner ||
+  (stateOf(record) === 'WaitingForCapacity' && !live.some(({ id }) => record.disruptions[id]?.reason === 'rebalance'));
 
 /** A managed group, and one that may not surge, roll with at least one node down. */
 function unavailableInRoll({ type, update }: Spec, desired: number): number {
@@ -35,7 +37,7 @@ function unavailableInRoll({ type, update }: Spec, desired: number): number {
 }
 
 function waitingNodes(record: GroupRecord, desired: number, sighting: Sighting): PoolStanding['waiting'] {
-  const { ids = [], names = [] } = record.pins.zones ?? {};
+  const { ids = [], names = [] } = record.desired.pins.zones ?? {};
   const inZone = ({ AvailabilityZones = [], DesiredCapacity = 0 }: AutoScalingGroup) => {
     const zoneId = ids[names.indexOf(AvailabilityZones[0] ?? '')] ?? '';
     return {
@@ -44,26 +46,27 @@ function waitingNodes(record: GroupRecord, desired: number, sighting: Sighting):
     };
   };
   const waiting =
-    record.spec.layout === 'per-zone'
+    record.desired.spec.layout === 'per-zone'
       ? sighting.autoScalingGroups.map(inZone)
       : [{ zoneIds: ids, count: desired - sighting.nodes.length }];
   return waiting.filter(({ count }) => count > 0);
 }
 
 export function standingOf(record: GroupRecord, sighting: Sighting): PoolStanding | undefined {
-  const { spec, state, pool: profile } = record;
+  const { spec } = record.desired;
+  const [state, profile] = [stateOf(record), record.inventory.pool];
   if (!spec.capacity.pool || !profile) return undefined;
   const live = sighting.autoScalingGroups.reduce((sum, { DesiredCapacity = 0 }) => sum + DesiredCapacity, 0);
   // Short of Ready, the live size may hold a surge, or be kept down to the slots that there are.
-  const desired = state === 'Ready' && sighting.autoScalingGroups.length > 0 ? live : record.nodes.desired;
+  const desired = state === 'Ready' && sighting.autoScalingGroups.length > 0 ? live : record.status.nodes.desired;
   const waiting = waitingNodes(record, desired, sighting);
   return {
     ...spec.capacity.pool,
     reservedOnly: isReservedOnly(spec),
     perZone: spec.layout === 'per-zone',
     profile,
-    zoneIds: record.pins.zones?.ids ?? profile.zoneIds,
-    assignedZoneId: record.assignment?.zoneId,
+    zoneIds: record.desired.pins.zones?.ids ?? profile.zoneIds,
+    assignedZoneId: record.desired.assignment?.zoneId,
     mayRelocate: followsReservations(spec) && !spec.placement.group,
     maxUnavailable: unavailableInRoll(spec, desired),
     desired,

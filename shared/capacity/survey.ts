@@ -12,6 +12,7 @@ import { collect } from '../aws/pages.ts';
 import { listReservations } from '../aws/reservations/describe.ts';
 import { isShuttingDown, ownInstances } from '../aws/reservations/instances.ts';
 import { listMembers } from '../aws/reservations/members.ts';
+import { stateOf } from '../group/status.ts';
 import type { Location, LocationSurvey, SurveyedGroup, SurveyedNode } from '../plan/allocation/survey.ts';
 import { ownGroupName } from '../plan/reservations/own-group.ts';
 import { UPCOMING_STATES } from '../plan/reservations/window.ts';
@@ -49,7 +50,7 @@ function byGroupTag<T extends { Tags?: { Key?: string; Value?: string }[] }>(res
   return byGroup;
 }
 
-function nodesOf(instances: Instance[], { pins }: GroupRecord): SurveyedNode[] {
+function nodesOf(instances: Instance[], { desired: { pins } }: GroupRecord): SurveyedNode[] {
   const { ids = [], names = [] } = pins.zones ?? {};
   return instances
     .filter(({ InstanceLifecycle }) => InstanceLifecycle !== 'spot')
@@ -74,7 +75,10 @@ async function surveyGroups(aws: Aws, records: GroupRecord[]): Promise<Pick<Loca
     .filter(isShuttingDown)
     .flatMap(({ CapacityReservationId }) => CapacityReservationId ?? []);
   const surveyGroup = async (record: GroupRecord): Promise<SurveyedGroup> => {
-    const { id, generation, spec } = record;
+    const {
+      id,
+      desired: { generation, spec },
+    } = record;
     const nodes = nodesOf(instances.get(id) ?? [], record);
     if (!isInPlay(record)) return { id, generation, nodes };
     const members = ((await listMembers(aws, ownGroupName(spec))) ?? []).map((member) => member.id);
@@ -87,7 +91,7 @@ async function surveyGroups(aws: Aws, records: GroupRecord[]): Promise<Pick<Loca
 async function surveyLocation(host: Host, location: Location, round: number): Promise<LocationSurvey> {
   const empty = { ...location, at: Date.now(), round, reservations: [], groups: [], vacating: [] };
   const everyRecord = await allGroups(host, `${location.account}/${location.region}/`);
-  const records = everyRecord.filter(({ state }) => state !== 'Deleted');
+  const records = everyRecord.filter((record) => stateOf(record) !== 'Deleted');
   try {
     const aws = connect(host, location, 'read');
     const reservations = await listReservations(aws, ['active', ...UPCOMING_STATES]);

@@ -11,7 +11,7 @@ const PATIENCE_MS = 30 * 60_000;
 async function hasSettled(host: Host, id: string): Promise<boolean> {
   const record = await getGroup(host, id);
   if (!record) return true;
-  const nodes = record.owner && record.recycle.length > 0 ? await loadNodes(host, id) : [];
+  const nodes = record.owner && Object.keys(record.disruptions).length > 0 ? await loadNodes(host, id) : [];
   return isAtRest(
     record,
     nodes.map(({ instanceId }) => ({ id: instanceId })),

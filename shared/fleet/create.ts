@@ -65,8 +65,8 @@ export async function selectForUpgrade(
   selector: Selector,
 ): Promise<Member[]> {
   const members: Member[] = [];
-  for await (const { id, state } of selectGroups(host, caller, selector)) {
-    if (state === 'Deleting' || state === 'Deleted') continue;
+  for await (const { id, desired } of selectGroups(host, caller, selector)) {
+    if (desired.request.action === 'delete') continue;
     authorizeAction(host, caller, 'upgrade', addressOf(id), { force });
     if (members.push({ id }) > API_LIMITS.groupsPerFleet) throw tooMany('selector');
   }

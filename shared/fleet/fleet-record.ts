@@ -4,6 +4,7 @@ import { cutShort } from '../spec/api-input.ts';
 import type { Caller } from '../spec/caller.ts';
 import type { Problem } from '../spec/problem.ts';
 import { getItem, type ItemKey, putItem, queryItems, updateItem } from '../store/items.ts';
+import type { Standing } from './waves.ts';
 
 const KEPT_DAYS = 90;
 
@@ -36,6 +37,10 @@ export interface FleetRecord extends FleetOrder {
   outcomes: string;
   /** Submissions that met a passing error, by the group's position. */
   retries: Record<number, number>;
+  /** The generation that each running group's request got, by position. */
+  generations?: Record<number, number>;
+  /** The groups that ended well with no new Ready node, by position. */
+  unproven?: Record<number, Standing['unproven']>;
   updatedAt: number;
 }
 

@@ -2,31 +2,65 @@ import pMap from 'p-map';
 import type { Host } from '../aws/host.ts';
 import { statusOf } from '../group/status.ts';
 import { problem } from '../spec/problem.ts';
-import type { State } from '../spec/status.ts';
+import type { TimelineEntry } from '../spec/status.ts';
+import { loadTimelineEntry } from '../store/group-items.ts';
+import type { GroupRecord } from '../store/group-record.ts';
 import { getGroup } from '../store/groups.ts';
-import { type Finding, playRound, type Round } from './rounds.ts';
+import type { FleetRecord } from './fleet-record.ts';
+import type { Finding, Round } from './rounds.ts';
+import { playRound } from './rounds.ts';
 import type { FleetRun } from './runs.ts';
 import { standingsOf } from './status.ts';
 
-const GOOD_ENDS: State[] = ['Ready', 'Unverified', 'WaitingForCapacity'];
+/** These go on with the change of the request that they overtake. */
+const CARRY_ON: TimelineEntry['action'][] = ['scale', 'wake', 'assign'];
 
-async function look(host: Host, id: string, position: number): Promise<Finding[]> {
-  const record = await getGroup(host, id);
-  const status = record && statusOf(record);
-  if (status && !status.settled) return [];
-  if (status && GOOD_ENDS.includes(status.state)) return [{ position, outcome: 'succeeded' }];
+/** Intake writes an overtaken request's entry right after the newer request. */
+const ENTRY_DUE_MS = 60_000;
 
-  const cause = status?.cause ?? { code: 'GroupDeleted', message: 'The group was deleted meanwhile.', nextAction: '' };
-  const message = [cause.message, cause.nextAction].join(' ').trim();
-  return [{ position, outcome: 'failed', problems: [problem(cause.code, '', message)] }];
+/** How the request of a generation ended, or how it stands while it is parked. Nothing while it is under way. */
+async function outcomeOf(
+  host: Host,
+  record: GroupRecord,
+  generation: number,
+): Promise<Pick<TimelineEntry, 'outcome' | 'cause' | 'nodes'> | undefined> {
+  const { id, desired, status } = record;
+  if (generation === desired.generation) {
+    const { settled, state, cause, nodes } = statusOf(record);
+    return settled
+      ? { outcome: state, cause, nodes: state === 'WaitingForCapacity' ? { ...nodes, ready: status.upToDate } : nodes }
+      : undefined;
+  }
+  const entry = await loadTimelineEntry(host, id, generation);
+  if (!entry) return Date.now() < desired.request.at + ENTRY_DUE_MS ? undefined : { outcome: 'Superseded' };
+  if (entry.outcome !== 'Superseded') return entry;
+  const next =
+    generation + 1 === desired.generation ? desired.request : await loadTimelineEntry(host, id, generation + 1);
+  if (next?.action === 'delete') return { outcome: 'Deleted' };
+  return next && CARRY_ON.includes(next.action) ? outcomeOf(host, record, generation + 1) : { outcome: 'Superseded' };
 }
 
-/** Notes which of the running groups have settled, and how. */
+async function look(host: Host, fleet: FleetRecord, id: string, position: number): Promise<Finding[]> {
+  const record = await getGroup(host, id);
+  const ending = record
+    ? await outcomeOf(host, record, fleet.generations?.[position] ?? record.desired.generation)
+    : { outcome: 'Deleted' };
+  if (!ending) return [];
+  const { outcome, nodes, cause } = ending as TimelineEntry;
+  if (!['Failed', 'Degraded', 'Deleted'].includes(outcome)) {
+    const unproven = nodes?.ready ? undefined : outcome === 'WaitingForCapacity' ? 'parked' : 'empty';
+    return [{ position, outcome: 'succeeded', unproven }];
+  }
+  const { code, message, nextAction } = cause ?? { code: 'GroupDeleted', message: 'The group was deleted meanwhile.' };
+  return [{ position, outcome: 'failed', problems: [problem(code, '', [message, nextAction].join(' ').trim())] }];
+}
+
+/** Notes which of the running groups' requests have ended, and how. */
 export function observeFleet(host: Host, run: FleetRun): Promise<Round> {
   return playRound(host, run, async (fleet) => {
     const findings = await pMap(
       await standingsOf(host, fleet),
-      ({ id, outcome }, position) => (outcome === 'running' ? look(host, id, position) : []),
+      ({ id, outcome }, position) => (outcome === 'running' ? look(host, fleet, id, position) : []),
       { concurrency: 50 },
     );
     return findings.flat();

@@ -14,6 +14,7 @@ import {
 } from './fleet-record.ts';
 import type { FleetRun } from './runs.ts';
 import { standingsOf } from './status.ts';
+import type { Standing } from './waves.ts';
 import { courseOf } from './waves.ts';
 
 const POLL_SECONDS = { least: 5, most: 120 };
@@ -29,6 +30,8 @@ export interface Finding {
   position: number;
   outcome: MemberOutcome;
   problems?: Problem[];
+  generation?: number;
+  unproven?: Standing['unproven'];
 }
 
 const needsRetry = ({ outcome }: Finding): boolean => outcome === 'waiting';
@@ -42,12 +45,16 @@ async function record(host: Host, fleet: FleetRecord, findings: Finding[]): Prom
   return changeFleet(host, fleet, (current) => {
     const outcomes = outcomesOf(current);
     const retries = { ...current.retries };
-    for (const { position, outcome } of findings) {
+    const [generations, unproven] = [{ ...current.generations }, { ...current.unproven }];
+    for (const { position, outcome, ...finding } of findings) {
+      if (finding.generation) generations[position] = finding.generation;
+      else delete generations[position];
+      if (finding.unproven) unproven[position] = finding.unproven;
       outcomes[position] = outcome;
       if (outcome === 'waiting') retries[position] = (retries[position] ?? 0) + 1;
       else delete retries[position];
     }
-    return { outcomes: lettersOf(outcomes), retries };
+    return { outcomes: lettersOf(outcomes), retries, generations, unproven };
   });
 }
 

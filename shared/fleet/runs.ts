@@ -1,8 +1,7 @@
-import { SFNClient, StartExecutionCommand } from '@aws-sdk/client-sfn';
 import pMap from 'p-map';
-import { hubClient } from '../aws/clients.ts';
 import type { Host } from '../aws/host.ts';
 import { isFrozen } from '../group/freeze.ts';
+import { startClaim } from '../runs/executions.ts';
 import { deleteItem, putItem, queryItems } from '../store/items.ts';
 import { changeFleet, type FleetRecord, getFleet } from './fleet-record.ts';
 
@@ -20,13 +19,7 @@ const FROZEN_FLEETS = 'frozen-fleets';
 export async function startRun(host: Host, { id, run, state, correlationId }: FleetRecord): Promise<void> {
   if (state !== 'Running') return;
   const input: FleetRun = { fleetId: id, run, correlationId, round: 0 };
-  const stateMachineArn = `${host.settings.stateMachinePrefix}fleet`;
-  try {
-    const command = new StartExecutionCommand({ stateMachineArn, name: `${id}-${run}`, input: JSON.stringify(input) });
-    await hubClient(host, SFNClient).send(command);
-  } catch (error) {
-    if ((error as Error).name !== 'ExecutionAlreadyExists') throw error;
-  }
+  await startClaim(host, { machine: 'fleet', execution: `${id}-${run}` }, input);
 }
 
 /** Hands the fleet to a new execution, whose history starts empty. */

@@ -8,7 +8,11 @@ import { courseOf, type Standing } from './waves.ts';
 export async function standingsOf(host: Host, fleet: FleetRecord): Promise<(Member & Standing)[]> {
   const outcomes = outcomesOf(fleet);
   const members = await membersOf(host, fleet);
-  return members.map((member, position) => ({ ...member, outcome: outcomes[position] ?? 'waiting' }));
+  return members.map((member, position) => ({
+    ...member,
+    outcome: outcomes[position] ?? 'waiting',
+    unproven: fleet.unproven?.[position],
+  }));
 }
 
 export async function fleetStatus(host: Host, fleet: FleetRecord): Promise<FleetStatus> {

@@ -46,8 +46,10 @@ export function submitNext(host: Host, run: FleetRun): Promise<Round> {
     const submit = submitter(host, fleet);
     const start = async (position: number): Promise<Finding> => {
       try {
-        const { outcome } = await submit(members[position] as Member);
-        return { position, outcome: outcome === 'accepted' ? 'running' : 'unchanged' };
+        const { outcome, status } = await submit(members[position] as Member);
+        return outcome === 'accepted'
+          ? { position, outcome: 'running', generation: status.generation }
+          : { position, outcome: 'unchanged' };
       } catch (error) {
         return findingOf(error, position, fleet.retries[position] ?? 0);
       }

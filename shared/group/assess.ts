@@ -1,47 +1,71 @@
 import type { Aws } from '../aws/clients.ts';
 import { discover } from '../aws/discover/discover.ts';
 import { unknownAddons } from '../kube/addon-names.ts';
+import { keepRendering } from '../plan/keep-rendering.ts';
 import { plan } from '../plan/plan.ts';
 import type { PlanContext, Planned } from '../plan/types.ts';
-import { type LiveUnit, runningIn } from '../resources/live-unit.ts';
+import type { LiveUnit } from '../resources/live-unit.ts';
+import { runningIn } from '../resources/live-unit.ts';
 import { warning } from '../spec/problem.ts';
-import type { GroupRecord } from '../store/group-record.ts';
-import { beyondRepair, hasLostTemplate, observeHeld } from './held-units.ts';
+import type { Spec } from '../spec/request/node-group.ts';
+import { loadPlan } from '../store/group-items.ts';
+import type { GroupRecord, UnitRef } from '../store/group-record.ts';
+import { replaceWhatEksCannotRoll } from './eks-limits.ts';
+import { isSame } from './intake/wishes.ts';
 import { scopeFor } from './inventory.ts';
+import { BEYOND_REPAIR, hasLostTemplate, isSameUnit, refOf } from './units.ts';
 
-export const observeLive = async (aws: Aws, record: GroupRecord): Promise<LiveUnit[]> =>
-  (await observeHeld(scopeFor(aws, record), record.held)).filter(({ deleting }) => !deleting);
-
-function contextFor({ host: { settings }, account }: Aws, record: GroupRecord, live: LiveUnit[]): PlanContext {
+function contextFor(
+  { host: { settings }, account }: Aws,
+  record: GroupRecord,
+  live: LiveUnit[],
+  broken: LiveUnit[],
+): PlanContext {
   const { installation, partition, nodeBoundary } = settings;
+  const { pins, assignment, upgradeTo, fallbackStep } = record.desired;
+  const isBroken = (ref: UnitRef) => broken.some((unit) => isSameUnit(ref, unit));
   return {
     installation,
     partition,
     defaultBoundaryArn: nodeBoundary && `arn:${partition}:iam::${account}:policy/${nodeBoundary}`,
-    pins: record.pins,
-    held: record.held,
-    running: live.flatMap(runningIn).map(({ InstanceType = '', AvailabilityZone = '' }) => ({
-      instanceType: InstanceType,
-      zone: AvailabilityZone,
-    })),
-    assignment: record.assignment,
-    upgradeTo: record.upgradeTo,
-    fallbackStep: record.fallbackStep,
+    held: record.inventory.units.map((ref) => (isBroken(ref) ? { ...ref, shapeHash: BEYOND_REPAIR } : ref)),
+    running: live
+      .flatMap(runningIn)
+      .map(({ InstanceType = '', AvailabilityZone = '' }) => ({ instanceType: InstanceType, zone: AvailabilityZone })),
+    pins,
+    assignment,
+    upgradeTo,
+    fallbackStep,
     now: Date.now(),
   };
 }
 
 /** Discovers the facts and plans the record's spec against them. It only reads. */
 export async function assess(aws: Aws, record: GroupRecord, live: LiveUnit[]): Promise<Planned> {
-  const areBroken = await Promise.all(live.map((unit) => hasLostTemplate(scopeFor(aws, record), unit)));
+  const scope = scopeFor(aws, record);
+  const areBroken = await Promise.all(live.map((unit) => hasLostTemplate(scope, unit)));
   const broken = live.filter((_, index) => areBroken[index]);
-  const context = contextFor(aws, { ...record, held: beyondRepair(record, broken) }, live);
-  const { spec, resize } = record;
+  const context = contextFor(aws, record, live, broken);
+  const render = async (spec: Spec, within: PlanContext) => plan(spec, await discover(aws, spec, within), within);
+  const { spec, resize } = record.desired;
   // Preflight judges the size that is asked for.
-  const sized = resize === undefined ? spec : { ...spec, size: { ...spec.size, desired: resize } };
-  const planned = plan(sized, await discover(aws, sized, context), context);
+  const planned = await render(
+    resize === undefined ? spec : { ...spec, size: { ...spec.size, desired: resize } },
+    context,
+  );
   const unknown = unknownAddons(aws.host.config.addons, spec.addons);
   const lost = broken.map(({ name }) => warning('TemplateDeleted', '', `The launch template of ${name} was deleted.`));
   const problems = [...planned.problems, ...unknown, ...lost];
-  return unknown.length > 0 ? { problems } : { ...planned, problems };
+  if (!planned.plan || unknown.length > 0) return { problems };
+
+  const wanted = { ...planned.plan, size: spec.size };
+  // An upgrade has dropped the image's pin, and asks for all that is new.
+  const inForce =
+    context.pins.image && live.length > 0 ? await loadPlan(aws.host, record, record.inventory.planId) : undefined;
+  const served = context.held.filter(({ name }) => live.some((one) => one.name === name && refOf(record, one)?.served));
+  const kept = await keepRendering(wanted, inForce, served, async (request, pins) =>
+    isSame(request, spec) ? wanted : (await render(request, { ...context, pins })).plan,
+  );
+  const rollable = await replaceWhatEksCannotRoll(scope, record, kept.plan, live);
+  return { plan: rollable.plan, problems: [...problems, ...kept.problems, ...rollable.problems] };
 }

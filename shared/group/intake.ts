@@ -8,10 +8,12 @@ import { addressOf } from '../spec/group-id.ts';
 import { type Problem, problem } from '../spec/problem.ts';
 import type { Spec } from '../spec/request/node-group.ts';
 import type { GroupRecord } from '../store/group-record.ts';
+import { REPLACED_INSTEAD } from './eks-limits.ts';
 import { admit, soundPreview } from './intake/admit.ts';
 import type { Accepted, Submission } from './intake/submission.ts';
-import { isSame, withNewestImage, withSpec } from './intake/wishes.ts';
-import { followsSpec } from './setback.ts';
+import { desiring, isSame, withSpec } from './intake/wishes.ts';
+import { followsSpec } from './operation.ts';
+import { stateOf } from './status.ts';
 
 export type { Accepted, Submission };
 
@@ -22,9 +24,9 @@ function existing(id: string, current: GroupRecord | undefined): GroupRecord {
 
 function living(id: string, current: GroupRecord | undefined): GroupRecord {
   const record = existing(id, current);
-  if (record.request.action !== 'delete') return record;
+  if (record.desired.request.action !== 'delete') return record;
   const message = `The newest request for ${id} was to delete it. Apply its request to bring it back.`;
-  throw new Refusal(record.state === 'Deleted' ? 'not-found' : 'conflict', [problem('GroupDeleted', '', message)]);
+  throw new Refusal(stateOf(record) === 'Deleted' ? 'not-found' : 'conflict', [problem('GroupDeleted', '', message)]);
 }
 
 const losses = ({ needsConsent }: Preview, advice: string): Problem[] =>
@@ -32,7 +34,7 @@ const losses = ({ needsConsent }: Preview, advice: string): Problem[] =>
 
 export async function applyGroup(host: Host, spec: Spec, submission: Submission): Promise<Accepted> {
   authorize(host, submission.caller, 'apply', spec);
-  const isWanted = (current: GroupRecord) => current.request.action !== 'delete' && isSame(current.spec, spec);
+  const isWanted = ({ desired }: GroupRecord) => desired.request.action !== 'delete' && isSame(desired.spec, spec);
   const check = async (wanted: GroupRecord) => {
     if (submission.waitUntil !== undefined) return undefined;
     const preview = await soundPreview(host, wanted);
@@ -50,18 +52,18 @@ export async function scaleGroup(host: Host, id: string, desired: number, submis
   authorizePlace(host, submission.caller, 'scale', addressOf(id));
   const on = (current: GroupRecord | undefined): GroupRecord => {
     const record = living(id, current);
-    const { spec } = record;
-    const { min, max } = spec.size;
+    const { spec, replan } = record.desired;
+    const { min, max } = (replan ? undefined : record.inventory.size) ?? spec.size;
     if (desired < min || desired > max) {
       const message = `${desired} is outside the group's bounds of ${min} to ${max}. Change size in its request first.`;
       throw new Refusal('invalid', [problem('SizeOutOfBounds', 'desired', message)]);
     }
     authorize(host, submission.caller, 'scale', { ...spec, size: { ...spec.size, desired } });
-    return { ...record, resize: desired };
+    return desiring(record, { resize: desired });
   };
   // Shrinking must work even when a new plan would not, as when the reservation has expired.
   const check = async (wanted: GroupRecord) =>
-    desired > wanted.nodes.desired && followsSpec(wanted) ? soundPreview(host, wanted) : undefined;
+    desired > wanted.status.nodes.desired && followsSpec(wanted) ? soundPreview(host, wanted) : undefined;
   return admit(
     host,
     { id, action: 'scale', content: desired, submission: { ...submission, consent: false } },
@@ -78,16 +80,20 @@ export async function upgradeGroup(
   authorizePlace(host, submission.caller, 'upgrade', addressOf(id));
   const on = (current: GroupRecord | undefined): GroupRecord => {
     const record = living(id, current);
-    const named = record.spec.image.kubernetesVersion ?? record.spec.kubeadm?.version;
+    const { spec, pins } = record.desired;
+    const named = spec.image.kubernetesVersion ?? spec.kubeadm?.version;
     if (kubernetesVersion && named && named !== kubernetesVersion) {
       const message = `The group's request names Kubernetes ${named}. Change it there, and apply it.`;
       throw new Refusal('invalid', [problem('VersionIsInRequest', 'kubernetesVersion', message)]);
     }
-    return withNewestImage(record, kubernetesVersion);
+    // The only way in which a pinned image moves while its request stays the same.
+    return desiring(record, { replan: true, pins: { ...pins, image: undefined }, upgradeTo: kubernetesVersion });
   };
   const check = async (wanted: GroupRecord) => {
     const preview = await soundPreview(host, wanted);
-    if (preview.needsConsent.length === 0) return preview;
+    // A replacement that only stands in for the roll is what was asked for.
+    const inPlaceOfRolls = preview.problems.filter(({ code }) => code === REPLACED_INSTEAD);
+    if (preview.needsConsent.length <= inPlaceOfRolls.length) return preview;
     throw new Refusal('conflict', losses(preview, "That is more than an upgrade: apply the group's request first."));
   };
   return admit(
@@ -101,14 +107,14 @@ export async function deleteGroup(host: Host, id: string, submission: Submission
   authorizePlace(host, submission.caller, 'delete', addressOf(id));
   const on = (current: GroupRecord | undefined): GroupRecord => {
     const record = existing(id, current);
-    if (!record.spec.deletionProtection) return record;
+    if (!record.desired.spec.deletionProtection) return record;
     const message = `${id} is protected. Apply it with deletionProtection: false first.`;
     throw new Refusal('conflict', [problem('DeletionProtected', 'deletionProtection', message)]);
   };
   return admit(
     host,
     { id, action: 'delete', content: null, submission },
-    { on, repeats: ({ request }) => request.action === 'delete', mayBeIdle: () => true },
+    { on, repeats: ({ desired }) => desired.request.action === 'delete', mayBeIdle: () => true },
   );
 }
 
@@ -122,13 +128,13 @@ export async function assignGroup(
   authorizePlace(host, submission.caller, 'apply', addressOf(id));
   const on = (current: GroupRecord | undefined): GroupRecord => {
     const record = living(id, current);
-    return {
-      ...record,
-      assignment: change.assignment,
-      replan: true,
-      resize: change.desired ?? record.resize,
-      recycle: [...new Set([...record.recycle, ...(change.recycle ?? [])])],
-    };
+    const ordered = (change.recycle ?? []).map((instanceId) => [
+      instanceId,
+      { reason: 'rebalance', phase: 'pending', since: Date.now() },
+    ]);
+    const disruptions = { ...Object.fromEntries(ordered), ...record.disruptions };
+    const resize = change.desired ?? record.desired.resize;
+    return desiring({ ...record, disruptions }, { assignment: change.assignment, replan: true, resize });
   };
   return admit(host, { id, action: 'assign', content: change, submission }, { on });
 }

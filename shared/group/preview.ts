@@ -2,7 +2,6 @@ import { authorize } from '../access/authorize.ts';
 import { classify } from '../aws/errors.ts';
 import type { Host } from '../aws/host.ts';
 import { idOf } from '../plan/names.ts';
-import type { LiveUnit } from '../resources/live-unit.ts';
 import { memberAws } from '../runs/run.ts';
 import type { Caller } from '../spec/caller.ts';
 import type { Preview } from '../spec/change.ts';
@@ -10,28 +9,35 @@ import { problem } from '../spec/problem.ts';
 import type { Spec } from '../spec/request/node-group.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { getGroup } from '../store/groups.ts';
-import { assess, observeLive } from './assess.ts';
+import { assess } from './assess.ts';
 import { withSpec } from './intake/wishes.ts';
 import { compare } from './preview/compare.ts';
-
-/** While EKS rolls a group, its size holds EKS's own surge, which is nobody's to consent to losing. */
-function withoutSurge({ nodes, held }: GroupRecord, live: LiveUnit): LiveUnit {
-  if (live.nodegroup?.status !== 'UPDATING') return live;
-  const share = Math.floor(nodes.desired / new Set(held.map(({ key }) => key)).size);
-  return { ...live, size: { ...live.size, desired: Math.min(live.size.desired, share) } };
-}
+import { observeLive } from './units.ts';
 
 /** What a run would do with the record as it stands. It only reads. */
 export async function previewRecord(host: Host, record: GroupRecord, showUserData = false): Promise<Preview> {
   const aws = memberAws(host, record, 'read');
-  const blank = { id: record.id, name: record.spec.name, changes: [], needsConsent: [], nodes: record.nodes };
+  const blank = {
+    id: record.id,
+    name: record.desired.spec.name,
+    changes: [],
+    needsConsent: [],
+    nodes: record.status.nodes,
+  };
   try {
-    const live = (await observeLive(aws, record)).map((unit) => withoutSurge(record, unit));
+    const live = await observeLive(aws, record);
     const { plan, problems } = await assess(aws, record, live);
     if (!plan) return { ...blank, problems };
     const { changes, needsConsent, desired } = await compare(aws, record, plan, live, showUserData);
     const installSteps = plan.installSteps.length > 0 ? plan.installSteps : undefined;
-    return { ...blank, changes, needsConsent, problems, nodes: { ready: record.nodes.ready, desired }, installSteps };
+    return {
+      ...blank,
+      changes,
+      needsConsent,
+      problems,
+      nodes: { ready: record.status.nodes.ready, desired },
+      installSteps,
+    };
   } catch (error) {
     const failure = classify(error);
     if (!failure || failure.name === 'Transient') throw failure ?? error;

@@ -1,37 +1,57 @@
 import type { Host } from '../aws/host.ts';
-import type { GroupStatus, Step, TimelineEntry } from '../spec/status.ts';
-import { loadNodes, loadTimeline } from '../store/group-items.ts';
-import type { GroupRecord } from '../store/group-record.ts';
+import type { GroupStatus, State, Step, TimelineEntry } from '../spec/status.ts';
+import { loadNodes } from '../store/group-items.ts';
+import type { GroupRecord, RunRecord } from '../store/group-record.ts';
+import { hasServed } from '../store/group-record.ts';
+import { failureOf } from './operation.ts';
+
+/** A request that has failed leaves what may be serving. */
+export const failedState = (record: RunRecord): State =>
+  hasServed(record) || (record.status.instances > 0 && record.inventory.units.length > 0) ? 'Degraded' : 'Failed';
+
+/** The one place that says what state a group is in. */
+export function stateOf(record: RunRecord): State {
+  const { operation, desired, status } = record;
+  if (!operation) {
+    if (!status.cause)
+      return desired.request.action === 'delete' ? 'Deleted' : desired.generation > 0 ? 'Ready' : 'Pending';
+    return status.evidence === 'ec2-only' ? 'Unverified' : failedState(record);
+  }
+  if (operation.kind === 'delete') return 'Deleting';
+  if (operation.kind === 'clean-up') return operation.removesAll ? 'Failed' : failedState(record);
+  if (operation.watch.shortageSince || operation.watch.reservationStartsAt) return 'WaitingForCapacity';
+  if (desired.request.updates) return 'Updating';
+  return operation.planId ? 'Provisioning' : 'Pending';
+}
 
 export function statusOf(record: GroupRecord): GroupStatus {
-  const { id, spec, request, owner, pins } = record;
+  const { id, owner, status } = record;
+  const { spec, request, pins, generation } = record.desired;
   return {
     id,
     name: spec.name,
     type: spec.type,
-    state: record.state,
-    generation: record.generation,
-    observedGeneration: record.observedGeneration,
+    state: stateOf(record),
+    generation,
+    observedGeneration: status.observedGeneration,
     settled: !owner || Boolean(owner.parked),
-    nodes: record.nodes,
-    evidence: record.evidence,
-    steps: record.steps,
-    waitingFor: record.waitingFor,
-    cause: record.cause,
+    nodes: status.nodes,
+    evidence: status.evidence,
+    steps: status.steps,
+    waitingFor: status.waitingFor,
+    cause: failureOf(record) ?? status.cause,
     image: pins.image && { id: pins.image.id, family: pins.image.family, release: pins.image.release },
     zones: pins.zones?.names,
     requestedBy: request.requestedBy,
     correlationId: request.correlationId,
-    updatedAt: new Date(record.updatedAt).toISOString(),
-    problems: [...record.problems, ...record.drift],
+    updatedAt: new Date(status.updatedAt).toISOString(),
+    problems: [...status.problems, ...status.drift],
   };
 }
 
 export async function readStatus(host: Host, record: GroupRecord): Promise<GroupStatus> {
-  return { ...statusOf(record), instances: record.held.length > 0 ? await loadNodes(host, record.id) : [] };
+  return { ...statusOf(record), instances: record.inventory.units.length > 0 ? await loadNodes(host, record.id) : [] };
 }
-
-export const readTimeline = (host: Host, id: string): Promise<TimelineEntry[]> => loadTimeline(host, id);
 
 /** The steps with the current one ended now. */
 export const closeSteps = (steps: Step[]): Step[] =>
@@ -40,9 +60,14 @@ export const closeSteps = (steps: Step[]): Step[] =>
     seconds: step.seconds ?? Math.round((Date.now() - Date.parse(step.startedAt)) / 100) / 10,
   }));
 
-export function timelineEntry(record: GroupRecord, outcome: TimelineEntry['outcome']): TimelineEntry {
-  const { action, requestedBy, correlationId } = record.request;
-  const { generation, cause } = record;
+/** How the newest request ends, if it ends now. One that has failed stays so, although another overtakes its undoing. */
+export function timelineEntry(record: RunRecord): TimelineEntry {
+  const { generation, request } = record.desired;
+  const { action, requestedBy, correlationId } = request;
+  const { nodes, steps } = record.status;
+  const failure = failureOf(record);
+  const outcome = !record.operation ? stateOf(record) : failure ? failedState(record) : 'Superseded';
+  const cause = failure ?? record.status.cause;
   const endedAt = new Date(Date.now()).toISOString();
-  return { generation, action, requestedBy, correlationId, outcome, cause, steps: closeSteps(record.steps), endedAt };
+  return { generation, action, requestedBy, correlationId, outcome, cause, nodes, steps: closeSteps(steps), endedAt };
 }

@@ -36,7 +36,11 @@ async function podsHolding(cluster: Cluster, nodeName: string): Promise<Pod[]> {
 const concernsOnePod = (status: number, { message = '' }: KubeStatus): boolean =>
   status !== 401 && !(status === 403 && message.includes('cannot create resource'));
 
-async function evict(cluster: Cluster, { metadata }: Pod): Promise<{ gone?: true; blocked?: string }> {
+async function evict(
+  cluster: Cluster,
+  { metadata }: Pod,
+  isDryRun: boolean,
+): Promise<{ gone?: true; blocked?: string }> {
   const { namespace, name, uid, deletionTimestamp } = metadata;
   if (deletionTimestamp) return {};
   const answer = await cluster.send({
@@ -47,7 +51,7 @@ async function evict(cluster: Cluster, { metadata }: Pod): Promise<{ gone?: true
       apiVersion: 'policy/v1',
       kind: 'Eviction',
       metadata: { namespace, name },
-      deleteOptions: { preconditions: { uid } },
+      deleteOptions: { preconditions: { uid }, ...(isDryRun && { dryRun: ['All'] }) },
     },
     tolerate: concernsOnePod,
   });
@@ -58,9 +62,9 @@ async function evict(cluster: Cluster, { metadata }: Pod): Promise<{ gone?: true
 }
 
 /** Asks once for each pod of a node to leave, within its disruption budget. Call again until none remains. */
-export async function evictPods(cluster: Cluster, nodeName: string): Promise<DrainProgress> {
+export async function evictPods(cluster: Cluster, nodeName: string, { isDryRun = false } = {}): Promise<DrainProgress> {
   const pods = await podsHolding(cluster, nodeName);
-  const outcomes = await pMap(pods, (pod) => evict(cluster, pod), { concurrency: EVICTIONS_AT_ONCE });
+  const outcomes = await pMap(pods, (pod) => evict(cluster, pod, isDryRun), { concurrency: EVICTIONS_AT_ONCE });
   return {
     remaining: outcomes.filter(({ gone }) => !gone).length,
     blocked: outcomes.flatMap(({ blocked }) => blocked ?? []),

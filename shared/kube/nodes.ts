@@ -28,6 +28,7 @@ function summarize(node: Node): KubeNode {
   return {
     name: node.metadata.name,
     instanceId: /^aws:\/\/.*\/(i-[0-9a-f]+)$/.exec(node.spec.providerID ?? '')?.[1],
+    createdAt: Date.parse(node.metadata.creationTimestamp ?? ''),
     ready,
     notReadyReason: ready ? undefined : (condition?.message ?? 'The kubelet has not reported yet.'),
     unschedulable: node.spec.unschedulable ?? false,

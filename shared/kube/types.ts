@@ -2,6 +2,7 @@ export interface KubeNode {
   name: string;
   /** From `spec.providerID`. */
   instanceId: string | undefined;
+  createdAt: number;
   ready: boolean;
   /** The Ready condition's message, when it is not true. */
   notReadyReason?: string;

@@ -1,67 +1,128 @@
+import pMap from 'p-map';
+import { annotate } from '../kube/nodes.ts';
 import { digest } from '../plan/digest.ts';
-import { weightOf } from '../plan/roll/roll-step.ts';
-import { isLeavingAsg } from '../resources/live-unit.ts';
-import { type Run, saveProgress } from '../runs/run.ts';
+import type { Plan } from '../plan/types.ts';
+import { isInStandby, isLeavingAsg } from '../resources/live-unit.ts';
+import type { Run } from '../runs/run.ts';
+import { save, watchOf } from '../runs/run.ts';
+import type { Problem } from '../spec/problem.ts';
+import { warning } from '../spec/problem.ts';
 import type { NodeStatus } from '../spec/status.ts';
+import { sum } from '../spec/sum.ts';
 import { saveNodes } from '../store/group-items.ts';
-import type { Progress } from '../store/group-record.ts';
-import { type Member, membersOf, type Survey } from './survey.ts';
+import type { Ledger, RunRecord } from '../store/group-record.ts';
+import { isUsable, nodesOf, weightOf } from './model.ts';
+import type { LiveNode, LiveNodeUnit, Observation } from './observe.ts';
 
-function stateOf({ node, retiring, inService }: Member, isBlind: boolean): NodeStatus['state'] {
-  if (retiring) return 'Draining';
-  if (node) return node.ready ? 'Ready' : 'NotReady';
+function stateOf({ kube, isCordoned, inService }: LiveNode, { unreachable }: Observation): NodeStatus['state'] {
+  if (isCordoned) return 'Draining';
+  if (kube) return kube.ready ? 'Ready' : 'NotReady';
   if (!inService) return 'Launching';
-  return isBlind ? 'Running' : 'Joining';
+  return unreachable ? 'Running' : 'Joining';
 }
 
-export function nodeStatuses({ units, blind }: Survey): NodeStatus[] {
-  return units.flatMap(({ live, members }) => [
-    ...members.map((member) => {
-      const { instanceId, instanceType, zone, node, outdated, devices } = member;
-      const state = stateOf(member, Boolean(blind));
-      return { instanceId, name: node?.name, instanceType, zone, state, outdated: outdated || undefined, devices };
+export function nodeStatuses(observed: Observation): NodeStatus[] {
+  return observed.units.flatMap(({ live, nodes }) => [
+    ...nodes.map((node) => {
+      const { instanceId, instanceType, zone, kube, outdated, devices } = node;
+      const state = stateOf(node, observed);
+      return { instanceId, name: kube?.name, instanceType, zone, state, outdated: outdated || undefined, devices };
     }),
-    ...live.instances.filter(isLeavingAsg).map(({ InstanceId = '', InstanceType = '', AvailabilityZone = '' }) => ({
-      instanceId: InstanceId,
-      instanceType: InstanceType,
-      zone: AvailabilityZone,
-      state: 'Terminating' as const,
-    })),
+    ...live.instances
+      .filter((instance) => isLeavingAsg(instance) || isInStandby(instance))
+      .map((instance) => ({
+        instanceId: instance.InstanceId ?? '',
+        instanceType: instance.InstanceType ?? '',
+        zone: instance.AvailabilityZone ?? '',
+        state: isInStandby(instance) ? ('Standby' as const) : ('Terminating' as const),
+      })),
   ]);
 }
 
-export const readyIn = ({ units }: Survey): number => weightOf(membersOf(units).filter(({ usable }) => usable));
+export const readyIn = (units: LiveNodeUnit[]): number => weightOf(nodesOf(units).filter(isUsable));
 
-/** Carries over the times of the ids that are still there, and starts the others now. */
-export const sinceWhen = (ids: string[], earlier: Record<string, number> = {}): Record<string, number> =>
-  Object.fromEntries(ids.map((id) => [id, earlier[id] ?? Date.now()]));
+/** Puts the nodes into the group's status, and notes since when each has been as it is. */
+export async function reportNodes(
+  run: Run,
+  observed: Observation,
+  desired = run.record.status.nodes.desired,
+): Promise<void> {
+  const statuses = nodeStatuses(observed);
+  const nodesSeen = digest(statuses, 12);
+  if (nodesSeen !== watchOf(run).nodesSeen) await saveNodes(run.host, run.record.id, statuses);
 
-/** Counts the polls that found instances gone which never were usable. One that becomes usable ends the count. */
-function lossesAfter({ losses, unreadySince = {} }: Progress, members: Member[]): Progress['losses'] {
-  const awaited = members.filter(({ instanceId }) => instanceId in unreadySince);
-  if (awaited.some(({ usable }) => usable)) return undefined;
-  if (awaited.length === Object.keys(unreadySince).length) return losses;
-  return { since: losses?.since ?? Date.now(), polls: (losses?.polls ?? 0) + 1 };
+  const standing = observed.units.filter(({ state }) => state !== 'deleting');
+  const nodes = nodesOf(standing);
+  const upToDate = nodesOf(standing.filter(({ planned, needsUpdate }) => planned && !needsUpdate)).filter(
+    (node) => isUsable(node) && !node.outdated,
+  );
+  const now = Date.now();
+  await save(run, (record) => {
+    const watch = watchOf({ record });
+    // Counts the polls that found instances gone which never were usable. One that becomes usable ends the count.
+    const awaited = nodes.filter(({ instanceId }) => instanceId in watch.unusableSince);
+    if (awaited.some(isUsable)) watch.losses = undefined;
+    else if (awaited.length < Object.keys(watch.unusableSince).length) {
+      watch.losses = { since: watch.losses?.since ?? now, polls: (watch.losses?.polls ?? 0) + 1 };
+    }
+    const unusable = nodes.filter((node) => !isUsable(node));
+    watch.unusableSince = Object.fromEntries(
+      unusable.map(({ instanceId }) => [instanceId, watch.unusableSince[instanceId] ?? now]),
+    );
+    if (nodesSeen !== watch.nodesSeen) Object.assign(watch, { nodesSeen, movedAt: now });
+    if (nodes.some(({ isUnproven, kube }) => isUnproven && kube)) watch.firstJoinAt ??= now;
+    watch.mostNodes = Math.max(watch.mostNodes, nodes.length);
+    watch.unreachableSince = observed.unreachable && (watch.unreachableSince ?? now);
+    Object.assign(record.status, {
+      nodes: { ready: readyIn(standing), desired },
+      instances: nodes.length,
+      upToDate: upToDate.length,
+    });
+  });
 }
 
-/** Puts the nodes into the group's status. It writes only when something has changed. */
-export async function reportNodes(run: Run, surveyed: Survey, desired: number): Promise<void> {
-  const { id, progress } = run.record;
-  const statuses = nodeStatuses(surveyed);
-  const nodesSeen = digest(statuses, 12);
-  const hasMoved = nodesSeen !== progress.nodesSeen;
-  if (hasMoved) await saveNodes(run.host, id, statuses);
+const named = (nodes: LiveNode[]): string =>
+  nodes
+    .slice(0, 5)
+    .map(({ instanceId, kube }) => `${kube?.name} (${instanceId})`)
+    .join(', ') + (nodes.length > 5 ? ' and others' : '');
 
-  const unready = membersOf(surveyed.units).flatMap(({ instanceId, usable }) => (usable ? [] : [instanceId]));
-  await saveProgress(
-    run,
-    {
-      nodesSeen,
-      movedAt: hasMoved ? Date.now() : progress.movedAt,
-      losses: lossesAfter(progress, membersOf(surveyed.units)),
-      unreadySince: sinceWhen(unready, progress.unreadySince),
-      unreachableSince: surveyed.blind && (progress.unreachableSince ?? Date.now()),
-    },
-    { nodes: { ready: readyIn(surveyed), desired } },
+/** What the user should know of nodes that a request has left as they are. `sizes` are the targets that it worked to. */
+export function nodeWarnings({ units }: Observation, { sizes, disruptions }: Ledger): Problem[] {
+  const broken = nodesOf(units).filter(({ health }) => health === 'broken');
+  const interrupted = nodesOf(units).filter(({ instanceId }) => disruptions[instanceId]?.reason === 'interruption');
+  const aside = units.flatMap(({ live }) => live.instances.filter(isInStandby).map(({ InstanceId }) => InstanceId));
+  const fewer = units.flatMap(({ name, nodes }) => {
+    const before = Object.entries(sizes[name]?.zones ?? {});
+    const isSameSize = sum(before.map(([, count]) => count)) === nodes.length;
+    const left = (zone: string) => nodes.filter((node) => node.zone === zone).length;
+    return before.flatMap(([zone, count]) =>
+      isSameSize && left(zone) < count ? `${zone} has ${left(zone)} of its ${count} nodes` : [],
+    );
+  });
+  const findings = {
+    NodeNotReady: broken.length > 0 && `Not Ready since before this request: ${named(broken)}.`,
+    NodeInterrupted: interrupted.length > 0 && `EC2 is about to take back ${named(interrupted)}.`,
+    InstanceInStandby:
+      aside.length > 0 && `In Standby, and neither counted nor replaced: ${aside.slice(0, 5).join(', ')}.`,
+    ZonesChanged: fewer.length > 0 && `After the roll, ${fewer.join(', and ')}. The ASG launched the others elsewhere.`,
+  };
+  return Object.entries(findings).flatMap(([code, message]) => (message ? warning(code, '', message) : []));
+}
+
+/** The kubelet cannot set annotations, so they are put on each node after it has joined. */
+export async function annotateNodes(
+  { cluster, units }: Observation,
+  { inventory }: RunRecord,
+  { annotations }: Plan,
+): Promise<void> {
+  const wanted = {
+    ...Object.fromEntries(Object.keys(inventory.annotations).map((key) => [key, null])),
+    ...annotations,
+  };
+  const differing = nodesOf(units).flatMap(({ kube }) =>
+    // A list may be stale, so what has to go is looked for on each node itself.
+    kube && Object.entries(wanted).some(([key, value]) => kube.annotations[key] !== value) ? [kube] : [],
   );
+  await pMap(differing, ({ name }) => annotate(cluster, name, wanted), { concurrency: 16 });
 }

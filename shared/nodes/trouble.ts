@@ -1,19 +1,23 @@
-import { weightOf } from '../plan/roll/roll-step.ts';
+import { refOf } from '../group/units.ts';
+import type { NodePolicy } from '../plan/types.ts';
 import { healthIssue, launchFailure } from '../resources/launch-failures.ts';
-import { secondsStill } from '../runs/pace.ts';
-import { type Run, saveProgress } from '../runs/run.ts';
-import type { PlannedRun } from '../runs/scope.ts';
+import { secondsSince, secondsStill } from '../runs/pace.ts';
+import type { PlannedRun, Run } from '../runs/run.ts';
+import { saveWatch, watchOf } from '../runs/run.ts';
+import { causeOf, Failure, failureFrom } from '../spec/errors.ts';
 import type { Cause } from '../spec/status.ts';
-import type { PlannedUnit } from './courses.ts';
 import { diagnoseJoin } from './diagnose/diagnose.ts';
-import { lacksDevices, type Member, membersOf } from './survey.ts';
+import { READ_LAG_MS } from './ledger.ts';
+import type { Decision } from './model.ts';
+import { nodesOf, weightOf } from './model.ts';
+import type { LiveNode, LiveNodeUnit, Observation } from './observe.ts';
 
 export interface Trouble {
   cause: Cause;
   /** One instance is at fault, and another might do better. */
-  straggler?: Member;
+  straggler?: LiveNode;
   /** EKS has given the group up, and it holds no instance. */
-  isStillborn?: boolean;
+  hasFailedEmpty?: boolean;
 }
 
 /** Before this, an instance has said nothing that would tell. */
@@ -23,112 +27,168 @@ const DIAGNOSE_EVERY_SECONDS = 15;
 const DEVICE_SECONDS = 10 * 60;
 /** More than the replacement of stragglers accounts for. */
 const MAX_LOSSES = 5;
+/** Long enough to ride out a blip before the cluster is taken to be out of reach. */
+export const BLIP_SECONDS = 60;
+const OUTAGE_SECONDS = 5 * 60;
 
-export const joinSeconds = ({ record: { spec, pins } }: Run): number =>
-  spec.update.joinTimeout ?? (pins.image?.family === 'windows' ? 25 : 15) * 60;
+const invalid = (code: string, message: string, nextAction: string): Cause => ({
+  class: 'Invalid',
+  code,
+  message,
+  nextAction,
+});
 
-export const isShort = ({ live, members }: PlannedUnit): boolean => weightOf(members) < live.size.desired;
-
-async function launchTrouble(run: PlannedRun, unit: PlannedUnit): Promise<Trouble | undefined> {
-  const { plannedAt = 0, verifiedByEks = [] } = run.record.progress;
-  const { nodegroup, name } = unit.live;
-  const failure = isShort(unit) ? await launchFailure(run.scope, unit.live, plannedAt) : undefined;
+/** Why a unit has fewer instances than its desired size, if AWS says. */
+export async function launchTrouble(
+  run: PlannedRun,
+  { live, nodes, size }: LiveNodeUnit,
+): Promise<Trouble | undefined> {
+  const { record, scope, generation } = run;
+  const isShort = weightOf(nodes) < size.desired;
+  const failure = isShort ? await launchFailure(scope, live, record.operation?.plannedAt ?? 0) : undefined;
   // The issues of a group that failed for an earlier request stay listed after their cause is gone.
-  const hasFailed = nodegroup?.status === 'CREATE_FAILED' && verifiedByEks.includes(name);
-  const isWanting = isShort(unit) || !unit.members.some(({ node }) => node);
-  const cause = failure ?? (hasFailed && isWanting ? healthIssue(nodegroup.health?.issues) : undefined);
-  const isStillborn = hasFailed && unit.members.length === 0;
+  const hasFailed = live.nodegroup?.status === 'CREATE_FAILED' && refOf(record, live)?.verifiedFor === generation;
+  const isWanting = isShort || !nodes.some(({ kube }) => kube);
+  const cause = failure ?? (hasFailed && isWanting ? healthIssue(live.nodegroup?.health?.issues) : undefined);
+  const hasFailedEmpty = hasFailed && nodes.length === 0;
   // The ASG tries again by itself.
-  return cause && (cause.class !== 'Transient' || isStillborn) ? { cause, isStillborn } : undefined;
+  return cause && (cause.class !== 'Transient' || hasFailedEmpty) ? { cause, hasFailedEmpty } : undefined;
 }
 
-async function joinTrouble(run: PlannedRun, member: Member, seconds: number): Promise<Trouble | undefined> {
-  const isOverdue = seconds > joinSeconds(run);
-  const sinceLast = (Date.now() - (run.record.progress.diagnosedAt ?? 0)) / 1000;
-  if (!isOverdue && (seconds < DIAGNOSE_AFTER_SECONDS || sinceLast < DIAGNOSE_EVERY_SECONDS)) return undefined;
-  const { certain, ...cause } = await diagnoseJoin(run.scope.aws, run.plan, member.instanceId);
+async function joinTrouble(run: PlannedRun, node: LiveNode, seconds: number): Promise<Trouble | undefined> {
+  const isOverdue = seconds > run.plan.policy.joinSeconds;
+  const isDue =
+    seconds >= DIAGNOSE_AFTER_SECONDS && secondsSince(watchOf(run).diagnosedAt ?? 0) >= DIAGNOSE_EVERY_SECONDS;
+  if (!isOverdue && !isDue) return undefined;
+
+  const { certain, ...cause } = await diagnoseJoin(run.scope.aws, run.plan, node.instanceId);
   if (certain) return { cause };
-  if (isOverdue) return { cause, straggler: member };
-  await saveProgress(run, { diagnosedAt: Date.now() });
+  if (isOverdue) return { cause, straggler: node };
+  await saveWatch(run, { diagnosedAt: Date.now() });
   return undefined;
 }
 
-function deviceTrouble(member: Member, all: Member[]): Trouble {
-  const short = Object.entries(member.devices ?? {}).filter(([, { advertised, expected }]) => advertised < expected);
+function deviceTrouble(node: LiveNode, all: LiveNode[]): Trouble {
+  const short = Object.entries(node.devices ?? {}).filter(([, { advertised, expected }]) => advertised < expected);
   const counts = short.map(([name, { advertised, expected }]) => `${advertised} of ${expected} ${name}`);
-  const message = `${member.node?.name} (${member.instanceId}) advertises ${counts.join(' and ')}.`;
+  const message = `${node.kube?.name} (${node.instanceId}) advertises ${counts.join(' and ')}.`;
   const hasPlugin = short.every(([name]) => all.some(({ devices }) => (devices?.[name]?.advertised ?? 0) > 0));
-  if (hasPlugin) {
-    const nextAction = 'Report the instance to AWS, and apply again to replace it.';
-    return { cause: { class: 'Invalid', code: 'DevicesMissing', message, nextAction }, straggler: member };
-  }
-  const nextAction = 'No node has any: install the device plugin, or name it under addons.';
-  return { cause: { class: 'Invalid', code: 'DevicePluginMissing', message, nextAction } };
+  return hasPlugin
+    ? {
+        cause: invalid('DevicesMissing', message, 'Report the instance to AWS, and apply again to replace it.'),
+        straggler: node,
+      }
+    : {
+        cause: invalid(
+          'DevicePluginMissing',
+          message,
+          'No node has any: install the device plugin, or name it under addons.',
+        ),
+      };
 }
 
-const notReady = ({ node, instanceId }: Member, seconds: number): Cause => ({
-  class: 'Invalid',
-  code: 'NodeNotReady',
-  message: `${node?.name} (${instanceId}) has not been Ready for ${Math.round(seconds / 60)} minutes: ${node?.notReadyReason}`,
-  nextAction: "Read the node's conditions with `kubectl describe node`, and check the cluster's network plugin.",
-});
+const notReady = ({ kube, instanceId }: LiveNode, seconds: number): Cause =>
+  invalid(
+    'NodeNotReady',
+    `${kube?.name} (${instanceId}) has not been Ready for ${Math.round(seconds / 60)} minutes: ${kube?.notReadyReason}`,
+    "Read the node's conditions with `kubectl describe node`, and check the cluster's network plugin.",
+  );
 
-async function nodeTrouble(run: PlannedRun, members: Member[]): Promise<Trouble | undefined> {
-  const unready = members
-    .filter(({ usable, outdated, retiring }) => !usable && !outdated && !retiring)
-    .map((member) => ({
-      member,
-      seconds: (Date.now() - (run.record.progress.unreadySince?.[member.instanceId] ?? Date.now())) / 1000,
-    }))
+async function nodeTrouble(run: PlannedRun, nodes: LiveNode[]): Promise<Trouble | undefined> {
+  const { unusableSince } = watchOf(run);
+  const awaited = nodes
+    .filter(
+      ({ health, outdated, instanceId }) =>
+        health !== 'usable' && health !== 'broken' && !outdated && !run.record.disruptions[instanceId],
+    )
+    .map((node) => ({ node, seconds: secondsSince(unusableSince[node.instanceId] ?? Date.now()) }))
     .sort((a, b) => b.seconds - a.seconds);
 
-  const short = unready.find(
-    ({ member, seconds }) => member.node?.ready && lacksDevices(member) && seconds > DEVICE_SECONDS,
+  const short = awaited.find(({ node, seconds }) => node.kube?.ready && seconds > DEVICE_SECONDS);
+  if (short) return deviceTrouble(short.node, nodes);
+  const stuck = awaited.find(
+    ({ node, seconds }) => node.kube?.ready === false && seconds > run.plan.policy.joinSeconds,
   );
-  if (short) return deviceTrouble(short.member, members);
-  const stuck = unready.find(({ member: { node }, seconds }) => node && !node.ready && seconds > joinSeconds(run));
-  if (stuck) return { cause: notReady(stuck.member, stuck.seconds) };
-  const absent = unready.find(({ member }) => !member.node);
-  return absent && joinTrouble(run, absent.member, absent.seconds);
+  if (stuck) return { cause: notReady(stuck.node, stuck.seconds), straggler: stuck.node };
+  const absent = awaited.find(({ node }) => !node.kube);
+  return absent && joinTrouble(run, absent.node, absent.seconds);
 }
 
 /** What keeps the nodes from being Ready, as soon as that can be told. Launch errors come first: they cause the rest. */
 export async function findTrouble(
   run: PlannedRun,
-  units: PlannedUnit[],
-  isBlind: boolean,
+  { units, unreachable }: Observation,
+  ofLaunch: Trouble[],
 ): Promise<Trouble | undefined> {
-  const ofLaunch = (await Promise.all(units.map((unit) => launchTrouble(run, unit)))).filter(
-    (one) => one !== undefined,
-  );
   const lasting = ofLaunch.find(({ cause }) => cause.class !== 'Capacity' && cause.code !== 'NodeCreationFailure');
-  if (lasting) return lasting;
-  return (isBlind ? undefined : await nodeTrouble(run, membersOf(units))) ?? ofLaunch[0];
+  const nodes = nodesOf(units.filter(({ planned, needsUpdate }) => planned && !needsUpdate));
+  return lasting ?? (unreachable ? undefined : await nodeTrouble(run, nodes)) ?? ofLaunch[0];
 }
 
-const KEEP_ENDING: Cause = {
-  class: 'Invalid',
-  code: 'InstancesKeepEnding',
-  message: 'Instance after instance has ended before it was a usable node.',
-  nextAction: "Read the Auto Scaling group's activity. Health checks, Spot interruptions or user data may end them.",
-};
-
 /** For a group that has come no further for as long as a node may take, with no cause on show. */
-export async function stall(run: PlannedRun, units: PlannedUnit[], waitingFor: string): Promise<Trouble | undefined> {
-  const { since = 0, polls = 0 } = run.record.progress.losses ?? {};
-  if (polls > MAX_LOSSES && Date.now() - since > joinSeconds(run) * 1000) return { cause: KEEP_ENDING };
-  if (secondsStill(run) <= joinSeconds(run)) return undefined;
-  for (const { live } of units) {
+export async function findStall(
+  run: PlannedRun,
+  { units }: Observation,
+  waitingFor: string,
+): Promise<Trouble | undefined> {
+  const { since = 0, polls = 0 } = watchOf(run).losses ?? {};
+  const { joinSeconds } = run.plan.policy;
+  const seconds = secondsStill(run);
+  if (polls > MAX_LOSSES && secondsSince(since) > joinSeconds) {
+    const nextAction =
+      "Read the Auto Scaling group's activity. Health checks, Spot interruptions or user data may end them.";
+    return {
+      cause: invalid(
+        'InstancesKeepEnding',
+        'Instance after instance has ended before it was a usable node.',
+        nextAction,
+      ),
+    };
+  }
+  if (seconds <= Math.max(joinSeconds, READ_LAG_MS / 500)) return undefined;
+
+  const broken = nodesOf(units).find(({ health }) => health === 'broken');
+  if (broken) return { cause: notReady(broken, seconds) };
+  for (const { live } of units.filter(({ planned }) => planned)) {
     const cause = healthIssue(live.nodegroup?.health?.issues) ?? (await launchFailure(run.scope, live, 0));
     if (cause) return { cause };
   }
-  const message = `Nothing has changed in ${Math.round(secondsStill(run) / 60)} minutes of waiting for ${waitingFor}.`;
-  return {
-    cause: {
-      class: 'Invalid',
-      code: 'NoProgress',
-      message,
-      nextAction: "Read the Auto Scaling group's activity, then apply again.",
-    },
-  };
+  const message = `Nothing has changed in ${Math.round(seconds / 60)} minutes of waiting for ${waitingFor}.`;
+  return { cause: invalid('NoProgress', message, "Read the Auto Scaling group's activity, then apply again.") };
+}
+
+export const secondsUnreachable = (run: Run): number => secondsSince(watchOf(run).unreachableSince ?? Date.now());
+
+/** What the drains wait for, if anything. One that has taken too long ends the request, and its node stays. */
+export function awaitDrains(
+  run: Run,
+  { next, draining }: Decision,
+  { unreachable }: Observation,
+  policy: NodePolicy,
+): string | undefined {
+  const [first] = draining as LiveNode[];
+  if (next === 'cluster-unreachable' && unreachable) {
+    if (secondsUnreachable(run) < (unreachable.name === 'Transient' ? OUTAGE_SECONDS : BLIP_SECONDS))
+      return 'the cluster to answer';
+    throw failureFrom({
+      ...causeOf(unreachable),
+      message: `No node was removed, because none can be drained: ${unreachable.message}`,
+    });
+  }
+  if (next === 'drain-blocked') {
+    const reason = first?.drain?.blocked.slice(0, 3).join('; ') || `${first?.drain?.remaining} pods have not ended`;
+    throw new Failure(
+      'Conflict',
+      'DrainBlocked',
+      `${first?.kube?.name} did not drain in ${policy.drainSeconds} s: ${reason}`,
+      {
+        nextAction:
+          'Relax the disruption budget or raise update.drainTimeout, and repeat. --force ends the pods anyway.',
+      },
+    );
+  }
+  if (!first) return undefined;
+  if (run.record.disruptions[first.instanceId]?.phase === 'cordoned') return 'old nodes to empty';
+  const [blocked] = draining.flatMap(({ drain }) => drain?.blocked ?? []);
+  return `${draining.length === 1 ? first.kube?.name : `${draining.length} nodes`} to drain${blocked ? ` (${blocked})` : ''}`;
 }

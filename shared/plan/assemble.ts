@@ -6,6 +6,7 @@ import { planIdentity } from './identity/identity.ts';
 import { devicesOf, nameOf } from './machines/hardware.ts';
 import { createdPlacementGroup } from './network/placement.ts';
 import { planSecurityGroups } from './network/security-groups.ts';
+import { policyOf } from './policy.ts';
 import { instanceTags } from './tags.ts';
 import { planKeyPair } from './template/key-pair.ts';
 import type { Plan, Planned } from './types.ts';
@@ -35,6 +36,10 @@ export function assemble(draft: ImagedDraft): Required<Planned> {
     expectedDevices: Object.fromEntries(types.map((type) => [nameOf(type), devicesOf(type, efaCount(slots))])),
     capacity: { ...site.reservation.capacity, canFallBack: site.canFallBack },
     installSteps: planned[0]?.installSteps ?? [],
+    size: spec.size,
+    policy: compact(policyOf(spec, draft.image.family)),
+    addons: spec.addons,
+    annotations: spec.annotations,
   });
   return { plan, problems: planned.flatMap(({ problems }) => problems) };
 }

@@ -2,19 +2,21 @@ import { groupId } from '../spec/group-id.ts';
 import type { Spec } from '../spec/request/node-group.ts';
 import { digest } from './digest.ts';
 
-export const idOf = ({ cluster, name }: Spec): string =>
+type Named = Pick<Spec, 'name'> & { cluster: Pick<Spec['cluster'], 'account' | 'region' | 'name'> };
+
+export const idOf = ({ cluster, name }: Named): string =>
   groupId({ account: cluster.account, region: cluster.region, cluster: cluster.name, name });
 
 const ROLE_NAME_LIMIT = 64;
 const MANAGED_NAME_LIMIT = 63;
 
 /** `a-b` in cluster `c` and `b` in cluster `c-a` differ only by this. */
-const groupHash = (spec: Spec): string => digest(idOf(spec), 8);
+const groupHash = (spec: Named): string => digest(idOf(spec), 8);
 
 const dashed = (parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('-');
 
 /** `nodeyard-<cluster>-<name>-<hash>` and then the suffixes. Only the readable part is ever cut short. */
-export function supportName(spec: Spec, suffixes: (string | false | undefined)[] = [], limit = 128): string {
+export function supportName(spec: Named, suffixes: (string | false | undefined)[] = [], limit = 128): string {
   const tail = dashed([groupHash(spec), ...suffixes]);
   return `${`nodeyard-${spec.cluster.name}-${spec.name}`.slice(0, limit - tail.length - 1)}-${tail}`;
 }
@@ -36,7 +38,7 @@ export interface UnitNames {
 }
 
 /** `generation` counts from 1 and rises with each replacement. */
-export function unitNames(spec: Spec, zone: string | undefined, generation: number): UnitNames {
+export function unitNames(spec: Named & Pick<Spec, 'type'>, zone: string | undefined, generation: number): UnitNames {
   const suffixes = [zone, generation > 1 && `r${generation}`];
   if (spec.type === 'self-managed') {
     return {

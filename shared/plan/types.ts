@@ -9,6 +9,7 @@ import type {
 import type { CreateNodegroupCommandInput } from '@aws-sdk/client-eks';
 import type { CreateInstanceProfileCommandInput, CreateRoleCommandInput } from '@aws-sdk/client-iam';
 import type { Problem } from '../spec/problem.ts';
+import type { Spec } from '../spec/request/node-group.ts';
 import type { CountOrPercent } from '../spec/request/values.ts';
 import type { Tags } from '../spec/tags.ts';
 import type { NodeProfile } from './reservations/reservation.ts';
@@ -161,6 +162,15 @@ export interface CapacityPlan {
   pool?: NodeProfile;
 }
 
+/** How nodes are taken away and waited for. */
+export interface NodePolicy extends Pick<Spec['update'], 'maxSurge' | 'maxUnavailable'> {
+  /** Nodes go when their pods have ended by themselves. */
+  waitsForEmpty: boolean;
+  drainSeconds: number;
+  joinSeconds: number;
+  shortageSeconds: number;
+}
+
 /** Plain JSON. An id that does not exist yet stands as `pendingId(kind, name)`. */
 export interface Plan {
   pins: Pins;
@@ -181,6 +191,10 @@ export interface Plan {
   requiresDevices?: boolean;
   capacity: CapacityPlan;
   installSteps: string[];
+  size: Spec['size'];
+  policy: NodePolicy;
+  addons: string[];
+  annotations: Record<string, string>;
 }
 
 export interface Planned {

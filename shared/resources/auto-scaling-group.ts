@@ -5,6 +5,7 @@ import {
   type CreateAutoScalingGroupCommandInput,
   DeleteAutoScalingGroupCommand,
   type InstancesDistribution,
+  SetInstanceProtectionCommand,
   UpdateAutoScalingGroupCommand,
   type UpdateAutoScalingGroupCommandInput,
 } from '@aws-sdk/client-auto-scaling';
@@ -12,7 +13,7 @@ import type { SelfManagedUnit, Size } from '../plan/types.ts';
 import type { FieldChange } from '../spec/change.ts';
 import { compareAttachments, updateAttachments } from './asg-attachments.ts';
 import { diffAsgTags, retagAsg } from './asg-tags.ts';
-import { diffWanted } from './diff.ts';
+import { batches, diffWanted } from './diff.ts';
 import { creating, notVisibleYet, type Scope } from './scope.ts';
 
 type AsgInput = CreateAutoScalingGroupCommandInput;
@@ -129,6 +130,32 @@ export async function updateAsg(
 export async function resizeAsg({ aws }: Scope, AutoScalingGroupName: string, size: Partial<Size>): Promise<void> {
   const input = { AutoScalingGroupName, MinSize: size.min, DesiredCapacity: size.desired, MaxSize: size.max };
   await aws.client(AutoScalingClient).send(new UpdateAutoScalingGroupCommand(input));
+}
+
+/** A higher minimum raises the desired size and never lowers it, even if the autoscaler has just gone further. */
+export async function growAsg(scope: Scope, name: string, desired: number, min: number): Promise<void> {
+  await resizeAsg(scope, name, { min: desired });
+  if (min < desired) await resizeAsg(scope, name, { min });
+}
+
+const PROTECTIONS_PER_CALL = 50;
+
+/** One instance that is out of service makes AWS refuse the whole call, so the others are then taken one by one. */
+export async function protectInstances(
+  scope: Scope,
+  name: string,
+  instanceIds: string[],
+  isProtected: boolean,
+): Promise<void> {
+  for (const InstanceIds of batches(instanceIds, PROTECTIONS_PER_CALL)) {
+    const input = { AutoScalingGroupName: name, InstanceIds, ProtectedFromScaleIn: isProtected };
+    try {
+      await scope.aws.client(AutoScalingClient).send(new SetInstanceProtectionCommand(input));
+    } catch (error) {
+      if ((error as Error).name !== 'ValidationError') throw error;
+      if (InstanceIds.length > 1) for (const id of InstanceIds) await protectInstances(scope, name, [id], isProtected);
+    }
+  }
 }
 
 /** Ends its instances too, so drain them first. False while AWS is busy with the group. */

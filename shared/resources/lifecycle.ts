@@ -66,8 +66,8 @@ export async function converge<Wanted, Live>(
   return live;
 }
 
-/** `kept` is for a resource that is another's, or that others still use. */
-export type Removal = 'removed' | 'missing' | 'kept';
+/** `kept` is for a resource that is another's, or that others still use. The last two are for units. */
+export type Removal = 'removed' | 'missing' | 'kept' | 'deleting' | 'standing';
 
 export async function removeOwned<Wanted, Live>(
   scope: Scope,

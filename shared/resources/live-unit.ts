@@ -28,13 +28,28 @@ export interface LiveUnit extends UnitName {
   deleting: boolean;
 }
 
-export const unitKind = ({ type }: UnitName): ResourceKind =>
+export const unitKind = ({ type }: Pick<UnitName, 'type'>): ResourceKind =>
   type === 'managed' ? 'managed-node-group' : 'auto-scaling-group';
 
 export const isLeavingAsg = ({ LifecycleState = 'Pending' }: Partial<Instance>): boolean =>
   /^(Terminat|Detach)/.test(LifecycleState);
 
-export const runningIn = (unit: LiveUnit): Instance[] => unit.instances.filter((instance) => !isLeavingAsg(instance));
+/** Somebody has set it aside. It does not count towards the desired size. */
+export const isInStandby = ({ LifecycleState = 'Pending' }: Partial<Instance>): boolean =>
+  LifecycleState.endsWith('Standby');
+
+export const runningIn = (unit: LiveUnit): Instance[] =>
+  unit.instances.filter((instance) => !isLeavingAsg(instance) && !isInStandby(instance));
+
+export const isUpdatable = ({ nodegroup }: LiveUnit): boolean =>
+  !nodegroup || nodegroup.status === 'ACTIVE' || nodegroup.status === 'DEGRADED';
+
+const templateVersionOf = (asg: AutoScalingGroup): string | undefined =>
+  (asg.LaunchTemplate ?? asg.MixedInstancesPolicy?.LaunchTemplate?.LaunchTemplateSpecification)?.Version;
+
+/** A managed node that a failed update has left on another version. With a health issue, it may be the ASG that is off. */
+export const isStray = ({ asg, nodegroup }: LiveUnit, { LaunchTemplate }: Instance): boolean =>
+  asg !== undefined && nodegroup?.status === 'ACTIVE' && LaunchTemplate?.Version !== templateVersionOf(asg);
 
 async function describeAsg({ aws }: Scope, name: string): Promise<AutoScalingGroup | undefined> {
   const pages = paginateDescribeAutoScalingGroups(
@@ -74,7 +89,6 @@ async function observeManaged(scope: Scope, { type, key, name }: UnitName): Prom
 async function observeSelfManaged(scope: Scope, { type, key, name }: UnitName): Promise<LiveUnit | undefined> {
   const asg = await describeAsg(scope, name);
   if (!asg) return undefined;
-  const template = asg.LaunchTemplate ?? asg.MixedInstancesPolicy?.LaunchTemplate?.LaunchTemplateSpecification;
   return {
     type,
     key,
@@ -82,7 +96,7 @@ async function observeSelfManaged(scope: Scope, { type, key, name }: UnitName): 
     asg,
     size: sizeOf(asg),
     instances: asg.Instances ?? [],
-    templateVersion: Number(template?.Version),
+    templateVersion: Number(templateVersionOf(asg)),
     tags: tagMap(asg.Tags),
     deleting: Boolean(asg.Status),
   };

@@ -15,8 +15,10 @@ import { isNotFound, unlessMissing } from '../aws/errors.ts';
 import type { ManagedUnit, Size } from '../plan/types.ts';
 import type { FieldChange } from '../spec/change.ts';
 import { diffAsgTags, retagAsg } from './asg-tags.ts';
+import { resizeAsg } from './auto-scaling-group.ts';
 import { diffTags, diffWanted } from './diff.ts';
 import type { LiveUnit } from './live-unit.ts';
+import { isUpdatable } from './live-unit.ts';
 import { type ConfigPatch, diffConfig } from './managed-config.ts';
 import { clientToken, creating, notVisibleYet, type Scope } from './scope.ts';
 
@@ -101,6 +103,24 @@ async function started(call: Promise<{ update?: Update }>): Promise<string | und
 /** No derived token: setting the same values twice is harmless, and a roll may rightly ask for one size twice. */
 export const updateConfig = ({ aws }: Scope, live: Nodegroup, patch: ConfigPatch): Promise<string | undefined> =>
   started(aws.client(EKSClient).send(new UpdateNodegroupConfigCommand({ ...addressOf(live), ...patch })));
+
+/** Goes through EKS, unless EKS has given the group up or the group is on its way out. */
+export async function setBounds(
+  scope: Scope,
+  live: LiveUnit,
+  { min, max }: Pick<Size, 'min' | 'max'>,
+  isLeaving: boolean,
+): Promise<void> {
+  const { nodegroup, asg, size } = live;
+  if (!nodegroup || nodegroup.status === 'CREATE_FAILED' || isLeaving) {
+    return resizeAsg(scope, asg?.AutoScalingGroupName ?? '', { min, max });
+  }
+  // EKS checks new bounds against its own idea of the desired size, which lags behind the ASG's.
+  const known = nodegroup.scalingConfig?.desiredSize ?? 0;
+  const desiredSize = known < min || known > max ? size.desired : undefined;
+  if (isUpdatable(live))
+    await updateConfig(scope, nodegroup, { scalingConfig: { minSize: min, maxSize: max, desiredSize } });
+}
 
 export function updateVersion(
   scope: Scope,

@@ -1,12 +1,36 @@
-import { cached } from '../aws/cache.ts';
-import { type Aws, connect } from '../aws/clients.ts';
+import type { Aws } from '../aws/clients.ts';
+import { connect } from '../aws/clients.ts';
 import type { Host } from '../aws/host.ts';
+import { scopeFor } from '../group/inventory.ts';
 import { closeSteps } from '../group/status.ts';
+import { refOf } from '../group/units.ts';
 import type { Plan } from '../plan/types.ts';
+import type { UnitName } from '../resources/live-unit.ts';
+import type { Scope } from '../resources/scope.ts';
+import type { ErrorClass } from '../spec/errors.ts';
 import { Failure } from '../spec/errors.ts';
-import { loadPlan, PLAN_CACHE_SECONDS } from '../store/group-items.ts';
-import type { Claim, GroupRecord, Progress } from '../store/group-record.ts';
+import { addressOf } from '../spec/group-id.ts';
+import type { Spec } from '../spec/request/node-group.ts';
+import { loadPlan } from '../store/group-items.ts';
+import type { GroupRecord, Operation, RunRecord, UnitRef } from '../store/group-record.ts';
 import { updateGroup } from '../store/groups.ts';
+
+/** What a task tells the state machine, which has a branch for each. */
+export interface Outcome {
+  is:
+    | 'done'
+    | 'pending'
+    | 'replacing'
+    | 'add-ons'
+    | 'recreate'
+    | 'shortage'
+    | 'retry'
+    | 'roll-back'
+    | 'clean-up'
+    | 'finish'
+    | 'hand-over';
+  wait?: { waitingFor: string; seconds: number; parked?: boolean };
+}
 
 /** The whole payload of provision and teardown: ids, never plans. */
 export interface RunState {
@@ -15,24 +39,19 @@ export interface RunState {
   correlationId: string;
   /** The request that this execution serves. */
   generation: number;
-  type?: GroupRecord['spec']['type'];
+  type?: Spec['type'];
   polls?: number;
-  outcome?: 'done' | 'pending' | 'hand-over';
+  outcome?: Outcome['is'];
   waitSeconds?: number;
+  /** The class of the error that the request has failed with. */
+  failed?: ErrorClass;
 }
 
-export type Outcome =
-  { is: 'done' } | { is: 'hand-over' } | { is: 'pending'; waitingFor: string; seconds: number; parked?: boolean };
-
 export const DONE: Outcome = { is: 'done' };
-export const HAND_OVER: Outcome = { is: 'hand-over' };
-/** Looks again without a wait, as AWS's own waiters do right after the call that they follow. */
-export const lookAgain = (waitingFor: string): Outcome => ({ is: 'pending', waitingFor, seconds: 0 });
+
 export const pending = (waitingFor: string, seconds: number, parked?: boolean): Outcome => ({
   is: 'pending',
-  waitingFor,
-  seconds: Math.max(1, Math.ceil(seconds)),
-  parked,
+  wait: { waitingFor, seconds: Math.max(1, Math.ceil(seconds)), parked },
 });
 
 /** One task's hold on a group. `record` is as last read or written. */
@@ -40,50 +59,71 @@ export interface Run {
   host: Host;
   execution: string;
   generation: number;
-  record: GroupRecord;
+  record: RunRecord;
+}
+
+export interface PlannedRun extends Run {
+  plan: Plan;
+  scope: Scope;
 }
 
 /** Another execution owns the group now, or a newer request has come. */
 export class Overtaken extends Error {}
 
-export const machineFor = ({ request, progress }: GroupRecord): Claim['machine'] =>
-  request.action === 'delete' || progress.undo?.by === 'clean-up' ? 'teardown' : 'provision';
+export const machineFor = ({ desired }: RunRecord): 'provision' | 'teardown' =>
+  desired.request.action === 'delete' ? 'teardown' : 'provision';
 
-export const isCurrent = ({ execution, generation }: Run, record: GroupRecord | undefined): record is GroupRecord =>
-  record?.owner?.execution === execution && record.generation === generation;
+export const isCurrent = ({ execution, generation }: Run, record: RunRecord | undefined): boolean =>
+  record?.owner?.execution === execution && record.desired.generation === generation;
 
-/** Writes the fields that differ, provided that the run is still the group's current one. */
-export async function save(run: Run, fields: Partial<GroupRecord>): Promise<void> {
-  const entries = Object.entries(fields) as [keyof GroupRecord, unknown][];
-  if (entries.every(([name, value]) => JSON.stringify(run.record[name]) === JSON.stringify(value))) return;
-  const change = (record: GroupRecord | undefined): GroupRecord => {
-    if (!isCurrent(run, record)) throw new Overtaken();
-    return { ...record, ...fields, updatedAt: Date.now() };
+/** Lets `change` edit the newest record, and writes it if it differs, provided that the run is still the current one. */
+export async function save(run: Run, change: (record: RunRecord) => unknown): Promise<void> {
+  const edit = (record: GroupRecord | undefined): GroupRecord => {
+    if (!record || !isCurrent(run, record)) throw new Overtaken();
+    const before = JSON.stringify(record);
+    change(record);
+    if (JSON.stringify(record) !== before) record.status.updatedAt = Date.now();
+    return record;
   };
-  const stored = await updateGroup(run.host, run.record.id, change, run.record);
-  run.record = stored ?? run.record;
+  run.record = (await updateGroup(run.host, run.record.id, edit, run.record)) ?? run.record;
 }
 
-export const saveProgress = (run: Run, progress: Progress, fields: Partial<GroupRecord> = {}): Promise<void> =>
-  save(run, { ...fields, progress: { ...run.record.progress, ...progress } });
+/** Every task but the last runs while there is an operation. */
+export const operationOf = ({ record }: Pick<Run, 'record'>): Operation => record.operation as Operation;
+
+export const watchOf = (run: Pick<Run, 'record'>): Operation['watch'] => operationOf(run).watch;
+
+export const saveWatch = (run: Run, seen: Partial<Operation['watch']>): Promise<void> =>
+  save(run, (record) => Object.assign(watchOf({ record }), seen));
+
+export const saveUnit = (run: Run, unit: UnitName, fields: Partial<UnitRef>): Promise<void> =>
+  save(run, (record) => Object.assign(refOf(record, unit) ?? {}, fields));
 
 /** A run that goes through a step again, as its continuation or its rollback does, stays in the timeline's last. */
 export async function enterStep(run: Run, step: string): Promise<void> {
-  const { steps } = run.record;
-  if (steps.some((earlier) => earlier.step === step)) return;
-  const startedAt = new Date(Date.now()).toISOString();
-  await save(run, { steps: [...closeSteps(steps), { step, startedAt }], waitingFor: undefined });
+  if (run.record.status.steps.some((earlier) => earlier.step === step)) return;
+  await save(run, ({ status }) => {
+    status.steps = [...closeSteps(status.steps), { step, startedAt: new Date(Date.now()).toISOString() }];
+    status.waitingFor = undefined;
+  });
 }
 
-export const memberAws = (host: Host, { spec }: GroupRecord, access: 'read' | 'write'): Aws =>
-  connect(host, spec.cluster, access);
+export const memberAws = (host: Host, { id }: RunRecord, access: 'read' | 'write'): Aws =>
+  connect(host, addressOf(id), access);
 
-/** A plan's id is a digest of it, so a remembered one cannot be stale. */
-export const planOf = ({ host, record: { id, planId } }: Run): Promise<Plan> =>
-  cached(host, `plan ${id} ${planId}`, PLAN_CACHE_SECONDS, async () => {
-    const plan = await loadPlan(host, id, planId);
-    if (plan) return plan;
-    throw new Failure('Invalid', 'PlanExpired', 'The stored plan has expired.', {
-      nextAction: 'Apply the request again.',
-    });
+export const scopeOf = ({ host, record }: Run, plan?: Plan): Scope =>
+  scopeFor(memberAws(host, record, 'write'), record, plan);
+
+export async function planOf({ host, record }: Run, planId: string | undefined): Promise<Plan> {
+  const plan = await loadPlan(host, record, planId);
+  if (plan) return plan;
+  throw new Failure('Invalid', 'PlanExpired', 'The stored plan has expired.', {
+    nextAction: 'Apply the request again.',
   });
+}
+
+/** The same object, so that what is saved through either shows in both. */
+export async function withPlan(run: Run): Promise<PlannedRun> {
+  const plan = await planOf(run, operationOf(run).planId);
+  return Object.assign(run, { plan, scope: scopeOf(run, plan) });
+}

@@ -1,4 +1,5 @@
 import type { Problem } from './problem.ts';
+import type { Cause } from './status.ts';
 
 export const errorClasses = ['Transient', 'Capacity', 'Quota', 'Denied', 'Invalid', 'Conflict'] as const;
 export type ErrorClass = (typeof errorClasses)[number];
@@ -31,3 +32,14 @@ export class Refusal extends Error {
     this.problems = problems;
   }
 }
+
+export const causeOf = ({ name, code, message, nextAction }: Failure): Cause => ({
+  class: name,
+  code,
+  message,
+  nextAction,
+});
+
+/** For a cause that has been waited out already: as Transient, it would only be retried. */
+export const failureFrom = (cause: Cause): Failure =>
+  new Failure(cause.class === 'Transient' ? 'Conflict' : cause.class, cause.code, cause.message, cause);

@@ -29,7 +29,7 @@ export const nodeStatusSchema = z.object({
   name: z.string().optional().describe('The Kubernetes node, once it has registered.'),
   instanceType: z.string(),
   zone: z.string(),
-  state: z.enum(['Launching', 'Running', 'Joining', 'Ready', 'NotReady', 'Draining', 'Terminating']),
+  state: z.enum(['Launching', 'Running', 'Joining', 'Ready', 'NotReady', 'Draining', 'Terminating', 'Standby']),
   outdated: z.boolean().optional(),
   devices: z.record(z.string(), z.object({ advertised: z.number(), expected: z.number() })).optional(),
 });
@@ -68,6 +68,7 @@ export const timelineEntrySchema = z.object({
   correlationId: z.string(),
   outcome: z.union([stateSchema, z.literal('Superseded')]),
   cause: causeSchema.optional(),
+  nodes: groupStatusSchema.shape.nodes.optional(),
   steps: z.array(stepSchema),
   endedAt: z.iso.datetime(),
 });

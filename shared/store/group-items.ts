@@ -3,15 +3,16 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { cached } from '../aws/cache.ts';
 import type { Host } from '../aws/host.ts';
 import type { Plan } from '../plan/types.ts';
+import type { Spec } from '../spec/request/node-group.ts';
 import type { NodeStatus, TimelineEntry } from '../spec/status.ts';
-import type { GroupRecord } from './group-record.ts';
+import type { RunRecord } from './group-record.ts';
 import { groupKey } from './groups.ts';
 import { getItem, putItem, queryItems, updateItem } from './items.ts';
 
 /** Longer than an execution can last, and than a Capacity Block can be bought ahead and run. */
 const PLAN_DAYS = 400;
 const RENEW_AFTER_MS = 30 * 86_400_000;
-export const PLAN_CACHE_SECONDS = 300;
+const PLAN_CACHE_SECONDS = 300;
 const HISTORY_DAYS = 90;
 
 interface StoredPlans {
@@ -21,37 +22,56 @@ interface StoredPlans {
   gzipped: Record<string, string>;
 }
 
-/** Stores a plan beside the proven one, and gives its id. The plan of a later run is never overwritten. */
-export async function savePlan(host: Host, { id, runs, provenPlanId }: GroupRecord, plan: Plan): Promise<string> {
+/** With the request that it was made from, by which a later plan tells what the user has changed since. */
+export type StoredPlan = Plan & { request?: Spec };
+
+/** Stores a plan beside those that the record names, and gives its id. The plan of a later run is never overwritten. */
+export async function savePlan(host: Host, { id, runs, inventory }: RunRecord, plan: StoredPlan): Promise<string> {
   const json = JSON.stringify(plan);
   const planId = createHash('sha256').update(json).digest('hex').slice(0, 16);
   const add = (stored?: StoredPlans): StoredPlans | undefined => {
     if (stored && stored.run > runs) return undefined;
-    const proven = Object.entries(stored?.gzipped ?? {}).filter(([key]) => key === provenPlanId);
-    return {
-      run: runs,
-      renewedAt: Date.now(),
-      gzipped: { ...Object.fromEntries(proven), [planId]: gzipSync(json).toString('base64') },
-    };
+    const named = Object.entries(stored?.gzipped ?? {}).filter(
+      ([key]) => key === inventory.planId || key === inventory.lastGoodPlanId,
+    );
+    const gzipped = { ...Object.fromEntries(named), [planId]: gzipSync(json).toString('base64') };
+    return { run: runs, renewedAt: Date.now(), gzipped };
   };
   await updateItem(host, groupKey(id, 'plans'), add, { expiresInDays: PLAN_DAYS });
   return planId;
 }
 
-/** A group may run unchanged for longer than its plans are kept, and a rollback needs the proven one. */
+/** A group may run unchanged for longer than its plans are kept, and a rollback needs the last good one. */
 export async function renewPlans(host: Host, id: string): Promise<void> {
   const renew = (stored?: StoredPlans) =>
     stored && Date.now() - stored.renewedAt > RENEW_AFTER_MS ? { ...stored, renewedAt: Date.now() } : undefined;
   await updateItem(host, groupKey(id, 'plans'), renew, { expiresInDays: PLAN_DAYS });
 }
 
-export async function loadPlan(host: Host, id: string, planId: string | undefined): Promise<Plan | undefined> {
-  const gzipped = planId && (await getItem<StoredPlans>(host, groupKey(id, 'plans')))?.gzipped[planId];
-  if (!gzipped) return undefined;
-  const unpack = (): Plan => JSON.parse(gunzipSync(Buffer.from(gzipped, 'base64')).toString());
-  // Functions that share a process share their settings, and so keep one copy between them.
-  return cached(host.settings, `plan ${planId}`, PLAN_CACHE_SECONDS, unpack);
+/** A plan's id is a digest of it, so a remembered one cannot be stale. Functions that share a process share a copy. */
+export async function loadPlan(
+  host: Host,
+  { id, inventory }: RunRecord,
+  planId?: string,
+): Promise<StoredPlan | undefined> {
+  if (!planId) return undefined;
+  const plan = await cached(
+    host.settings,
+    `plan ${id} ${planId}`,
+    PLAN_CACHE_SECONDS,
+    async (): Promise<StoredPlan | undefined> => {
+      const gzipped = (await getItem<StoredPlans>(host, groupKey(id, 'plans')))?.gzipped[planId];
+      return gzipped ? JSON.parse(gunzipSync(Buffer.from(gzipped, 'base64')).toString()) : undefined;
+    },
+  );
+  const additions = inventory.planAdditions?.[planId];
+  return plan && additions ? { ...plan, size: boundsOf(plan), ...additions } : plan;
 }
+
+const boundsOf = ({ units }: Plan): Plan['size'] => ({
+  min: units.reduce((sum, { size }) => sum + size.min, 0),
+  max: units.reduce((sum, { size }) => sum + size.max, 0),
+});
 
 /** An item holds 400 KB. Beyond this many nodes, the list keeps those that need attention. */
 const MAX_LISTED_NODES = 1200;
@@ -75,6 +95,9 @@ export async function addTimelineEntry(host: Host, id: string, entry: TimelineEn
   const unlessPresent = (stored?: TimelineEntry) => (stored ? undefined : entry);
   await updateItem(host, timelineKey(id, entry.generation), unlessPresent, { expiresInDays: HISTORY_DAYS });
 }
+
+export const loadTimelineEntry = (host: Host, id: string, generation: number): Promise<TimelineEntry | undefined> =>
+  getItem(host, timelineKey(id, generation));
 
 export const loadTimeline = (host: Host, id: string): Promise<TimelineEntry[]> =>
   queryItems(host, groupKey(id).pk, 'timeline#');

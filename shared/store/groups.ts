@@ -1,14 +1,21 @@
 import { paginateQuery, QueryCommand, type QueryCommandInput } from '@aws-sdk/client-dynamodb';
 import type { Host } from '../aws/host.ts';
 import { collect } from '../aws/pages.ts';
-import type { GroupRecord } from './group-record.ts';
+import { fromFormat1 } from './format-1.ts';
+import type { GroupRecord, RunRecord } from './group-record.ts';
+import { groupRecordSchema } from './group-record.ts';
+import type { Reader } from './items.ts';
 import { bodyOf, getItem, type ItemKey, tableClient, updateItem } from './items.ts';
 
 export const groupKey = (id: string, sk = 'group'): ItemKey => ({ pk: `group#${id}`, sk });
 
 /** What every sweep must look at. The rest stay out of that index, so a sweep's cost follows the work at hand. */
-const isDue = ({ owner, wakeAt, spec, held }: GroupRecord): boolean =>
-  Boolean(owner || wakeAt || (held.length > 0 && Object.keys(spec.annotations).length > 0));
+const isDue = ({ owner, inventory }: GroupRecord): boolean =>
+  Boolean(owner || inventory.wakeAt || Object.keys(inventory.annotations).length > 0);
+
+const read: Reader<GroupRecord> = (body, format) => groupRecordSchema.parse(format === 1 ? fromFormat1(body) : body);
+
+export const groupIn = (item: Parameters<typeof bodyOf>[0]): GroupRecord => bodyOf(item, read);
 
 const indexKeys = (record: GroupRecord): Record<string, string> => ({
   listKey: 'group',
@@ -16,14 +23,15 @@ const indexKeys = (record: GroupRecord): Record<string, string> => ({
   ...(isDue(record) && { dueKey: 'group' }),
 });
 
-export const getGroup = (host: Host, id: string): Promise<GroupRecord | undefined> => getItem(host, groupKey(id));
+export const getGroup = (host: Host, id: string): Promise<GroupRecord | undefined> => getItem(host, groupKey(id), read);
 
 export const updateGroup = (
   host: Host,
   id: string,
   change: (current: GroupRecord | undefined) => GroupRecord | undefined,
-  lastSeen?: GroupRecord,
-): Promise<GroupRecord | undefined> => updateItem(host, groupKey(id), change, { indexKeys, lastSeen });
+  lastSeen?: RunRecord,
+): Promise<GroupRecord | undefined> =>
+  updateItem(host, groupKey(id), change, { indexKeys, lastSeen: lastSeen as GroupRecord | undefined, read });
 
 function indexQuery(host: Host, index: 'byList' | 'byDue', prefix?: string): QueryCommandInput {
   const partition = index === 'byList' ? 'listKey = :kind' : 'dueKey = :kind';
@@ -36,7 +44,7 @@ function indexQuery(host: Host, index: 'byList' | 'byDue', prefix?: string): Que
 }
 
 const readAll = (host: Host, query: QueryCommandInput): Promise<GroupRecord[]> =>
-  collect(paginateQuery({ client: tableClient(host) }, query), (page) => page.Items?.map(bodyOf<GroupRecord>));
+  collect(paginateQuery({ client: tableClient(host) }, query), (page) => page.Items?.map(groupIn));
 
 /** One page, in order of id. Indexes lag behind the table by a moment. */
 export async function listGroups(
@@ -51,7 +59,7 @@ export async function listGroups(
       ExclusiveStartKey: start && Object.fromEntries(Object.entries(start).map(([name, S]) => [name, { S }])),
     }),
   );
-  return { groups: Items.map(bodyOf<GroupRecord>), next: LastEvaluatedKey?.listSort?.S };
+  return { groups: Items.map(groupIn), next: LastEvaluatedKey?.listSort?.S };
 }
 
 export const allGroups = (host: Host, prefix?: string): Promise<GroupRecord[]> =>

@@ -12,8 +12,8 @@ import type { Host } from '../aws/host.ts';
 import { collect } from '../aws/pages.ts';
 import { Failure } from '../spec/errors.ts';
 
-/** Stored format. A release that changes the shape of a body raises this and migrates in `bodyOf`. */
-const FORMAT = 1;
+/** Stored format. Format 2 changed a group's item alone, so every other body reads the same in both. */
+const FORMAT = 2;
 const MAX_UPDATE_ATTEMPTS = 25;
 
 export interface ItemKey {
@@ -21,7 +21,11 @@ export interface ItemKey {
   sk: string;
 }
 
+/** Checks a stored body, and brings it up to the present format. */
+export type Reader<T> = (body: unknown, format: number) => T;
+
 export interface WriteOptions<T> {
+  read?: Reader<T>;
   expiresInDays?: number;
   /** The attributes that put the item into the table's indexes. */
   indexKeys?: (body: T) => Record<string, string>;
@@ -43,12 +47,13 @@ export const tableClient = (host: Host): DynamoDBClient => hubClient(host, Dynam
 
 const keyOf = ({ pk, sk }: ItemKey): Item => ({ pk: { S: pk }, sk: { S: sk } });
 
-export function bodyOf<T>(item: Item): T {
-  if (Number(item.format?.N) !== FORMAT) {
-    const message = `The item ${item.pk?.S} has format ${item.format?.N}, and this release reads format ${FORMAT}.`;
+export function bodyOf<T>(item: Item, read: Reader<T> = (body) => body as T): T {
+  const format = Number(item.format?.N);
+  if (!(format >= 1 && format <= FORMAT)) {
+    const message = `The item ${item.pk?.S} has format ${item.format?.N}, and this release reads formats up to ${FORMAT}.`;
     throw new Failure('Invalid', 'UnknownStoredFormat', message, { nextAction: 'Use the release that wrote it.' });
   }
-  return JSON.parse(item.body?.S ?? '');
+  return remembered(read(JSON.parse(item.body?.S ?? ''), format), item);
 }
 
 function itemOf<T>(key: ItemKey, body: T, { expiresInDays, indexKeys }: WriteOptions<T>): Item {
@@ -81,9 +86,9 @@ async function replace(host: Host, seen: Item | undefined, item: Item): Promise<
   }
 }
 
-export async function getItem<T>(host: Host, key: ItemKey): Promise<T | undefined> {
+export async function getItem<T>(host: Host, key: ItemKey, reader?: Reader<T>): Promise<T | undefined> {
   const item = await read(host, key);
-  return item && remembered(bodyOf<T>(item), item);
+  return item && bodyOf(item, reader);
 }
 
 export async function putItem<T>(host: Host, key: ItemKey, body: T, options: WriteOptions<T> = {}): Promise<void> {
@@ -111,12 +116,12 @@ export async function updateItem<T>(
     const known = attempt === 0 && options.lastSeen ? itemsByBody.get(options.lastSeen) : undefined;
     const seen = known ?? (await read(host, key));
     // The SDK repeats a write whose answer was lost, and the repeat then fails on the write's own result.
-    if (seen && seen.revision?.S === attempted?.revision?.S) return bodyOf<T>(seen);
+    if (seen && seen.revision?.S === attempted?.revision?.S) return bodyOf(seen, options.read);
 
-    const body = change(seen && bodyOf<T>(seen));
-    if (body === undefined) return seen && bodyOf<T>(seen);
+    const body = change(seen && bodyOf(seen, options.read));
+    if (body === undefined) return seen && bodyOf(seen, options.read);
     attempted = itemOf(key, body, options);
-    if (attempted.body?.S === seen?.body?.S) return body;
+    if (attempted.body?.S === seen?.body?.S) return remembered(body, seen as Item);
     if (await replace(host, seen, attempted)) return remembered(body, attempted);
   }
   throw new Failure('Transient', 'ItemContention', `Too many writers are changing ${key.pk} at once.`);
@@ -132,5 +137,5 @@ export async function queryItems<T>(host: Host, pk: string, skPrefix = ''): Prom
       ExpressionAttributeValues: { ':pk': { S: pk }, ...(skPrefix && { ':prefix': { S: skPrefix } }) },
     },
   );
-  return collect(pages, (page) => page.Items?.map(bodyOf<T>));
+  return collect(pages, (page) => page.Items?.map((item) => bodyOf<T>(item)));
 }

@@ -2,14 +2,15 @@ import { classify } from '../aws/errors.ts';
 import type { Host } from '../aws/host.ts';
 import { scopeFor } from '../group/inventory.ts';
 import { compare } from '../group/preview/compare.ts';
-import { annotateNodes } from '../nodes/annotations.ts';
-import { nodeStatuses } from '../nodes/report.ts';
-import { survey } from '../nodes/survey.ts';
+import { stateOf } from '../group/status.ts';
+import { observe } from '../nodes/observe.ts';
+import { annotateNodes, nodeStatuses, nodeWarnings } from '../nodes/report.ts';
 import { memberAws } from '../runs/run.ts';
 import type { Change } from '../spec/change.ts';
 import { type Problem, warning } from '../spec/problem.ts';
 import { loadNodes, loadPlan, renewPlans, saveNodes } from '../store/group-items.ts';
 import type { GroupRecord } from '../store/group-record.ts';
+import { emptyLedger } from '../store/group-record.ts';
 import { updateGroup } from '../store/groups.ts';
 import { readiness } from './readiness.ts';
 
@@ -19,42 +20,52 @@ function driftOf({ kind, name, action, fields = [] }: Change): Problem {
   return warning('Drift', '', `The ${kind} ${name} ${what}. Apply the request again to restore it.`);
 }
 
-async function findings(host: Host, record: GroupRecord): Promise<Partial<GroupRecord>> {
+async function findings(host: Host, record: GroupRecord): Promise<Partial<GroupRecord['status']>> {
   const aws = memberAws(host, record, 'read');
-  const plan = await loadPlan(host, record.id, record.provenPlanId);
-  const surveyed = await survey(scopeFor(aws, record, plan), record, { plan });
-  const state = readiness(record, surveyed, await loadNodes(host, record.id));
-  if (!surveyed.blind) await saveNodes(host, record.id, nodeStatuses(surveyed));
-  // After a failed change, what is live is meant to differ from the proven plan, and the cause says so.
-  if (!plan || record.planId !== record.provenPlanId || record.state === 'Degraded') return state;
+  const { planId, lastGoodPlanId } = record.inventory;
+  const plan = await loadPlan(host, record, lastGoodPlanId);
+  const observed = await observe(scopeFor(aws, record, plan), record, { plan });
+  const found = readiness(record, observed, await loadNodes(host, record.id));
+  if (!observed.unreachable) await saveNodes(host, record.id, nodeStatuses(observed));
+  // After a failed change, what is live is meant to differ from the last good plan, and the cause says so.
+  if (!plan || planId !== lastGoodPlanId || stateOf(record) === 'Degraded') return found;
+
   const { changes } = await compare(
     aws,
     record,
     plan,
-    surveyed.units.map(({ live }) => live),
+    observed.units.map(({ live }) => live),
     false,
   );
-  return { ...state, drift: changes.filter(({ action }) => action !== 'none').map(driftOf) };
+  const lasting = record.status.drift.filter(({ code }) => code === 'ZonesChanged');
+  return {
+    ...found,
+    drift: [
+      ...lasting,
+      ...nodeWarnings(observed, emptyLedger()),
+      ...changes.filter(({ action }) => action !== 'none').map(driftOf),
+    ],
+  };
 }
 
 /** Brings a resting group's status up to date, and tells whether it has drifted. It changes nothing in AWS. */
 export async function inspectGroup(host: Host, record: GroupRecord): Promise<boolean> {
   await renewPlans(host, record.id);
-  const found = await findings(host, record).catch((error): Partial<GroupRecord> => {
+  const found = await findings(host, record).catch((error) => {
     const failure = classify(error);
     if (!failure) throw error;
     return failure.name === 'Transient' ? {} : { drift: [warning(failure.code, '', failure.message)] };
   });
-  const isUntouched = (newest?: GroupRecord): newest is GroupRecord =>
-    newest?.generation === record.generation && !newest.owner;
   const stored = await updateGroup(host, record.id, (newest) =>
-    isUntouched(newest) ? { ...newest, ...found } : undefined,
+    newest?.desired.generation === record.desired.generation && !newest.owner
+      ? { ...newest, status: { ...newest.status, ...found } }
+      : undefined,
   );
-  return Boolean(stored?.drift.length);
+  return Boolean(stored?.status.drift.some(({ code }) => code !== 'ZonesChanged' && code !== 'InstanceInStandby'));
 }
 
 /** For nodes that the autoscaler has added since the last run. */
 export async function annotateLatecomers(host: Host, record: GroupRecord): Promise<void> {
-  const surveyed = await survey(scopeFor(memberAws(host, record, 'read'), record), record);
-  await annotateNodes(surveyed, record);
+  const plan = await loadPlan(host, record, record.inventory.planId);
+  if (plan) await annotateNodes(await observe(scopeFor(memberAws(host, record, 'read'), record), record), record, plan);
 }

@@ -63,7 +63,7 @@ async function taggedResources(aws: Aws): Promise<Owned[]> {
 
 /** IAM cannot filter by tag, so only the roles that no known group claims are read. */
 async function unclaimedRoles(aws: Aws, groups: GroupRecord[]): Promise<Owned[]> {
-  const claimed = new Set(groups.flatMap(({ inventory }) => inventory.map(({ name }) => name)));
+  const claimed = new Set(groups.flatMap(({ inventory }) => inventory.resources.map(({ name }) => name)));
   const pages = paginateListRoles({ client: aws.client(IAMClient) }, { PathPrefix: '/nodeyard/' });
   const found: Owned[] = [];
   for (const { RoleName = '' } of await collect(pages, (page) => page.Roles)) {
@@ -77,7 +77,8 @@ async function unclaimedRoles(aws: Aws, groups: GroupRecord[]): Promise<Owned[]>
 }
 
 const claims = (record: GroupRecord | undefined, { name }: Owned): boolean =>
-  Boolean(record?.owner) || [...(record?.inventory ?? []), ...(record?.held ?? [])].some((ref) => ref.name === name);
+  Boolean(record?.owner) ||
+  [...(record?.inventory.resources ?? []), ...(record?.inventory.units ?? [])].some((ref) => ref.name === name);
 
 /** The installation's resources in one account and region that no group claims. They are reported, never removed. */
 export async function findOrphans(aws: Aws, groups: GroupRecord[]): Promise<Owned[]> {

@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import { connect } from '../aws/clients.ts';
 import type { Host } from '../aws/host.ts';
 import { wakeGroup } from '../group/intake.ts';
-import { recoverGroup } from '../runs/recovery.ts';
+import { recoverGroup } from '../runs/recover.ts';
 import { addressOf } from '../spec/group-id.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { allGroups, dueGroups, listGroups } from '../store/groups.ts';
@@ -34,11 +34,16 @@ export interface Sweep {
 }
 
 async function attend(host: Host, record: GroupRecord): Promise<void> {
-  const { id, owner, wakeAt = Infinity, spec, request } = record;
+  const {
+    id,
+    owner,
+    desired: { request },
+    inventory: { wakeAt = Infinity, annotations },
+  } = record;
   if (owner) return recoverGroup(host, record);
   if (wakeAt <= Date.now()) {
     await wakeGroup(host, id, { caller: { kind: 'pipeline', name: 'sweeper' }, correlationId: request.correlationId });
-  } else if (Object.keys(spec.annotations).length > 0) {
+  } else if (Object.keys(annotations).length > 0) {
     await annotateLatecomers(host, record);
   }
 }
@@ -51,7 +56,7 @@ const guarded = (found: Sweep, subject: string, work: Promise<unknown>): Promise
 async function inspectPage(host: Host, found: Sweep, after: string | undefined): Promise<string | undefined> {
   const { groups, next } = await listGroups(host, { after, limit: GROUPS_PER_PAGE });
   const inspect = async (record: GroupRecord) => (await inspectGroup(host, record)) && found.drifted.push(record.id);
-  const resting = groups.filter(({ owner, held }) => !owner && held.length > 0);
+  const resting = groups.filter(({ owner, inventory }) => !owner && inventory.units.length > 0);
   await pMap(resting, (record) => guarded(found, record.id, inspect(record)), AT_ONCE);
 
   const search = async (place: string) => {

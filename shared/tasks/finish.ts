@@ -1,50 +1,62 @@
-import { declaredBy } from '../group/inventory.ts';
-import { conclude } from '../runs/conclude.ts';
-import { DONE, type Outcome, planOf, type Run } from '../runs/run.ts';
-import type { GroupRecord } from '../store/group-record.ts';
+import { classify } from '../aws/errors.ts';
+import { announce } from '../group/announce.ts';
+import { endOperation, failureOf } from '../group/operation.ts';
+import { statusOf, timelineEntry } from '../group/status.ts';
+import type { Outcome, Run } from '../runs/run.ts';
+import { DONE, save } from '../runs/run.ts';
+import type { Problem } from '../spec/problem.ts';
+import { warning } from '../spec/problem.ts';
+import { saveTimelineEntry } from '../store/group-items.ts';
+import type { GroupRecord, RunRecord } from '../store/group-record.ts';
+import { emptyInventory, emptyLedger } from '../store/group-record.ts';
+
+/** By then EC2 has taken the instances back, and a wake that keeps failing has nothing left to drain. */
+const WAKE_EXPIRES_MS = 60 * 60_000;
 
 /** Nothing is left, so nothing is pinned: the next request starts afresh. */
-const EMPTIED: Partial<GroupRecord> = {
-  pins: {},
-  fallbackStep: 0,
-  planId: undefined,
-  provenPlanId: undefined,
-  targets: {},
-  wakeAt: undefined,
-  declared: [],
-  annotated: undefined,
-  evidence: undefined,
-};
-
-async function provisioned(run: Run): Promise<Partial<GroupRecord>> {
-  const { progress, held, planId, targets, nodes } = run.record;
-  const { undo, verdict } = progress;
-  const settled = {
-    held: held.map((unit) => ({ ...unit, served: true })),
-    declared: declaredBy(await planOf(run)),
-    nodes: { ...nodes, ready: Math.min(nodes.ready, nodes.desired) },
-    targets: verdict?.cause?.code === 'ReservationEnded' ? targets : {},
-  };
-  if (undo) {
-    const message = `${undo.cause.message} The change was rolled back.`;
-    return { ...settled, state: 'Degraded', cause: { ...undo.cause, message } };
-  }
-  return { ...settled, state: verdict?.state ?? 'Ready', cause: verdict?.cause, provenPlanId: planId };
+function forget(record: RunRecord, isDeleted: boolean): void {
+  Object.assign(record, emptyLedger(), { inventory: emptyInventory() });
+  Object.assign(
+    record.desired,
+    { pins: {}, fallbackStep: 0, replan: true },
+    isDeleted && { assignment: undefined, resize: undefined },
+  );
+  const nodes = { ready: 0, desired: isDeleted ? 0 : record.status.nodes.desired };
+  Object.assign(record.status, { nodes, instances: 0, evidence: undefined }, isDeleted && { problems: [] });
 }
 
-function tornDown({ request, held, nodes }: GroupRecord): Partial<GroupRecord> {
-  if (request.action !== 'delete') return held.length > 0 ? {} : { ...EMPTIED, nodes: { ...nodes, ready: 0 } };
-  const nothing = {
-    nodes: { ready: 0, desired: 0 },
-    problems: [],
-    assignment: undefined,
-    pool: undefined,
-    resize: undefined,
+function end(record: RunRecord): void {
+  const { operation, inventory, status } = record;
+  if (!operation) return;
+  const failure = failureOf(record);
+  if (inventory.units.length + inventory.resources.length === 0) forget(record, operation.kind === 'delete');
+  if (Date.now() >= (inventory.wakeAt ?? 0) + WAKE_EXPIRES_MS) inventory.wakeAt = undefined;
+  if (failure && status.evidence === 'ec2-only') status.evidence = undefined;
+  const rolledBack = operation.kind === 'rollback' && {
+    ...operation.cause,
+    message: `${operation.cause.message} The change was rolled back.`,
   };
-  return { ...EMPTIED, ...nothing, state: 'Deleted', cause: undefined };
+  endOperation(record, rolledBack || failure || status.cause);
 }
 
-export async function finish(run: Run): Promise<Outcome> {
-  await conclude(run, run.record.owner?.machine === 'teardown' ? tornDown(run.record) : await provisioned(run));
+/** A bus that refuses the event must not hold the group for ever. */
+function unannounced(error: unknown): Problem[] {
+  const failure = classify(error);
+  if (!failure || failure.name === 'Transient') throw error;
+  return [warning('NotAnnounced', '', `The event for this result was not published: ${failure.message}`)];
+}
+
+/** Records how the request ended, tells the world, and lets go of the group last, so that a crash repeats the rest. */
+export async function finish(run: Run & { record: GroupRecord }): Promise<Outcome> {
+  await save(run, end);
+  const { host, record } = run;
+  const [, problems] = await Promise.all([
+    saveTimelineEntry(host, record.id, timelineEntry(record)),
+    announce(host, statusOf(record), { updated: record.desired.request.updates }).then(() => [], unannounced),
+  ]);
+  await save(run, (newest) => {
+    newest.owner = undefined;
+    newest.status.drift.push(...problems);
+  });
   return DONE;
 }

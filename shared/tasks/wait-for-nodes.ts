@@ -1,92 +1,181 @@
-import { isSameUnit } from '../group/held-units.ts';
-import { annotateNodes } from '../nodes/annotations.ts';
-import { type Lineup, lineUp, type Steering, steer, vacate } from '../nodes/courses.ts';
-import { watchDrains } from '../nodes/drain.ts';
-import { isWhole, keepWaiting } from '../nodes/keep-waiting.ts';
-import { reportNodes } from '../nodes/report.ts';
-import { retire } from '../nodes/retire.ts';
-import { advance } from '../nodes/roll.ts';
-import { membersOf, type Survey, survey } from '../nodes/survey.ts';
-import { provenTerm, reservationEnded, type Term, termOf, waitForEnd, waitForStart } from '../nodes/term.ts';
-import { needsSight, settleUnverified, waitForSight } from '../nodes/unverified.ts';
-import { retagManagedGroup } from '../resources/managed-node-group.ts';
-import { briskly } from '../runs/pace.ts';
-import { DONE, enterStep, HAND_OVER, type Outcome, pending, type Run, save, saveProgress } from '../runs/run.ts';
-import { type PlannedRun, withPlan } from '../runs/scope.ts';
+import { AutoScalingClient } from '@aws-sdk/client-auto-scaling';
+import { followsSpec } from '../group/operation.ts';
+import { refOf } from '../group/units.ts';
+import type { Decision } from '../nodes/model.ts';
+import { isUsable, nodesOf, weightOf } from '../nodes/model.ts';
+import type { LiveNodeUnit, Observation } from '../nodes/observe.ts';
+import { readyIn } from '../nodes/report.ts';
+import type { ReservationPhase } from '../nodes/reservation-phase.ts';
+import type { Trouble } from '../nodes/trouble.ts';
+import { awaitDrains, BLIP_SECONDS, findStall, findTrouble, secondsUnreachable } from '../nodes/trouble.ts';
+import { resumeProcesses, suspendedIn } from '../resources/asg-attachments.ts';
+import type { Scope } from '../resources/scope.ts';
+import { bootPollInterval, longPollInterval, pollInterval, secondsSince } from '../runs/pace.ts';
+import type { Outcome, PlannedRun } from '../runs/run.ts';
+import { DONE, operationOf, pending, save, watchOf } from '../runs/run.ts';
+import { counted } from '../spec/counted.ts';
+import { causeOf, failureFrom } from '../spec/errors.ts';
+import type { Problem } from '../spec/problem.ts';
+import { warning } from '../spec/problem.ts';
+import type { Cause } from '../spec/status.ts';
+import { sum } from '../spec/sum.ts';
 
-async function follow(run: PlannedRun, surveyed: Survey, steering: Steering) {
-  await save(run, { targets: steering.targets });
-  const advances = [];
-  for (const { of, course } of steering.courses) advances.push(await advance(run, surveyed.cluster, of, course));
-  return {
-    isDone: !steering.isQueued && advances.every(({ isDone }) => isDone),
-    draining: await watchDrains(
-      run,
-      advances.flatMap(({ busy }) => busy),
-    ),
-  };
-}
+const HOUR = 3600;
+const MAX_REPLACED_NODES = 3;
+const MAX_RECREATIONS = 3;
+/** Long enough for the ASG to have tried more than once. */
+const FALL_BACK_AFTER_SECONDS = 45;
 
-/** A unit that never served and has no instance would only compete with its successor for scarce capacity. */
-async function dropStillborn(run: PlannedRun, surveyed: Survey, { predecessors }: Lineup): Promise<void> {
-  const isEmpty = (ref: (typeof run.record.held)[number]) =>
-    predecessors.some(({ live, members }) => isSameUnit(ref, live) && members.length === 0 && !live.deleting);
-  const stillborn = run.record.held.filter((ref) => !ref.served && isEmpty(ref));
-  if (stillborn.length > 0) await retire(run, run.scope, stillborn, surveyed);
-}
-
-/** A group that moves from one block to the next has to leave the first before the second starts. */
-async function awaitReservation(run: PlannedRun, surveyed: Survey, term: Term): Promise<Outcome> {
-  const earlier = membersOf(surveyed.units).length > 0 ? await provenTerm(run) : undefined;
-  if (earlier?.phase !== 'ending') return waitForStart(run, term, earlier);
-  if (surveyed.blind) return waitForSight(run, surveyed.blind);
-  const { draining } = await follow(run, surveyed, vacate(run.record, surveyed.units));
-  return pending(draining ?? `the nodes to leave ${earlier.id}`, briskly(run));
-}
-
-async function arrive(run: PlannedRun, lineup: Lineup, { blind }: Survey, term: Term): Promise<Outcome> {
-  const isEnding = term.phase === 'ending';
-  await save(run, { wakeAt: isEnding ? undefined : term.wakeAt });
-  if (blind) return settleUnverified(run, lineup, blind);
-  const verdict = isEnding ? ({ state: 'Degraded', cause: reservationEnded(term) } as const) : undefined;
-  await saveProgress(run, { verdict }, { evidence: 'kubernetes', annotated: run.record.spec.annotations });
-  return DONE;
-}
-
-/** Takes the nodes to the plan: sizes, rolls and readiness. Each poll starts from what is live. */
-export async function waitForNodes(bare: Run): Promise<Outcome> {
-  await enterStep(bare, 'WaitForNodes');
-  const run = await withPlan(bare);
-  // A list of nodes that others fetched a moment ago may be older than a new group.
-  const fresh = !run.record.request.updates && !run.record.progress.nodesSeen;
-  const [surveyed, term] = await Promise.all([
-    survey(run.scope, run.record, { plan: run.plan, fresh }),
-    termOf(run.scope.aws, run.plan),
-  ]);
-  const lineup = lineUp(run.plan, surveyed.units);
-  const steering = term.phase === 'ending' ? vacate(run.record, lineup.planned) : steer(run.record, lineup);
-  if (lineup.planned.length < run.plan.units.length) return keepWaiting(run, lineup, {});
-
-  await reportNodes(run, surveyed, steering.desired);
-  for (const { live, unit } of lineup.planned)
-    if (unit.type === 'managed') await retagManagedGroup(run.scope, live, unit);
-  if (term.phase === 'before') return awaitReservation(run, surveyed, term);
-  if (term.phase === 'closing') return waitForEnd(term);
-  if (term.phase === 'active' && run.record.progress.isRollDeferred) {
-    await saveProgress(run, { isRollDeferred: undefined });
-    return HAND_OVER;
+/** AWS suspends launches after about a day of failures. */
+async function keepLaunching({ aws }: Scope, units: LiveNodeUnit[]): Promise<void> {
+  for (const { live, planned } of units) {
+    const isAsked = planned?.type === 'self-managed' && planned.suspendedProcesses.includes('Launch');
+    if (!live.asg || isAsked || !suspendedIn(live.asg).includes('Launch')) continue;
+    await resumeProcesses(aws.client(AutoScalingClient), live.asg.AutoScalingGroupName ?? '', ['Launch']);
   }
-  await annotateNodes(surveyed, run.record);
-  await dropStillborn(run, surveyed, lineup);
+}
 
-  const { blind } = surveyed;
-  if (blind && needsSight(run, lineup, steering)) return waitForSight(run, blind);
-  const { isDone, draining } = await follow(run, surveyed, steering);
-  const hasSize =
-    isDone &&
-    steering.courses.every(({ of, course }) => of.live.size.desired === course.target) &&
-    lineup.planned.every(isWhole);
-  const isUsable = blind || membersOf(lineup.planned).every(({ usable }) => usable);
-  if (hasSize && isUsable) return arrive(run, lineup, surveyed, term);
-  return keepWaiting(run, lineup, { isBlind: Boolean(blind), draining });
+async function waitOutShortage(
+  run: PlannedRun,
+  units: LiveNodeUnit[],
+  { cause, hasFailedEmpty }: Trouble,
+): Promise<Outcome> {
+  const { plan, record } = run;
+  const { kind, plannedAt = 0, watch } = operationOf(run);
+  const { shortageSince = Date.now() } = watch;
+  const waited = secondsSince(shortageSince);
+  const left = plan.policy.shortageSeconds - waited;
+  if (left <= 0)
+    throw failureFrom({
+      ...cause,
+      message: `No capacity came in ${Math.round(waited / 60)} minutes: ${cause.message}`,
+    });
+
+  await save(run, (newest) => {
+    watchOf({ record: newest }).shortageSince = shortageSince;
+    newest.status.cause = cause;
+  });
+  const mayFallBack =
+    plan.capacity.canFallBack && kind !== 'rollback' && followsSpec(record) && nodesOf(units).length === 0;
+  if (mayFallBack && secondsSince(plannedAt) > FALL_BACK_AFTER_SECONDS) return { is: 'shortage' };
+  if (hasFailedEmpty) return { is: 'recreate' };
+  await keepLaunching(run.scope, units);
+  // A pooled group waits for the rebalancer, unless it is rolling, and so waits for the slot of a node that is ending.
+  const isRolling = record.desired.request.action !== 'assign' && units.some(({ name }) => record.sizes[name]?.zones);
+  const isFarOff = left > HOUR && waited >= (plan.capacity.pool && !isRolling ? 0 : HOUR);
+  return pending('capacity', Math.min(left, longPollInterval(shortageSince)), isFarOff);
+}
+
+/** Waits out, works around, or throws. RecordFailure then sees to the rollback. */
+async function remedy(run: PlannedRun, units: LiveNodeUnit[], trouble: Trouble): Promise<Outcome> {
+  const { cause, straggler, hasFailedEmpty } = trouble;
+  const { replacedNodes, recreations } = watchOf(run);
+  if (cause.class === 'Capacity') return waitOutShortage(run, units, trouble);
+  if (hasFailedEmpty && cause.class === 'Transient' && recreations < MAX_RECREATIONS) return { is: 'recreate' };
+
+  // The fault is the node's own if it lacks only a device, or if its peers work.
+  const hasWorkingPeers = nodesOf(units.filter(({ needsUpdate }) => !needsUpdate)).some(
+    (node) => isUsable(node) && !node.outdated && node.isUnproven === straggler?.isUnproven,
+  );
+  if (!straggler || !(straggler.kube?.ready || hasWorkingPeers) || replacedNodes >= MAX_REPLACED_NODES)
+    throw failureFrom(cause);
+  await save(run, (record) => {
+    watchOf({ record }).replacedNodes++;
+    record.disruptions[straggler.instanceId] = { reason: 'unusable', phase: 'pending', since: Date.now() };
+  });
+  return pending(`a replacement: ${cause.message}`, 1);
+}
+
+/** For a group that is not there yet: deals with what holds it up, or says what it waits for. */
+export async function waitForNodes(
+  run: PlannedRun,
+  observed: Observation,
+  launchTroubles: Trouble[],
+  decision?: Decision,
+): Promise<Outcome> {
+  const units = observed.units.filter(({ planned }) => planned);
+  const updating = observed.units.find(({ state }) => state === 'updating');
+  if (updating)
+    return pending(
+      `EKS to ${updating.needsUpdate ? 'replace the nodes of' : 'update'} ${updating.name}`,
+      pollInterval(run),
+    );
+
+  const draining = decision && awaitDrains(run, decision, observed, run.plan.policy);
+  const trouble = await findTrouble(run, observed, launchTroubles);
+  const remedied = trouble && (await remedy(run, units, trouble));
+  if (remedied && !(draining && remedied.is === 'pending')) return remedied;
+  if (
+    watchOf(run).shortageSince &&
+    units.every(({ nodes, size, live }) => live.asg && weightOf(nodes) >= size.desired)
+  ) {
+    await save(run, (record) => {
+      Object.assign(watchOf({ record }), { shortageSince: undefined, losses: undefined });
+      record.status.cause = undefined;
+    });
+  }
+  if (draining) return pending(draining, pollInterval(run));
+
+  const old = nodesOf(units).filter(({ outdated }) => outdated).length;
+  const waitingFor =
+    old > 0
+      ? `${counted(old, 'node')} to be replaced`
+      : `${counted(run.record.status.nodes.desired, 'node')} to be Ready`;
+  const stall = watchOf(run).shortageSince ? undefined : await findStall(run, observed, waitingFor);
+  if (stall) return remedy(run, units, stall);
+  const isCreating = !run.record.desired.request.updates && decision?.next !== 'replacing';
+  return pending(waitingFor, isCreating ? bootPollInterval(run) : pollInterval(run));
+}
+
+const reservationEnded = ({ id }: ReservationPhase): Cause => ({
+  class: 'Capacity',
+  code: 'ReservationEnded',
+  message: `The reservation ${id} is over, and its nodes were drained.`,
+  nextAction: 'Apply the request with another reservation, or delete the group.',
+});
+
+/**
+ * The nodes are as the plan has them, which makes it the last good one. Where the cluster cannot be asked, that is on the
+ * word of EKS, which checks joins only when it makes or rolls a group, or else of EC2 alone.
+ */
+export async function settle(
+  run: PlannedRun,
+  { units: all, unreachable }: Observation,
+  reservation: ReservationPhase,
+  warnings: Problem[],
+): Promise<Outcome> {
+  const { plan } = run;
+  const units = all.filter(({ planned }) => planned);
+  const isRunning = units.every(
+    ({ live, nodes }) => live.nodegroup?.status !== 'CREATING' && nodes.every(({ inService }) => inService),
+  );
+  if (!isRunning && (unreachable || nodesOf(units).length === 0)) return pending('the instances to run', 5);
+  if (unreachable && secondsUnreachable(run) < BLIP_SECONDS) return pending('the cluster to answer', 10);
+  const isVerified = ({ live }: LiveNodeUnit) =>
+    live.nodegroup?.status === 'ACTIVE' && refOf(run.record, live)?.verifiedFor === run.generation;
+  const hasEksWord = !reservation.id && !plan.requiresDevices && units.every(isVerified);
+  const isEnding = reservation.phase === 'ending';
+
+  await save(run, (record) => {
+    const { inventory, status } = record;
+    for (const ref of inventory.units) if (!ref.leaving) ref.served = true;
+    Object.assign(inventory, { lastGoodPlanId: inventory.planId, wakeAt: isEnding ? undefined : reservation.wakeAt });
+    if (!unreachable) inventory.annotations = plan.annotations;
+    Object.assign(watchOf({ record }), { shortageSince: undefined, reservationStartsAt: undefined });
+
+    const desired = sum(units.map(({ size }) => size.desired));
+    status.nodes = { ready: unreachable && hasEksWord ? desired : Math.min(readyIn(units), desired), desired };
+    status.evidence = !unreachable ? 'kubernetes' : hasEksWord ? 'eks' : 'ec2-only';
+    status.cause = isEnding
+      ? reservationEnded(reservation)
+      : unreachable && !hasEksWord
+        ? causeOf(unreachable)
+        : undefined;
+    const word =
+      unreachable && hasEksWord
+        ? [warning(unreachable.code, '', `Ready on the word of EKS alone. ${unreachable.message}`)]
+        : [];
+    status.drift = [...warnings, ...word];
+  });
+  return DONE;
 }

@@ -86,8 +86,7 @@ describe.each(['managed', 'self-managed'])('a %s pooled group', (type) => {
 
     expect(placesOf(yard, 'training')).toEqual({ [cr(2)]: 2 });
     expect(report.actions).toMatchObject([{ kind: 'leave-ending', slots: 2, disruptedNodes: 2, outcome: 'done' }]);
-    // Only a managed group allows one unavailable node by default.
-    expect(lowest.ready).toBe(type === 'managed' ? 1 : 2);
+    expect(lowest.ready).toBe(2);
   });
 
   test('gives slots above its floor back if it is preemptible, though no On-Demand node can replace them', async () => {

@@ -28,7 +28,9 @@ describe.each(TYPES)('a %s group is drained before its Capacity Block ends', (ty
 
   test('although its last change failed', async () => {
     const { yard, release, expectDrained } = await training();
-    expect((await yard.apply({ ...request, userData: { before: ['echo two'] } })).state).toBe('Degraded');
+    expect((await yard.apply({ ...request, userData: { before: ['echo two'] } }, { consent: true })).state).toBe(
+      'Degraded',
+    );
     release();
 
     await expectDrained();

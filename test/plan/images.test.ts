@@ -125,13 +125,11 @@ test('other types keep the pinned image unless they need another variant', async
   expect((await ready(yard, { ...SELF, instanceTypes: ['g6.xlarge'] })).image?.id).not.toBe(first.image?.id);
 });
 
-test('a managed group cannot go back to an older release', async () => {
+test('a managed group cannot go back to an older version of Kubernetes', async () => {
   const yard = await yardWith();
-  const { image } = await ready(yard);
-  await change(yard, { publishImages: true });
-  await yard.upgrade('workers');
+  await ready(yard);
 
-  expect(codesOf(await yard.plan(group({ image: { release: image?.release } })))).toEqual(['ImageDowngrade']);
+  expect(codesOf(await yard.plan(group({ image: { kubernetesVersion: '1.34' } })))).toEqual(['ImageDowngrade']);
 });
 
 test('a managed group that trails its cluster must be upgraded before it is replaced', async () => {

@@ -25,6 +25,7 @@ export interface YardOptions {
   /** Of the hub, which also decides the partition. */
   region?: string;
   snapshot?: Snapshot;
+  startsAt?: number;
   keepsHistory?: boolean;
   loadHandler?: SimulationOptions['loadHandler'];
 }

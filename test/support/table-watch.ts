@@ -2,8 +2,7 @@ import type { Item } from '../../sandbox/engine/dynamodb.ts';
 import type { EngineState } from '../../sandbox/engine/engine.ts';
 import { statusOf } from '../../shared/group/status.ts';
 import type { GroupStatus } from '../../shared/spec/status.ts';
-import { groupKey } from '../../shared/store/groups.ts';
-import { bodyOf } from '../../shared/store/items.ts';
+import { groupIn, groupKey } from '../../shared/store/groups.ts';
 
 /** Follows the groups as they are written, so that waiting for one makes no call that a test could see or break. */
 export function watchTable(saved: Record<string, Item> = {}) {
@@ -13,7 +12,7 @@ export function watchTable(saved: Record<string, Item> = {}) {
 
   function note(item: Item | undefined) {
     if (item?.sk?.S !== groupKey('').sk || !item.pk?.S?.startsWith(groupKey('').pk)) return;
-    const status = statusOf(bodyOf(item as never));
+    const status = statusOf(groupIn(item as never));
     groups.set(status.id, status);
     if (status.settled) unsettled.delete(status.id);
     else unsettled.add(status.id);

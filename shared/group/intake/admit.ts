@@ -1,12 +1,13 @@
 import type { Host } from '../../aws/host.ts';
-import { startOwner } from '../../runs/claim.ts';
+import { startOwner } from '../../runs/owner.ts';
 import type { Preview } from '../../spec/change.ts';
 import { Refusal } from '../../spec/errors.ts';
 import { hasErrors } from '../../spec/problem.ts';
 import type { GroupRecord } from '../../store/group-record.ts';
 import { getGroup } from '../../store/groups.ts';
+import { followsSpec } from '../operation.ts';
 import { previewRecord } from '../preview.ts';
-import { statusOf } from '../status.ts';
+import { stateOf, statusOf } from '../status.ts';
 import { answerWithoutRecording, noteRequest, type Request, recordRequest } from './record-request.ts';
 import type { Accepted } from './submission.ts';
 
@@ -29,17 +30,21 @@ export async function soundPreview(host: Host, wanted: GroupRecord): Promise<Pre
 }
 
 /** `scale` and wakes work from the stored plan, which may be older than the spec, so nothing joins them. */
-const isBeingServed = ({ owner, progress, generation, observedGeneration, request }: GroupRecord): boolean =>
-  Boolean(owner) && !progress.undo && observedGeneration < generation && !['scale', 'wake'].includes(request.action);
+const isBeingServed = ({ owner, operation }: GroupRecord): boolean =>
+  Boolean(owner) && (operation?.kind === 'apply' || operation?.kind === 'delete');
 
-const isAtRest = ({ state, nodes }: GroupRecord, { action }: Request): boolean =>
-  action === 'delete' ? state === 'Deleted' : state === 'Ready' && nodes.ready >= nodes.desired;
+function isAtRest(record: GroupRecord, { action }: Request): boolean {
+  const { ready, desired } = record.status.nodes;
+  return action === 'delete'
+    ? stateOf(record) === 'Deleted'
+    : stateOf(record) === 'Ready' && ready >= desired && followsSpec(record);
+}
 
 /** The one way in: every request for a group is checked, recorded and started here. */
 export async function admit(host: Host, request: Request, wish: Wish): Promise<Accepted> {
   const current = await getGroup(host, request.id);
   const answer = answerWithoutRecording(current, request);
-  const raisesForce = request.submission.force && !current?.request.force;
+  const raisesForce = request.submission.force && !current?.desired.request.force;
   const joinsRun = current && isBeingServed(current) && !raisesForce && wish.repeats?.(current);
   if (current && (answer || joinsRun)) {
     if (!answer) await noteRequest(host, request);
@@ -56,5 +61,5 @@ export async function admit(host: Host, request: Request, wish: Wish): Promise<A
     if (request.submission.sentAt !== undefined) await noteRequest(host, request);
     return { outcome: 'unchanged', status: statusOf(current), preview };
   }
-  return { ...(await recordRequest(host, request, wish.on)), preview };
+  return { ...(await recordRequest(host, request, wish.on, preview)), preview };
 }

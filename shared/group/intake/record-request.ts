@@ -1,15 +1,21 @@
 import { createHash } from 'node:crypto';
 import { identityOf } from '../../access/grants.ts';
 import type { Host } from '../../aws/host.ts';
-import { startOwner, withNewClaim } from '../../runs/claim.ts';
+import { policyOf } from '../../plan/policy.ts';
+import { claim, startOwner } from '../../runs/owner.ts';
 import { callerName } from '../../spec/caller.ts';
+import type { Preview } from '../../spec/change.ts';
 import { Refusal } from '../../spec/errors.ts';
 import { problem } from '../../spec/problem.ts';
+import type { TimelineEntry } from '../../spec/status.ts';
+import { sum } from '../../spec/sum.ts';
 import { addTimelineEntry } from '../../store/group-items.ts';
 import { type GroupRecord, hasServed, type RequestRecord } from '../../store/group-record.ts';
 import { updateGroup } from '../../store/groups.ts';
+import { beginOperation } from '../operation.ts';
 import { statusOf, timelineEntry } from '../status.ts';
 import type { Accepted, Submission } from './submission.ts';
+import { desiring } from './wishes.ts';
 
 const RECEIPTS_KEPT = 50;
 /** More than two Lambdas' clocks differ by. */
@@ -36,7 +42,7 @@ function receiptFor({ action, content, submission: { caller, idempotencyKey } }:
 export function answerWithoutRecording(current: GroupRecord | undefined, request: Request): Accepted | undefined {
   const { createOnly, sentAt, ifGeneration } = request.submission;
   const receipt = receiptFor(request);
-  const earlier = current?.receipts.find(({ key }) => key === receipt?.key);
+  const earlier = current?.desired.receipts.find(({ key }) => key === receipt?.key);
   if (current && createOnly && !earlier) return { outcome: 'unchanged', status: statusOf(current) };
   if (earlier && earlier.digest !== receipt?.digest) {
     throw new Refusal('conflict', [
@@ -44,11 +50,11 @@ export function answerWithoutRecording(current: GroupRecord | undefined, request
     ]);
   }
   if (current && earlier) return { outcome: 'accepted', status: statusOf(current) };
-  if (current && sentAt !== undefined && sentAt < (current.lastSentAt ?? 0)) {
+  if (current && sentAt !== undefined && sentAt < (current.desired.lastSentAt ?? 0)) {
     return { outcome: 'unchanged', status: statusOf(current) };
   }
-  if (ifGeneration !== undefined && ifGeneration !== (current?.generation ?? 0)) {
-    const message = `The group is at generation ${current?.generation ?? 0}, not ${ifGeneration}. Read it again.`;
+  if (ifGeneration !== undefined && ifGeneration !== (current?.desired.generation ?? 0)) {
+    const message = `The group is at generation ${current?.desired.generation ?? 0}, not ${ifGeneration}. Read it again.`;
     throw new Refusal('stale', [problem('GenerationChanged', '', message)]);
   }
   return undefined;
@@ -60,11 +66,11 @@ const sentAtOf = ({ sentAt }: Submission): number => sentAt ?? Math.floor(Date.n
 function withReceipt(record: GroupRecord, request: Request): GroupRecord {
   const receipt = receiptFor(request);
   const ordersEvents = request.action === 'apply' || request.action === 'delete';
-  return {
-    ...record,
-    receipts: receipt ? [...record.receipts, receipt].slice(-RECEIPTS_KEPT) : record.receipts,
-    lastSentAt: ordersEvents ? Math.max(record.lastSentAt ?? 0, sentAtOf(request.submission)) : record.lastSentAt,
-  };
+  const { receipts, lastSentAt } = record.desired;
+  return desiring(record, {
+    receipts: receipt ? [...receipts, receipt].slice(-RECEIPTS_KEPT) : receipts,
+    lastSentAt: ordersEvents ? Math.max(lastSentAt ?? 0, sentAtOf(request.submission)) : lastSentAt,
+  });
 }
 
 /** A request that starts no run must still outrank an older event, and be known when it is repeated. */
@@ -72,37 +78,37 @@ export async function noteRequest(host: Host, request: Request): Promise<void> {
   await updateGroup(host, request.id, (record) => record && withReceipt(record, request));
 }
 
-function nextGeneration(record: GroupRecord, { action, submission }: Request): GroupRecord {
+function nextGeneration(record: GroupRecord, { action, submission }: Request, preview?: Preview): GroupRecord {
+  const { desired, operation, owner, status } = record;
   const now = Date.now();
-  const earlier = record.observedGeneration < record.generation ? record.request : undefined;
-  const updates = hasServed(record);
-  const next: GroupRecord = {
-    ...record,
-    generation: record.generation + 1,
-    request: {
-      action,
-      requestedBy: callerName(submission.caller),
-      correlationId: submission.correlationId,
-      at: now,
-      updates,
-      // An unfinished request's consent covers the work that this one inherits from it.
-      consent: Boolean(submission.consent || earlier?.consent),
-      force: Boolean(submission.force),
-      waitUntil: submission.waitUntil ?? earlier?.waitUntil,
-    },
-    state: action === 'delete' ? 'Deleting' : updates ? 'Updating' : 'Pending',
-    steps: [],
-    progress: {},
-    drift: [],
-    cause: undefined,
-    waitingFor: undefined,
-    wakeAt: action === 'delete' ? undefined : record.wakeAt,
-    updatedAt: now,
+  const earlier = operation && desired.request;
+  desired.generation++;
+  desired.request = {
+    action,
+    requestedBy: callerName(submission.caller),
+    correlationId: submission.correlationId,
+    at: now,
+    updates: hasServed(record),
+    // An unfinished request's consent covers the work that this one inherits from it.
+    consent: Boolean(submission.consent || earlier?.consent),
+    force: Boolean(submission.force),
+    mayRemove:
+      preview && action !== 'scale' ? sum(preview.changes.map(({ nodesRemoved = 0 }) => nodesRemoved)) : undefined,
+    waitUntil: submission.waitUntil ?? earlier?.waitUntil,
   };
-  const { owner } = record;
+  Object.assign(status, { steps: [], drift: [], cause: undefined, waitingFor: undefined, updatedAt: now });
+
+  if (action === 'delete') {
+    // A delete evicts whatever the strategy is: nobody waits days for one.
+    beginOperation(record, { kind: 'delete', policy: { ...policyOf(desired.spec), waitsForEmpty: false } });
+    record.inventory.wakeAt = undefined;
+  } else if (action === 'scale' || action === 'wake') beginOperation(record, { kind: 'scale' });
+  else beginOperation(record, { kind: 'apply', sizeChange: operation?.kind === 'apply' ? operation.sizeChange : 0 });
+
   // A busy owner sees the new generation at its next task, and hands over by itself.
-  const isBusy = owner && (owner.restsUntil ?? 0) < now + CLOCK_MARGIN_MS;
-  return isBusy ? { ...next, owner: { ...owner, parked: undefined } } : withNewClaim(next);
+  if (owner && (owner.restsUntil ?? 0) < now + CLOCK_MARGIN_MS) owner.parked = undefined;
+  else claim(record);
+  return record;
 }
 
 /** Records the request as the group's newest, and sees to it that a run takes it up. */
@@ -110,23 +116,18 @@ export async function recordRequest(
   host: Host,
   request: Request,
   wish: (current: GroupRecord | undefined) => GroupRecord,
+  preview?: Preview,
 ): Promise<Accepted> {
-  let previous: GroupRecord | undefined;
+  let overtaken: TimelineEntry | undefined;
   let moot: Accepted | undefined;
   const stored = await updateGroup(host, request.id, (current) => {
-    previous = current;
+    overtaken = current?.operation && timelineEntry(current);
     moot = answerWithoutRecording(current, request);
-    return moot ? undefined : nextGeneration(withReceipt(wish(current), request), request);
+    return moot ? undefined : nextGeneration(withReceipt(wish(current), request), request, preview);
   });
   if (moot || !stored) return moot as Accepted;
 
   await startOwner(host, stored);
-  if (previous && previous.observedGeneration < previous.generation) {
-    await addTimelineEntry(
-      host,
-      request.id,
-      timelineEntry(previous, previous.progress.undo ? previous.state : 'Superseded'),
-    );
-  }
+  if (overtaken) await addTimelineEntry(host, request.id, overtaken);
   return { outcome: 'accepted', status: statusOf(stored) };
 }

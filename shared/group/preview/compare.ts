@@ -1,67 +1,58 @@
+import pMap from 'p-map';
+import { cached } from '../../aws/cache.ts';
 import type { Aws } from '../../aws/clients.ts';
-import { wantedSizes } from '../../plan/roll/size-targets.ts';
-import type { Plan } from '../../plan/types.ts';
+import { wantedSizes } from '../../nodes/sizes.ts';
+import { withIds } from '../../plan/pending-id.ts';
+import type { Plan, Unit } from '../../plan/types.ts';
 import { diffAll } from '../../resources/diff.ts';
 import { compareInstanceTags, ownedInstances } from '../../resources/instances.ts';
 import { launchTemplate } from '../../resources/launch-template.ts';
 import { observeOwned } from '../../resources/lifecycle.ts';
-import { type LiveUnit, observeUnit, runningIn, unitKind } from '../../resources/live-unit.ts';
+import type { LiveUnit } from '../../resources/live-unit.ts';
+import { observeUnit, runningIn, unitKind } from '../../resources/live-unit.ts';
 import type { Scope } from '../../resources/scope.ts';
+import { securityGroup } from '../../resources/security-group.ts';
 import type { Change } from '../../spec/change.ts';
-import type { GroupRecord } from '../../store/group-record.ts';
-import { isLeaving, isSameUnit, sizingOf, unplanned } from '../held-units.ts';
-import { inventoryOf, scopeFor, without } from '../inventory.ts';
-import { supportChanges } from './support-changes.ts';
-import { type UnitView, unitChanges } from './unit-changes.ts';
+import { sum } from '../../spec/sum.ts';
+import type { GroupRecord, RunRecord } from '../../store/group-record.ts';
+import { scopeFor, without } from '../inventory.ts';
+import { KINDS, resourcesOf } from '../kinds/all-kinds.ts';
+import { idsIn, securityGroups } from '../kinds/security.ts';
+import { holdingsOf, isSameUnit, refOf, unplanned } from '../units.ts';
+import { unitChanges } from './unit-changes.ts';
 
 /** The planned units that exist without being on record. One that is another's is a conflict. */
-async function unrecordedUnits(scope: Scope, { held }: GroupRecord, plan: Plan): Promise<LiveUnit[]> {
-  const unheld = plan.units.filter((unit) => !held.some((ref) => isSameUnit(ref, unit)));
+async function unrecordedUnits(scope: Scope, record: GroupRecord, plan: Plan): Promise<LiveUnit[]> {
+  const unheld = plan.units.filter((unit) => !refOf(record, unit));
   return (await Promise.all(unheld.map((unit) => observeUnit(scope, unit)))).filter((live) => live !== undefined);
 }
 
-function viewUnits(
-  scope: Scope,
-  record: GroupRecord,
+/** The plan with the ids of the security groups that exist. */
+async function withLiveIds(scope: Scope, plan: Plan): Promise<Plan> {
+  const refs = await pMap(securityGroups.refsIn(plan), async (ref) => ({
+    ...ref,
+    id: (await observeOwned(scope, securityGroup, ref.name))?.GroupId,
+  }));
+  return refs.length > 0 ? withIds(plan, idsIn(refs)) : plan;
+}
+
+/** How a plan at these sizes shrinks or replaces the group. What has been agreed to, and is only unfinished, is left out. */
+export function lossesOf(
+  record: RunRecord,
   plan: Plan,
-  live: LiveUnit[],
-  isNew: boolean,
-): Promise<UnitView[]> {
-  const sizes = wantedSizes(sizingOf(record, plan, live));
-  const leaving = unplanned(live, plan);
-  const isAbandoned = ({ key }: LiveUnit) => !plan.units.some((unit) => unit.key === key);
-  const view = async (unit: Plan['units'][number], index: number): Promise<UnitView> => {
-    const known = live.find((one) => isSameUnit(one, unit));
-    const template = isNew
-      ? undefined
-      : await observeOwned(scope, launchTemplate, launchTemplate.nameOf(unit.launchTemplate));
-    const desired = sizes[index] ?? 0;
-    const predecessors = leaving.filter((old) => old.key === unit.key || isAbandoned(old));
-    const isFull = (plan.capacity.freeSlots ?? Infinity) < (known ? 1 : desired);
-    return { unit, size: { ...unit.size, desired }, live: known, template, predecessors, isFull };
-  };
-  return Promise.all(plan.units.map(view));
-}
-
-async function instanceTagChange(scope: Scope, plan: Plan, live: LiveUnit[]): Promise<Change['fields']> {
-  if (live.flatMap(runningIn).length === 0) return [];
-  return compareInstanceTags(scope, await ownedInstances(scope), plan.instanceTags);
-}
-
-/** What has been agreed to already, and is only unfinished, needs no consent again. */
-function consentFor(record: GroupRecord, plan: Plan, views: UnitView[], live: LiveUnit[]): string[] {
+  sizes: number[],
+  lives: LiveUnit[],
+): { replaced: LiveUnit[]; shrunk: { name: string; from: number; to: number }[] } {
   const matters = (old: LiveUnit) =>
-    runningIn(old).length > 0 || record.held.some((held) => isSameUnit(held, old) && held.served);
-  const replaced = unplanned(live, plan)
-    .filter((old) => matters(old) && !isLeaving(record, old))
-    .map((old) => `${old.name} is drained and deleted, with its ${runningIn(old).length} nodes.`);
-
-  const untouched = wantedSizes({ ...sizingOf(record, plan, live), resize: undefined, keepsExcess: true });
-  const shrunk = views.flatMap(({ unit, live: known, size }, index) => {
-    const from = Math.min(untouched[index] ?? 0, known?.size.desired ?? 0);
-    return size.desired < from ? [`${unit.name} shrinks from ${from} to ${size.desired}.`] : [];
+    !refOf(record, old)?.leaving && (runningIn(old).length > 0 || refOf(record, old)?.served);
+  const holdings = holdingsOf(record, lives);
+  const shrunk = plan.units.flatMap(({ name }, index) => {
+    const wanted = holdings.find((holding) => holding.name === name)?.wanted ?? 0;
+    const from = Math.min(wanted, lives.find((live) => live.name === name)?.size.desired ?? 0);
+    const to = sizes[index] ?? 0;
+    return to < from ? { name, from, to } : [];
   });
-  return [...replaced, ...shrunk];
+  return { replaced: unplanned(lives, plan).filter(matters), shrunk };
 }
 
 export interface Comparison {
@@ -81,39 +72,69 @@ export async function compare(
   const scope = scopeFor(aws, record, planned);
   const live = [...recorded, ...(await unrecordedUnits(scope, record, planned))];
   // The other names hold a hash of the group's id, so a new group need not ask for each. The run still checks them.
-  const isNew = live.length === 0 && record.inventory.length === 0;
-  const [support, views, instanceTags = []] = await Promise.all([
-    supportChanges(scope, planned, isNew),
-    viewUnits(scope, record, planned, live, isNew),
-    instanceTagChange(scope, planned, live),
-  ]);
-  const ofUnits = views.flatMap((view, index) =>
-    unitChanges(scope, { ...view, unit: support.plan.units[index] ?? view.unit }, showUserData),
-  );
-  const retagged = ofUnits.find(
-    ({ kind, action }) => kind !== 'launch-template' && (action === 'none' || action === 'update'),
-  );
-  const ofNodes = [...instanceTags, ...diffAll(record.annotated ?? {}, record.spec.annotations, 'annotations')];
-  if (retagged && ofNodes.length > 0) {
-    const fields = [...(retagged.fields ?? []), ...ofNodes];
-    Object.assign(retagged, { action: 'update', impact: retagged.impact ?? 'in-place', fields });
-  }
+  const isNew = live.length === 0 && record.inventory.resources.length === 0;
+  const plan = isNew ? planned : await withLiveIds(scope, planned);
+  const sizes = wantedSizes(plan.units, holdingsOf(record, live), { resize: record.desired.resize });
+  const leaving = unplanned(live, plan);
 
-  const leaving = unplanned(live, planned);
-  const isReplaced = (old: LiveUnit) => views.some((view) => !view.live && view.unit.key === old.key);
+  const ofUnit = async (unit: Unit, index: number): Promise<Change[]> => {
+    const known = live.find((one) => isSameUnit(one, unit));
+    const template = isNew
+      ? undefined
+      : await observeOwned(scope, launchTemplate, launchTemplate.nameOf(unit.launchTemplate));
+    const desired = sizes[index] ?? 0;
+    const predecessors = leaving.filter(
+      ({ key }) => key === unit.key || plan.units.every((other) => other.key !== key),
+    );
+    const isFull = (plan.capacity.freeSlots ?? Infinity) < (known ? 1 : desired);
+    return unitChanges(
+      scope,
+      { unit, size: { ...unit.size, desired }, live: known, template, predecessors, isFull },
+      showUserData,
+    );
+  };
+  const comparing = {
+    scope,
+    plan,
+    isNew,
+    unitChanges: () => cached(scope, 'units', Infinity, async () => (await pMap(plan.units, ofUnit)).flat()),
+  };
+  const [ofKinds, instances] = await Promise.all([
+    pMap(KINDS, (kind) => kind.compare(comparing)),
+    live.flatMap(runningIn).length > 0 ? ownedInstances(scope) : [],
+  ]);
+  const changes = ofKinds.flat();
+
+  const retagged = changes.find(
+    ({ name, kind, action }) =>
+      live.some((unit) => unit.name === name && unitKind(unit) === kind) && (action === 'none' || action === 'update'),
+  );
+  const ofNodes = [
+    ...compareInstanceTags(scope, instances, plan.instanceTags),
+    ...diffAll(record.inventory.annotations, plan.annotations, 'annotations'),
+  ];
+  if (retagged && ofNodes.length > 0) {
+    Object.assign(retagged, {
+      action: 'update',
+      impact: retagged.impact ?? 'in-place',
+      fields: [...(retagged.fields ?? []), ...ofNodes],
+    });
+  }
+  const isReplaced = (old: LiveUnit) =>
+    plan.units.some((unit) => unit.key === old.key && !live.some((one) => isSameUnit(one, unit)));
   const deletions = [
     ...leaving
       .filter((old) => !isReplaced(old))
       .map((old) => ({ kind: unitKind(old), name: old.name, nodesRemoved: runningIn(old).length })),
-    ...without(record.inventory, inventoryOf(planned)).map(({ kind, name }) => ({ kind, name })),
+    ...without(record.inventory.resources, resourcesOf(plan)).map(({ kind, name }) => ({ kind, name })),
   ];
+  const { replaced, shrunk } = lossesOf(record, plan, sizes, live);
   return {
-    changes: [
-      ...support.changes,
-      ...ofUnits,
-      ...deletions.map((subject): Change => ({ ...subject, action: 'delete' })),
+    changes: [...changes, ...deletions.map((subject): Change => ({ ...subject, action: 'delete' }))],
+    needsConsent: [
+      ...replaced.map((old) => `${old.name} is drained and deleted, with its ${runningIn(old).length} nodes.`),
+      ...shrunk.map(({ name, from, to }) => `${name} shrinks from ${from} to ${to}.`),
     ],
-    needsConsent: consentFor(record, planned, views, live),
-    desired: views.reduce((sum, { size }) => sum + size.desired, 0),
+    desired: sum(sizes),
   };
 }

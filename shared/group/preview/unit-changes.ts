@@ -3,7 +3,7 @@ import { atSize, atVersion, compareAsg } from '../../resources/auto-scaling-grou
 import { diffAll, diffWanted } from '../../resources/diff.ts';
 import { type LiveTemplate, launchTemplate } from '../../resources/launch-template.ts';
 import { changeFor } from '../../resources/lifecycle.ts';
-import { type LiveUnit, runningIn, unitKind } from '../../resources/live-unit.ts';
+import { isStray, type LiveUnit, runningIn, unitKind } from '../../resources/live-unit.ts';
 import { compareInPlace, diffVersions, managedInput } from '../../resources/managed-node-group.ts';
 import type { Scope } from '../../resources/scope.ts';
 import { chooseVersion, userDataDigest, type VersionChoice } from '../../resources/template-versions.ts';
@@ -78,7 +78,7 @@ function update(
   const versionFields = unit.type === 'managed' ? diffVersions(live.nodegroup ?? {}, unit, version) : [];
   const outdated =
     unit.type === 'managed'
-      ? running.filter(() => versionFields.length > 0)
+      ? running.filter((instance) => versionFields.length > 0 || isStray(live, instance))
       : running.filter(({ LaunchTemplate }) => !current.includes(Number(LaunchTemplate?.Version)));
   const fields = [
     ...versionFields,

@@ -76,8 +76,9 @@ const managedGroupsNeverGoBack: PlanRule = ({ spec, image, context }, { units })
   const earlier = context.pins.image;
   const updatesOne = units.some(({ name }) => context.held.some((held) => held.name === name));
   if (!image.amiType || !earlier?.release || !image.pin.release || !updatesOne) return [];
-  const [from, to] = [earlier, image.pin].map(({ kubernetesVersion, release }) => `${kubernetesVersion} (${release})`);
-  if (`${to}`.localeCompare(`${from}`, 'en', { numeric: true }) >= 0) return [];
+  // Within a version, a new group can take over. EKS creates none at an earlier version than the cluster's.
+  const [from, to] = [earlier.kubernetesVersion, image.pin.kubernetesVersion];
+  if (to.localeCompare(from, 'en', { numeric: true }) >= 0) return [];
   const message = `EKS cannot take a managed group back from ${from} to ${to}. Name the older image by image.id, which makes a new group.`;
   return [problem('ImageDowngrade', imagePath(spec), message)];
 };

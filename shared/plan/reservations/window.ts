@@ -7,7 +7,7 @@ export interface ReservationWindow {
 }
 
 const MINUTE = 60_000;
-const ULTRASERVER = /^(p\d+e-gb|trn\d+u\.)/;
+export const ULTRASERVER = /^(p\d+e-gb|trn\d+u\.)/;
 
 /** EKS scales a managed group to zero 10 minutes before EC2 starts terminating, and honours no disruption budget. */
 const DRAIN_LEAD = 15 * MINUTE;

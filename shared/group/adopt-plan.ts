@@ -1,0 +1,116 @@
+import { retarget } from '../nodes/ledger.ts';
+import { reservationPhase } from '../nodes/reservation-phase.ts';
+import { wantedSizes } from '../nodes/sizes.ts';
+import type { Plan } from '../plan/types.ts';
+import type { LiveUnit } from '../resources/live-unit.ts';
+import { pollInterval } from '../runs/pace.ts';
+import type { Outcome, Run } from '../runs/run.ts';
+import { memberAws, operationOf, pending, save, saveUnit } from '../runs/run.ts';
+import { sum } from '../spec/sum.ts';
+import type { StoredPlan } from '../store/group-items.ts';
+import { savePlan } from '../store/group-items.ts';
+import type { RunRecord, UnitRef } from '../store/group-record.ts';
+import { replaceWhatEksCannotRoll } from './eks-limits.ts';
+import { declaredBy, scopeFor, without } from './inventory.ts';
+import { resourcesOf } from './kinds/all-kinds.ts';
+import { BEYOND_REPAIR, holdingsOf, isSameUnit, isStale, observeLive, refOf, targetOf, unplanned } from './units.ts';
+
+/**
+ * Makes a plan the one in force. All that the run may create is on record from here on, each planned unit has its share
+ * of the group's size, and the others have none.
+ */
+export async function adoptPlan(
+  run: Run,
+  planId: string,
+  plan: Plan,
+  lives: LiveUnit[],
+  sizes: number[],
+  more?: (record: RunRecord) => void,
+): Promise<void> {
+  const { wakeAt } = await reservationPhase(memberAws(run.host, run.record, 'read'), plan);
+
+  await save(run, (record) => {
+    const { desired, inventory } = record;
+    const targets = new Map(
+      inventory.units.map((ref) => [
+        ref.name,
+        targetOf(
+          record,
+          ref,
+          lives.find((live) => isSameUnit(live, ref)),
+        ),
+      ]),
+    );
+    const planned = plan.units.map(({ type, key, name, shapeHash }) => ({
+      ...refOf(record, { type, key, name }),
+      type,
+      key,
+      name,
+      shapeHash,
+      leaving: undefined,
+    }));
+    // A unit that gives way to one of its own shape must not be taken for that one.
+    const isOusted = (ref: UnitRef) =>
+      planned.some(({ key, shapeHash }) => key === ref.key && shapeHash === ref.shapeHash);
+    const leaving = unplanned(inventory.units, plan).map((ref) => ({
+      ...ref,
+      leaving: true,
+      shapeHash: isOusted(ref) ? BEYOND_REPAIR : ref.shapeHash,
+    }));
+
+    for (const [index, { name }] of [...planned, ...leaving].entries()) {
+      const wanted = sizes[index] ?? 0;
+      const target = targets.get(name);
+      const isAtRest = !record.sizes[name] && target?.seen === wanted && desired.resize === undefined;
+      if (!isAtRest) record.sizes[name] = retarget(target, wanted);
+    }
+    Object.assign(inventory, {
+      planId,
+      size: plan.size,
+      cluster: plan.cluster,
+      pool: plan.capacity.pool,
+      units: [...leaving, ...planned],
+      resources: [...inventory.resources, ...without(resourcesOf(plan), inventory.resources)],
+      declared: [...new Set([...inventory.declared, ...declaredBy(plan)])],
+      annotations: { ...inventory.annotations, ...plan.annotations },
+      // Until the run has moved them, the nodes are in the reservation of the last plan.
+      wakeAt: wakeAt && inventory.wakeAt ? Math.min(wakeAt, inventory.wakeAt) : (wakeAt ?? inventory.wakeAt),
+    });
+    Object.assign(desired, { pins: plan.pins, replan: undefined, resize: undefined, upgradeTo: undefined });
+    Object.assign(operationOf({ record }), { planId, plannedAt: Date.now() });
+    record.status.nodes.desired = sum(sizes);
+    more?.(record);
+  });
+}
+
+/** Takes up the plan in force again, as `scale`, a wake and a rollback do. Nobody has agreed to a shrink into its bounds. */
+export async function adoptStoredPlan(run: Run, stored: StoredPlan, lives: LiveUnit[]): Promise<void> {
+  const { host, record } = run;
+  const { plan } = await replaceWhatEksCannotRoll(
+    scopeFor(memberAws(host, record, 'read'), record),
+    record,
+    stored,
+    lives,
+  );
+  const planId = plan === stored ? (record.inventory.planId as string) : await savePlan(host, record, plan);
+  const sizes = wantedSizes(plan.units, holdingsOf(record, lives), {
+    resize: record.desired.resize,
+    keepsExcess: true,
+  });
+  await adoptPlan(run, planId, plan, lives, sizes);
+}
+
+/** The live units, unless neither their sizes nor their versions can be believed yet. An update cannot be cancelled. */
+export async function steadyUnits(run: Run): Promise<LiveUnit[] | Outcome> {
+  const aws = memberAws(run.host, run.record, 'read');
+  const lives = await observeLive(aws, run.record);
+  for (const live of lives) {
+    const waiting = pending(`EKS to finish an earlier update of ${live.name}`, pollInterval(run));
+    if (live.nodegroup?.status === 'UPDATING') return waiting;
+    // How an earlier request's update ended shows in what is live.
+    const { update } = refOf(run.record, live) ?? {};
+    if (update && !update.endedAt) await saveUnit(run, live, { update: { endedAt: Date.now() } });
+    if (isStale(run.record, live)) return pending(`AWS to show the last change to ${live.name}`, pollInterval(run));
+  }
+  return lives;
+}

@@ -1,0 +1,82 @@
+import { DescribeLaunchTemplatesCommand, EC2Client } from '@aws-sdk/client-ec2';
+import type { Aws } from '../aws/clients.ts';
+import { unlessMissing } from '../aws/errors.ts';
+import { followAutoscaler, isTerminated, READ_LAG_MS } from '../nodes/ledger.ts';
+import type { Holding } from '../nodes/sizes.ts';
+import type { Plan } from '../plan/types.ts';
+import type { LiveUnit, UnitName } from '../resources/live-unit.ts';
+import { isStray, observeAnyUnit, runningIn } from '../resources/live-unit.ts';
+import type { Scope } from '../resources/scope.ts';
+import { isOwnedBy } from '../spec/ownership.ts';
+import { sum } from '../spec/sum.ts';
+import type { RunRecord, SizeTarget, UnitRef } from '../store/group-record.ts';
+import { scopeFor } from './inventory.ts';
+
+/** EC2 may not show a younger unit's template yet. */
+const TEMPLATE_SETTLED_MS = 5 * 60_000;
+
+export const isSameUnit = (a: UnitName, b: UnitName): boolean => a.name === b.name && a.type === b.type;
+
+export const refOf = ({ inventory }: RunRecord, unit: UnitName): UnitRef | undefined =>
+  inventory.units.find((ref) => isSameUnit(ref, unit));
+
+export const unplanned = <Unit extends UnitName>(units: Unit[], plan: Pick<Plan, 'units'>): Unit[] =>
+  units.filter((unit) => !plan.units.some((planned) => isSameUnit(planned, unit)));
+
+/** A read of an ASG may not show yet that it is being deleted. */
+export function asRecorded(record: RunRecord, live: LiveUnit): LiveUnit {
+  const { deletedAt = 0 } = refOf(record, live) ?? {};
+  return !live.nodegroup && Date.now() < deletedAt + READ_LAG_MS ? { ...live, deleting: true } : live;
+}
+
+/** Those of the recorded units that exist and are the group's own. */
+export async function observeUnits(scope: Scope, record: RunRecord): Promise<LiveUnit[]> {
+  const observed = await Promise.all(record.inventory.units.map((unit) => observeAnyUnit(scope, unit)));
+  return observed.flatMap((live) => (live && isOwnedBy(live.tags, scope.owner) ? asRecorded(record, live) : []));
+}
+
+export const observeLive = async (aws: Aws, record: RunRecord): Promise<LiveUnit[]> =>
+  (await observeUnits(scopeFor(aws, record), record)).filter(({ deleting }) => !deleting);
+
+/** Whether a read of the ASG is older than the pipeline's last termination, or may show the middle of EKS's last roll. */
+export function isStale(record: RunRecord, live: LiveUnit): boolean {
+  const running = runningIn(live);
+  if (running.some(({ InstanceId = '' }) => isTerminated(record, InstanceId, Date.now()))) return true;
+  const { update } = refOf(record, live) ?? {};
+  if (!update || Date.now() >= (update.endedAt ?? Infinity) + READ_LAG_MS) return false;
+  const { seen = live.size.desired } = record.sizes[live.name] ?? {};
+  return live.size.desired > seen || running.some((instance) => isStray(live, instance));
+}
+
+/** A unit's size target as it stands now. While EKS rolls a group, its size holds EKS's own surge. */
+export function targetOf(record: RunRecord, ref: UnitRef, live: LiveUnit | undefined): SizeTarget | undefined {
+  const stored = record.sizes[ref.name];
+  if (!live) return stored && { ...stored, seen: undefined, resize: undefined };
+  const { desired } = live.size;
+  if (!stored) return { wanted: ref.leaving ? 0 : desired, standing: desired, seen: desired };
+  const isUnsure = live.nodegroup?.status === 'UPDATING' || isStale(record, live);
+  return (!isUnsure && followAutoscaler(stored, desired, Date.now())) || stored;
+}
+
+export function holdingsOf(record: RunRecord, lives: LiveUnit[]): Holding[] {
+  return record.inventory.units.flatMap((ref) => {
+    const live = lives.find((one) => isSameUnit(one, ref));
+    const target = targetOf(record, ref, live);
+    const running = sum((live ? runningIn(live) : []).map(({ WeightedCapacity = 1 }) => Number(WeightedCapacity)));
+    return target
+      ? { key: ref.key, name: ref.name, wanted: target.wanted, running, isLeaving: Boolean(ref.leaving) }
+      : [];
+  });
+}
+
+/** A unit is bound to its template's id, so one that is made again under the same name does not mend it. */
+export async function hasLostTemplate({ aws }: Scope, { nodegroup, asg }: LiveUnit): Promise<boolean> {
+  const ofAsg = asg?.LaunchTemplate ?? asg?.MixedInstancesPolicy?.LaunchTemplate?.LaunchTemplateSpecification;
+  const id = nodegroup ? nodegroup.launchTemplate?.id : ofAsg?.LaunchTemplateId;
+  if (!id || !asg?.CreatedTime || Date.now() - asg.CreatedTime.getTime() < TEMPLATE_SETTLED_MS) return false;
+  const describe = new DescribeLaunchTemplatesCommand({ LaunchTemplateIds: [id] });
+  return !(await unlessMissing(aws.client(EC2Client).send(describe)));
+}
+
+/** A shape that no plan has, so that the next plan replaces the unit. */
+export const BEYOND_REPAIR = 'failed';

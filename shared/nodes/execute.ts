@@ -1,0 +1,220 @@
+import pMap from 'p-map';
+import { classify } from '../aws/errors.ts';
+import { removeUnit } from '../group/kinds/units.ts';
+import { refOf } from '../group/units.ts';
+import { countPods, evictPods } from '../kube/drain.ts';
+import { cordon, taintRetiring, uncordon } from '../kube/nodes.ts';
+import type { DrainProgress } from '../kube/types.ts';
+import { discoveryTags } from '../plan/units/autoscaler.ts';
+import { retagAsg } from '../resources/asg-tags.ts';
+import { growAsg, protectInstances, resizeAsg } from '../resources/auto-scaling-group.ts';
+import { healthIssue } from '../resources/launch-failures.ts';
+import { isInStandby, isUpdatable } from '../resources/live-unit.ts';
+import { setBounds, updateVersion } from '../resources/managed-node-group.ts';
+import type { Scope } from '../resources/scope.ts';
+import { terminateInstance } from '../resources/termination.ts';
+import type { Run } from '../runs/run.ts';
+import { save } from '../runs/run.ts';
+import { Failure, failureFrom } from '../spec/errors.ts';
+import type { Ledger } from '../store/group-record.ts';
+import { getGroup } from '../store/groups.ts';
+import { decide } from './decide.ts';
+import { askEks } from './eks-updates.ts';
+import { acknowledge } from './ledger.ts';
+import type { Action, Decision, Goal, NodeAction, UnitAction } from './model.ts';
+import { nodesOf } from './model.ts';
+import type { LiveNode, LiveNodeUnit, Observation } from './observe.ts';
+import { nodesByInstance } from './observe.ts';
+
+const NODES_AT_ONCE = { concurrency: 16 };
+
+/** One poll of a group: what it is to become, and what was seen of it. */
+interface Poll {
+  run: Run;
+  scope: Scope;
+  goal: Goal;
+  observed: Observation;
+}
+
+/** An interruption that was recorded since this task began stays, whatever the task has decided. */
+function store(run: Run, ledger: Ledger): Promise<void> {
+  const known = run.record.disruptions;
+  return save(run, (record) => {
+    const announced = Object.entries(record.disruptions).filter(
+      ([id, { reason }]) =>
+        reason === 'interruption' &&
+        known[id]?.reason !== reason &&
+        !ledger.disruptions[id]?.phase.startsWith('terminat'),
+    );
+    Object.assign(record, ledger, { disruptions: { ...ledger.disruptions, ...Object.fromEntries(announced) } });
+  });
+}
+
+/** What it learns of the node goes into the observation, for the next decision. */
+async function actOnNode({ goal, observed: { cluster } }: Poll, node: LiveNode, action: NodeAction): Promise<void> {
+  const name = node.kube?.name;
+  const pods = async (evicts: boolean, isDryRun = false): Promise<DrainProgress> => {
+    if (name && evicts) return evictPods(cluster, name, { isDryRun });
+    return { remaining: name ? await countPods(cluster, name) : 0, blocked: [] };
+  };
+  if (action.type === 'inspect') node.pods = await pods(goal.mode === 'halt', true);
+  else if (action.type === 'drain') node.drain = await pods(action.evicts);
+  else {
+    const mark = action.type !== 'cordon' ? uncordon : action.evicts ? cordon : taintRetiring;
+    if (name) await mark(cluster, name);
+    node.isCordoned = action.type === 'cordon';
+  }
+}
+
+/** A list that was shared may be older than a node, and an instance with no node is terminated without a drain. */
+async function findLateNodes({ observed }: Poll, nodes: LiveNode[]): Promise<void> {
+  const unregistered = nodes.filter(({ kube, inService }) => !kube && inService);
+  if (unregistered.length === 0 || observed.unreachable) return;
+  const kubeNodes = await nodesByInstance(observed.cluster);
+  for (const node of unregistered) {
+    node.kube = kubeNodes.get(node.instanceId);
+    if (node.kube) node.health = node.kube.ready ? 'usable' : 'unusable';
+  }
+}
+
+/** With equal weights, protection only guards against stale reads, so a role without that right can do without. */
+async function protect(
+  { scope, goal }: Poll,
+  { name, live }: LiveNodeUnit,
+  instanceIds: string[],
+  isOn: boolean,
+): Promise<void> {
+  if (!isOn && live.asg?.NewInstancesProtectedFromScaleIn) return;
+  await protectInstances(scope, live.asg?.AutoScalingGroupName ?? '', instanceIds, isOn).catch((error) => {
+    if (classify(error)?.name !== 'Denied' || (isOn && goal.planned[name]?.hasMixedWeights)) throw error;
+  });
+}
+
+async function deleteUnit({ run, scope, goal }: Poll, { live }: LiveNodeUnit): Promise<void> {
+  const [aside] = live.instances.filter(isInStandby);
+  if (aside && !goal.force) {
+    throw new Failure(
+      'Conflict',
+      'InstanceInStandby',
+      `${aside.InstanceId} is in Standby, and would end with ${live.name}.`,
+      {
+        nextAction: 'Return it to service or detach it, then repeat the command. --force ends it.',
+      },
+    );
+  }
+  const wasAsked = (refOf(run.record, live)?.deletedAt ?? 0) >= run.record.desired.request.at;
+  const issue = live.nodegroup?.status === 'DELETE_FAILED' && wasAsked && healthIssue(live.nodegroup.health?.issues);
+  if (issue)
+    throw failureFrom({ ...issue, class: 'Conflict', nextAction: 'Remove what EKS names, then repeat the command.' });
+  await removeUnit(run, scope, live);
+}
+
+async function actOnUnit(
+  poll: Poll,
+  unit: LiveNodeUnit,
+  action: Exclude<UnitAction, { type: 'terminate' }>,
+): Promise<void> {
+  const { run, scope, goal } = poll;
+  const { live, planned } = unit;
+  const asgName = live.asg?.AutoScalingGroupName ?? '';
+  switch (action.type) {
+    case 'protect':
+    case 'unprotect':
+      return protect(poll, unit, action.instanceIds, action.type === 'protect');
+    case 'bound':
+      await setBounds(scope, live, action, goal.leaving.includes(unit.name));
+      unit.size = { ...unit.size, min: action.min, max: action.max };
+      return;
+    case 'grow':
+      return growAsg(scope, asgName, action.desired, unit.size.min);
+    case 'cut':
+      return resizeAsg(scope, asgName, { desired: action.desired });
+    case 'hide': {
+      const withdrawn = new Set(Object.keys(discoveryTags(scope.cluster.name)).map((key) => `tag ${key}`));
+      return live.asg && retagAsg({ ...scope, withdrawn }, live.asg);
+    }
+    case 'delete':
+      return deleteUnit(poll, unit);
+    case 'update': {
+      if (planned?.type !== 'managed' || !isUpdatable(live)) return;
+      const options = { templateVersion: refOf(run.record, live)?.template?.version ?? 1, force: Boolean(goal.force) };
+      return askEks(run, live, () => updateVersion(scope, live.nodegroup ?? {}, planned, options));
+    }
+  }
+}
+
+/** Carries out a unit's actions in order. It stops where the unit has moved on, since the rest was decided for another. */
+async function changeUnit(poll: Poll, unit: LiveNodeUnit, actions: UnitAction[], ledger: Ledger): Promise<void> {
+  const from = unit.size.desired;
+  let answered = 0;
+  let isInDoubt = false;
+  try {
+    for (const action of actions) {
+      if (action.type !== 'terminate') await actOnUnit(poll, unit, action);
+      else if (!(await terminateInstance(poll.scope, action.instanceId, action.decrement > 0))) break;
+      answered++;
+    }
+  } catch (error) {
+    // AWS refuses with a status below 500. After any other error the call may have taken effect, and so may half a `grow`.
+    const { httpStatusCode = 500 } = (error as { $metadata?: { httpStatusCode?: number } }).$metadata ?? {};
+    isInDoubt = httpStatusCode >= 500 || actions[answered]?.type === 'grow';
+    throw error;
+  } finally {
+    acknowledge(ledger, actions, { from, answered, isInDoubt }, Date.now());
+  }
+}
+
+/** What is undone goes first, then the ledger, then the rest. So a crash leaves nothing that is not on record. */
+async function execute(poll: Poll, { actions, ledger, next }: Decision): Promise<void> {
+  const { run, observed } = poll;
+  const nodes = new Map(nodesOf(observed.units).map((node) => [node.instanceId, node]));
+  const ofType = (...types: Action['type'][]) => actions.filter(({ type }) => types.includes(type));
+  const onNodes = (some: Action[]) =>
+    pMap(
+      some as NodeAction[],
+      (action) => actOnNode(poll, nodes.get(action.instanceId) as LiveNode, action),
+      NODES_AT_ONCE,
+    );
+  const onUnits = async (some: Action[]) => {
+    for (const unit of observed.units) {
+      await changeUnit(
+        poll,
+        unit,
+        some.filter((action): action is UnitAction => 'unit' in action && action.unit === unit.name),
+        ledger,
+      );
+    }
+  };
+
+  const uncordons = ofType('uncordon') as NodeAction[];
+  const newest = uncordons.length > 0 ? await getGroup(run.host, run.record.id) : undefined;
+  await onNodes(uncordons.filter(({ instanceId }) => newest?.disruptions[instanceId]?.reason !== 'interruption'));
+  await onUnits(ofType('unprotect'));
+
+  const cordons = ofType('cordon') as NodeAction[];
+  if (next !== 'again' || cordons.length > 0) await store(run, ledger);
+  await findLateNodes(
+    poll,
+    cordons.map(({ instanceId }) => nodes.get(instanceId) as LiveNode),
+  );
+  await onNodes(cordons);
+  await onNodes(ofType('inspect', 'drain'));
+  if (next === 'again') return;
+  try {
+    await onUnits(actions.filter(({ type }) => type !== 'unprotect'));
+  } finally {
+    await store(run, ledger);
+  }
+}
+
+/** Takes the nodes one step towards the goal. This is the only place that cordons, resizes or terminates for a run. */
+export async function advanceNodes(run: Run, scope: Scope, goal: Goal, observed: Observation): Promise<Decision> {
+  const { disruptions, sizes, protections } = run.record;
+  let ledger = { disruptions, sizes, protections };
+  for (;;) {
+    const decision = decide(goal, observed, ledger, Date.now());
+    await execute({ run, scope, goal, observed }, decision);
+    if (decision.next !== 'again') return decision;
+    ledger = decision.ledger;
+  }
+}

@@ -1,0 +1,46 @@
+import { unplanned } from '../group/units.ts';
+import { resolveCount } from '../plan/policy.ts';
+import type { NodePolicy, Unit } from '../plan/types.ts';
+import type { Run } from '../runs/run.ts';
+import type { Goal } from './model.ts';
+import type { Observation } from './observe.ts';
+
+/** What the request allows a roll, else a tenth of the group. */
+function batchFor({ maxSurge, maxUnavailable }: NodePolicy, size: number): number {
+  const limits = [maxSurge, maxUnavailable].filter((limit) => limit !== undefined);
+  return Math.max(1, ...(limits.length > 0 ? limits : ['10%']).map((limit) => resolveCount(limit, size, Math.ceil)));
+}
+
+function hasMixedWeights(unit: Unit, observed: Observation): boolean {
+  const overrides =
+    unit.type === 'self-managed' ? unit.input.MixedInstancesPolicy?.LaunchTemplate?.Overrides : undefined;
+  const running = observed.units.find(({ planned }) => planned === unit)?.nodes.map(({ weight }) => weight) ?? [];
+  return (
+    new Set([...(overrides ?? [{}]).map(({ WeightedCapacity = 1 }) => Number(WeightedCapacity)), ...running]).size > 1
+  );
+}
+
+/** `units` are those that are to stay. */
+export function goalFor(
+  { record }: Run,
+  mode: Goal['mode'],
+  policy: NodePolicy,
+  units: Unit[],
+  observed: Observation,
+): Goal {
+  const { operation, inventory, desired } = record;
+  const isKept = operation?.kind === 'clean-up' && !operation.removesAll;
+  // EKS ignores a surge of the request's, so the nodes that the pipeline replaces in a managed group go one by one.
+  const isManaged = units.some(({ type }) => type === 'managed') && policy.maxSurge !== 0;
+  return {
+    mode,
+    planned: Object.fromEntries(
+      units.map((unit) => [unit.name, { ...unit.size, hasMixedWeights: hasMixedWeights(unit, observed) }]),
+    ),
+    leaving: isKept ? [] : unplanned(inventory.units, { units }).map(({ name }) => name),
+    policy: isManaged ? { ...policy, maxSurge: 1 } : policy,
+    batch: batchFor(policy, operation?.watch.mostNodes ?? 0),
+    slots: units.length > 0 ? inventory.slots : undefined,
+    force: desired.request.force && mode !== 'halt',
+  };
+}

@@ -1,0 +1,59 @@
+import type { Ledger, SizeTarget } from '../store/group-record.ts';
+import type { UnitAction } from './model.ts';
+
+/** How long AWS's reads may fail to show a change. After that, a change that does not show was never made. */
+export const READ_LAG_MS = 120_000;
+
+/** An instance whose termination was recorded and not answered may have ended, until reads have had time to show it. */
+export function isTerminated({ disruptions }: Ledger, instanceId: string, now: number): boolean {
+  const { phase, since = 0 } = disruptions[instanceId] ?? {};
+  return phase === 'terminated' || (phase === 'terminating' && now < since + READ_LAG_MS);
+}
+
+/**
+ * The target once a unit's live desired size is accounted for, or nothing while the read is older than the pipeline's
+ * last change. A move towards the wanted size only spares the pipeline some work. Any other is the autoscaler's word.
+ */
+export function followAutoscaler(target: SizeTarget, live: number, now: number): SizeTarget | undefined {
+  const { resize, seen = live } = target;
+  const isRecent = resize !== undefined && now < resize.at + READ_LAG_MS;
+  const isShown = resize !== undefined && (resize.to > resize.from ? live >= resize.to : live <= resize.to);
+  if (isRecent && !isShown) return undefined;
+
+  const from = isShown && seen === resize.from ? resize.to : seen;
+  const isTowards = Math.sign(live - from) === Math.sign(target.wanted - from);
+  const passed = live > from ? Math.max(target.wanted, live) : Math.min(target.wanted, live);
+  const wanted = Math.max(0, isTowards ? passed : target.wanted + live - from);
+  const standing = Math.min(target.standing + wanted - target.wanted, Math.max(live, wanted));
+  return { ...target, wanted, standing, seen: live, resize: isRecent ? resize : undefined };
+}
+
+/** A unit's target under a new request. A surge does not become part of the size that stands. */
+export const retarget = (target: SizeTarget | undefined, wanted: number): SizeTarget => ({
+  ...target,
+  wanted,
+  standing: Math.max(target?.standing ?? 0, Math.min(target?.wanted ?? 0, target?.seen ?? 0)),
+});
+
+/** Notes how far one unit's actions got. The first `answered` were taken. The next may have been, if that is in doubt. */
+export function acknowledge(
+  ledger: Ledger,
+  actions: UnitAction[],
+  { from, answered, isInDoubt }: { from: number; answered: number; isInDoubt: boolean },
+  now: number,
+): void {
+  let to = from;
+  for (const [index, action] of actions.entries()) {
+    const isTaken = index < answered;
+    if ('desired' in action && isTaken) to = action.desired;
+    if (action.type !== 'terminate' || (index === answered && isInDoubt)) continue;
+    const known = ledger.disruptions[action.instanceId];
+    if (known) Object.assign(known, { phase: isTaken ? 'terminated' : 'cordoned', since: now });
+    if (isTaken) to -= action.decrement;
+  }
+  const resizing = actions.find((action) => 'desired' in action || ('decrement' in action && action.decrement > 0));
+  const target = resizing && ledger.sizes[resizing.unit];
+  // Growth may have met the autoscaler's, so it counts only once it is read.
+  if (target && !isInDoubt)
+    Object.assign(target, { seen: Math.min(from, to), resize: to === from ? undefined : { from, to, at: now } });
+}

@@ -1,0 +1,98 @@
+import type { DrainProgress } from '../kube/types.ts';
+import type { NodePolicy, Size } from '../plan/types.ts';
+import { sum } from '../spec/sum.ts';
+import type { Ledger } from '../store/group-record.ts';
+
+/** What the nodes are to become. */
+export interface Goal {
+  /** `halt` begins nothing, and undoes cordons and the surge. `vacate` empties every unit, but keeps its wanted size. */
+  mode: 'converge' | 'halt' | 'vacate';
+  /** The bounds of the units that the plan wants, by name. */
+  planned: Record<string, Pick<Size, 'min' | 'max'> & { hasMixedWeights?: boolean }>;
+  /** The units to drain and delete. A unit that is in neither list is left as it is. */
+  leaving: string[];
+  policy: Omit<NodePolicy, 'joinSeconds' | 'shortageSeconds'>;
+  /** How many nodes drain at once when they are not being replaced. */
+  batch: number;
+  /** The reservation slots that the group can hold, where it may launch nowhere else. */
+  slots?: number;
+  force?: boolean;
+}
+
+/** An instance with its Kubernetes node. Sizes count in weights, which are 1 unless the request sets them. */
+export interface ObservedNode {
+  instanceId: string;
+  zone: string;
+  weight: number;
+  inService: boolean;
+  isProtected: boolean;
+  /**
+   * `usable` is Ready, with the devices that the request requires. A node that is `unusable` may run pods all the same,
+   * as when only the control plane is out of reach. One that is `broken` was NotReady on a good template before this work.
+   */
+  health: 'unregistered' | 'unusable' | 'broken' | 'usable';
+  outdated: boolean;
+  /** It has come since the group was last at rest. */
+  isRecent: boolean;
+  /** The pipeline has cordoned or tainted it. */
+  isCordoned: boolean;
+  /** Known once an `inspect` or a `drain` of this poll has looked. */
+  pods?: DrainProgress;
+  drain?: DrainProgress;
+}
+
+export interface ObservedUnit<Node extends ObservedNode = ObservedNode> {
+  name: string;
+  key: string;
+  isManaged: boolean;
+  hasServed: boolean;
+  size: Size;
+  /** Without the instances that are in Standby or shutting down. The latter still hold their reservation slots. */
+  nodes: Node[];
+  shuttingDown: string[];
+  /** `updating`: EKS is at work on it. `unsettled`: it takes no change of size yet, or this read of it is stale. */
+  state: 'steady' | 'updating' | 'unsettled' | 'deleting';
+  /** EKS has to roll it. */
+  needsUpdate?: boolean;
+  cannotLaunch?: boolean;
+}
+
+export interface Observed {
+  units: ObservedUnit[];
+  /** Nothing is known about any node. */
+  isClusterUnreachable?: boolean;
+}
+
+export type NodeAction =
+  | { type: 'uncordon' | 'inspect'; instanceId: string }
+  /** Without `evicts`, the node is only tainted, and its pods are only counted. */
+  | { type: 'cordon' | 'drain'; instanceId: string; evicts: boolean };
+
+export type UnitAction = { unit: string } & (
+  | { type: 'protect' | 'unprotect'; instanceIds: string[] }
+  | { type: 'bound'; min: number; max: number }
+  /** `grow` raises the desired size to at least this, and `cut` sets it. */
+  | { type: 'grow' | 'cut'; desired: number }
+  | { type: 'terminate'; instanceId: string; decrement: number }
+  /** `hide` takes it from the autoscaler, which would answer each eviction with one more node to drain. */
+  | { type: 'hide' | 'update' | 'delete' }
+);
+
+export type Action = NodeAction | UnitAction;
+
+export interface Decision {
+  actions: Action[];
+  /** To be stored before the actions, but after `uncordon` and `unprotect`, whose entries it drops. */
+  ledger: Ledger;
+  /** `again` wants another decision as soon as the actions have told what is on the nodes. */
+  next: 'again' | 'replacing' | 'waiting' | 'done' | 'drain-blocked' | 'cluster-unreachable';
+  /** The nodes that are waited for to empty, those whose time has run out first. */
+  draining: ObservedNode[];
+}
+
+export const weightOf = (nodes: { weight: number }[]): number => sum(nodes.map(({ weight }) => weight));
+
+export const nodesOf = <Node extends ObservedNode>(units: { nodes: Node[] }[]): Node[] =>
+  units.flatMap(({ nodes }) => nodes);
+
+export const isUsable = ({ health }: ObservedNode): boolean => health === 'usable';

@@ -1,0 +1,172 @@
+import type { Instance } from '@aws-sdk/client-auto-scaling';
+import { cached } from '../aws/cache.ts';
+import { classify } from '../aws/errors.ts';
+import { isSameUnit, isStale, observeUnits, refOf } from '../group/units.ts';
+import type { Cluster } from '../kube/cluster.ts';
+import { openCluster } from '../kube/cluster.ts';
+import { listNodes } from '../kube/nodes.ts';
+import type { KubeNode } from '../kube/types.ts';
+import type { Plan, Unit } from '../plan/types.ts';
+import type { LiveUnit } from '../resources/live-unit.ts';
+import { isLeavingAsg, isStray, runningIn } from '../resources/live-unit.ts';
+import { diffVersions } from '../resources/managed-node-group.ts';
+import type { Scope } from '../resources/scope.ts';
+import type { Failure } from '../spec/errors.ts';
+import { isOwnedBy } from '../spec/ownership.ts';
+import type { NodeStatus } from '../spec/status.ts';
+import { tagMap } from '../spec/tags.ts';
+import { loadPlan } from '../store/group-items.ts';
+import type { RunRecord } from '../store/group-record.ts';
+import type { Observed, ObservedNode, ObservedUnit } from './model.ts';
+import { isUsable, nodesOf } from './model.ts';
+
+export interface LiveNode extends ObservedNode {
+  instanceType: string;
+  kube?: KubeNode;
+  devices?: NodeStatus['devices'];
+  /** It is as the plan has it, and no node that was has yet served. */
+  isUnproven: boolean;
+}
+
+export interface LiveNodeUnit extends ObservedUnit<LiveNode> {
+  live: LiveUnit;
+  /** Unset for a unit that the plan does without. */
+  planned?: Unit;
+}
+
+/** A group's instances beside its Kubernetes nodes, at one moment. */
+export interface Observation extends Observed {
+  cluster: Cluster;
+  units: LiveNodeUnit[];
+  /** Why the cluster could not be asked. */
+  unreachable?: Failure;
+}
+
+/** Groups of one cluster that poll in the same second share one list. No group polls twice in that time. */
+const SHARED_LIST_SECONDS = 0.9;
+
+export const nodesByInstance = async (cluster: Cluster): Promise<Map<string | undefined, KubeNode>> =>
+  new Map((await listNodes(cluster)).map((node) => [node.instanceId, node]));
+
+/** Whether the plan makes this unit's nodes of something else than the last good plan did. */
+export const isUnproven = ({ name, nodeHash }: Unit, lastGood: Plan | undefined): boolean =>
+  !lastGood?.units.some((good) => good.name === name && good.nodeHash === nodeHash);
+
+function devicesOf(node: KubeNode | undefined, expected: Record<string, number> = {}): LiveNode['devices'] {
+  const entries = Object.entries(expected).map(([name, count]) => [
+    name,
+    { advertised: Number(node?.allocatable[name] ?? 0), expected: count },
+  ]);
+  return node && entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+export const lacksDevices = ({ devices = {} }: Pick<LiveNode, 'devices'>): boolean =>
+  Object.values(devices).some(({ advertised, expected }) => advertised < expected);
+
+function stateOf(scope: Scope, record: RunRecord, live: LiveUnit): ObservedUnit['state'] {
+  const { update } = refOf(record, live) ?? {};
+  if (live.deleting) return 'deleting';
+  if (live.nodegroup?.status === 'UPDATING' || (update?.id && !update.endedAt)) return 'updating';
+  // The member role may not touch a managed group's ASG that has yet to be tagged.
+  return live.asg && isOwnedBy(tagMap(live.asg.Tags), scope.owner) && !isStale(record, live) ? 'steady' : 'unsettled';
+}
+
+interface Plans {
+  plan?: Plan;
+  lastGood?: Plan;
+}
+
+function unitOf(
+  scope: Scope,
+  record: RunRecord,
+  { plan, lastGood }: Plans,
+  live: LiveUnit,
+  kubeNodes: Map<string | undefined, KubeNode>,
+): LiveNodeUnit {
+  const { name, key, nodegroup } = live;
+  const { served, template } = refOf(record, live) ?? {};
+  const planned = plan?.units.find((unit) => isSameUnit(unit, live));
+  const needsUpdate =
+    planned?.type === 'managed' && template && diffVersions(nodegroup ?? {}, planned, template.version).length > 0;
+
+  function isOutdated(instance: Instance): boolean {
+    if (!planned || !template) return false;
+    return nodegroup
+      ? !needsUpdate && isStray(live, instance)
+      : !template.current.includes(Number(instance.LaunchTemplate?.Version));
+  }
+
+  function nodeOf(instance: Instance): LiveNode {
+    const { InstanceId: instanceId = '', InstanceType: instanceType = '' } = instance;
+    const kube = kubeNodes.get(instanceId);
+    const outdated = isOutdated(instance);
+    // A node of an earlier plan serves without the devices that this one adds.
+    const isOfPlan = planned !== undefined && !outdated && !needsUpdate;
+    const devices = isOfPlan ? devicesOf(kube, plan?.expectedDevices[instanceType]) : undefined;
+    const unproven = isOfPlan && isUnproven(planned, lastGood);
+    const isRecent = !kube || kube.createdAt >= (record.operation?.startedAt ?? Infinity);
+    const wasBroken = !isRecent && !kube.ready && planned && !outdated && !unproven;
+    const isUsable = kube?.ready && !(plan?.requiresDevices && lacksDevices({ devices }));
+    return {
+      instanceId,
+      instanceType,
+      zone: instance.AvailabilityZone ?? '',
+      weight: Number(instance.WeightedCapacity ?? 1),
+      inService: instance.LifecycleState === 'InService',
+      isProtected: Boolean(instance.ProtectedFromScaleIn),
+      health: !kube ? 'unregistered' : isUsable ? 'usable' : wasBroken ? 'broken' : 'unusable',
+      outdated,
+      isRecent,
+      isUnproven: unproven,
+      isCordoned: Boolean(kube?.retiring),
+      kube,
+      devices,
+    };
+  }
+
+  return {
+    live,
+    planned,
+    name,
+    key,
+    isManaged: live.type === 'managed',
+    hasServed: Boolean(served),
+    size: live.size,
+    nodes: runningIn(live)
+      .map(nodeOf)
+      .sort((a, b) => a.instanceId.localeCompare(b.instanceId)),
+    shuttingDown: live.instances.filter(isLeavingAsg).map(({ InstanceId = '' }) => InstanceId),
+    state: stateOf(scope, record, live),
+    needsUpdate,
+  };
+}
+
+export async function observe(
+  scope: Scope,
+  record: RunRecord,
+  { plan, fresh }: { plan?: Plan; fresh?: boolean } = {},
+): Promise<Observation> {
+  const cluster = openCluster(scope.aws, scope.cluster);
+  const [lives, lastGood] = await Promise.all([
+    observeUnits(scope, record),
+    plan && loadPlan(scope.aws.host, record, record.inventory.lastGoodPlanId),
+  ]);
+  let kubeNodes = new Map<string | undefined, KubeNode>();
+  let unreachable: Failure | undefined;
+  if (lives.some((live) => runningIn(live).length > 0)) {
+    try {
+      const list = () => nodesByInstance(cluster);
+      kubeNodes = await (fresh
+        ? list()
+        : cached(scope.aws, `nodes ${scope.cluster.endpoint}`, SHARED_LIST_SECONDS, list));
+    } catch (error) {
+      unreachable = classify(error);
+      if (!unreachable || unreachable.code === 'ClusterBusy') throw error;
+    }
+  }
+  const units = lives.map((live) => unitOf(scope, record, { plan, lastGood }, live, kubeNodes));
+  // When no node works, the fault is hardly that of each.
+  if (!nodesOf(units).some(isUsable))
+    for (const node of nodesOf(units)) if (node.health === 'broken') node.health = 'unusable';
+  return { cluster, units, unreachable, isClusterUnreachable: unreachable !== undefined };
+}

@@ -1,0 +1,49 @@
+import type { Size, Unit } from '../plan/types.ts';
+import { sum } from '../spec/sum.ts';
+/** Takes the sizes `from` to `total`, growing the smallest unit or shrinking the largest, within bounds if it can. */
+export function spread(total: number, bounds: Pick<Size, 'min' | 'max'>[], from: number[]): number[] {
+  const shares = bounds.map((size, index) => ({ ...size, count: from[index] ?? 0 }));
+  const step = Math.sign(total - sum(from));
+  const inTurn = step > 0 ? shares : shares.toReversed();
+  for (let left = Math.abs(total - sum(from)); left > 0; left--) {
+    const withRoom = inTurn.filter(({ count, min, max }) => (step > 0 ? count < max : count > min));
+    const [next] = (withRoom.length > 0 ? withRoom : inTurn).toSorted((a, b) => step * (a.count - b.count));
+    if (next) next.count += step;
+  }
+  return shares.map(({ count }) => count);
+}
+
+/** A unit's part in the group's size. One that is leaving has none, whatever it still runs. */
+export interface Holding {
+  key: string;
+  name: string;
+  wanted: number;
+  running: number;
+  isLeaving: boolean;
+}
+
+/**
+ * The size that each planned unit is to have. The total is the group's own unless `resize` or the bounds move it, and
+ * as few nodes as can be change their zone. With `keepsExcess` nobody has agreed to a shrink, so maximums do not count.
+ */
+export function wantedSizes(
+  planned: Pick<Unit, 'key' | 'size'>[],
+  holdings: Holding[],
+  { resize, keepsExcess }: { resize?: number; keepsExcess?: boolean },
+): number[] {
+  const bounds = planned.map(({ size }) => size);
+  const within = (count: number, { min, max }: Pick<Size, 'min' | 'max'>) =>
+    Math.max(min, keepsExcess ? count : Math.min(count, max));
+  const held = sum(holdings.length > 0 ? holdings.map(({ wanted }) => wanted) : bounds.map(({ desired }) => desired));
+  const total =
+    resize ?? within(held, { min: sum(bounds.map(({ min }) => min)), max: sum(bounds.map(({ max }) => max)) });
+
+  const from = planned.map(({ key, size }) => {
+    const own = holdings.filter((holding) => holding.key === key);
+    const [wanted, running] = [sum(own.map((one) => one.wanted)), sum(own.map((one) => one.running))];
+    // A shrink first gives up what has not launched. A unit that is taken back first keeps what it still runs.
+    const kept = own.every(({ isLeaving }) => isLeaving) ? running : total < held ? Math.min(wanted, running) : wanted;
+    return within(kept, size);
+  });
+  return spread(total, bounds, from);
+}

@@ -1,0 +1,18 @@
+import type { Spec } from '../spec/request/node-group.ts';
+import type { CountOrPercent } from '../spec/request/values.ts';
+import type { NodePolicy } from './types.ts';
+
+const HOUR = 3600;
+
+export const policyOf = ({ update, capacity }: Spec, imageFamily?: string): NodePolicy => ({
+  maxSurge: update.maxSurge,
+  maxUnavailable: update.maxUnavailable,
+  waitsForEmpty: update.strategy === 'when-empty',
+  drainSeconds: update.drainTimeout ?? HOUR / 2,
+  joinSeconds: update.joinTimeout ?? (imageFamily === 'windows' ? 25 : 15) * 60,
+  // A pooled group is served by the rebalancer, whenever slots come free.
+  shortageSeconds: capacity.waitTimeout ?? (capacity.pool ? 7 * 24 * HOUR : HOUR),
+});
+
+export const resolveCount = (value: CountOrPercent, total: number, round: (share: number) => number): number =>
+  typeof value === 'number' ? value : round((Number.parseInt(value, 10) * total) / 100);

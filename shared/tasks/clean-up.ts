@@ -1,0 +1,71 @@
+import { unlessFailed } from '../aws/errors.ts';
+import { removeUnplanned } from '../group/remove.ts';
+import { followUpdate } from '../nodes/eks-updates.ts';
+import { advanceNodes } from '../nodes/execute.ts';
+import { goalFor } from '../nodes/goal.ts';
+import { observe } from '../nodes/observe.ts';
+import { nodeWarnings, reportNodes } from '../nodes/report.ts';
+import { pollInterval, secondsStill } from '../runs/pace.ts';
+import type { Outcome, Run } from '../runs/run.ts';
+import { DONE, enterStep, machineFor, operationOf, pending, save, scopeOf } from '../runs/run.ts';
+import { warning } from '../spec/problem.ts';
+import { loadPlan } from '../store/group-items.ts';
+import { emptyLedger } from '../store/group-record.ts';
+import { drainAll } from './drain.ts';
+
+/** For a unit that will not come to rest, such as one that EKS is still rolling. */
+const PATIENCE_SECONDS = 20 * 60;
+
+/**
+ * Undoes what a request that is given up had in hand: its cordons, its protection and its surge. A group that never served
+ * and holds no node is removed whole.
+ */
+export async function cleanUp(run: Run): Promise<Outcome> {
+  const { host, record } = run;
+  const operation = operationOf(run);
+  const plan = await loadPlan(host, record, record.inventory.planId);
+  if (!plan || operation.kind !== 'clean-up') return DONE;
+  await enterStep(run, 'CleanUp');
+  const scope = scopeOf(run, plan);
+  if (operation.removesAll) {
+    const drained = await drainAll(run, { ...plan.policy, waitsForEmpty: false });
+    return drained.is === 'done'
+      ? removeUnplanned(run, scope).then((outcome) => (outcome.wait ? { ...outcome, is: 'pending' } : outcome))
+      : drained;
+  }
+
+  const observed = await observe(scope, record, { plan, fresh: true });
+  await reportNodes(run, observed);
+  for (const { live } of observed.units) await unlessFailed(followUpdate(run, scope, live));
+  for (const unit of observed.units) unit.cannotLaunch = ['Capacity', 'Quota'].includes(operation.cause.class);
+  // After a delete, the units that are left have no size to return to.
+  const isDelete = machineFor(record) === 'teardown';
+  const decision = await advanceNodes(
+    run,
+    scope,
+    goalFor(run, 'halt', plan.policy, isDelete ? [] : plan.units, observed),
+    observed,
+  );
+  if (decision.next === 'drain-blocked') {
+    // The surge stays, since its pods will not leave.
+    await save(run, ({ sizes }) => {
+      for (const { name, size } of observed.units) Object.assign(sizes[name] ?? {}, { standing: size.desired });
+    });
+  }
+  const isStuck = decision.draining.length === 0 && secondsStill(run) > PATIENCE_SECONDS;
+  if (decision.next !== 'done' && !isStuck) return pending('the surge and the cordons to be undone', pollInterval(run));
+
+  const above = observed.units.filter(
+    ({ name, size, planned }) => planned && size.desired > (run.record.sizes[name]?.wanted ?? Infinity),
+  );
+  const message = `${above.map(({ name }) => name).join(', ')} runs more nodes than it is to have, since no other could be drained.`;
+  await save(run, ({ status }) =>
+    Object.assign(status, {
+      drift: [
+        ...nodeWarnings(observed, emptyLedger()),
+        ...(above.length > 0 ? [warning('SurgeKept', '', message)] : []),
+      ],
+    }),
+  );
+  return DONE;
+}

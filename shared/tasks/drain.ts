@@ -1,0 +1,33 @@
+import { unlessFailed } from '../aws/errors.ts';
+import { isClusterGone } from '../group/kinds/identity.ts';
+import { followUpdate } from '../nodes/eks-updates.ts';
+import { advanceNodes } from '../nodes/execute.ts';
+import { goalFor } from '../nodes/goal.ts';
+import { observe } from '../nodes/observe.ts';
+import { reportNodes } from '../nodes/report.ts';
+import { awaitDrains } from '../nodes/trouble.ts';
+import type { NodePolicy } from '../plan/types.ts';
+import { pollInterval } from '../runs/pace.ts';
+import type { Outcome, Run } from '../runs/run.ts';
+import { DONE, enterStep, operationOf, pending, scopeOf } from '../runs/run.ts';
+
+/** One poll that drains every unit and has it deleted. */
+export async function drainAll(run: Run, policy: NodePolicy, desired?: number): Promise<Outcome> {
+  const scope = scopeOf(run);
+  const observed = await observe(scope, run.record);
+  // A cluster that is gone has no pod to lose.
+  if (observed.unreachable && (await isClusterGone(scope))) observed.isClusterUnreachable = false;
+  await reportNodes(run, observed, desired);
+  for (const { live } of observed.units) await unlessFailed(followUpdate(run, scope, live));
+
+  const decision = await advanceNodes(run, scope, goalFor(run, 'converge', policy, [], observed), observed);
+  if (decision.next === 'done') return DONE;
+  return pending(awaitDrains(run, decision, observed, policy) ?? 'the nodes to go', pollInterval(run));
+}
+
+export async function drain(run: Run): Promise<Outcome> {
+  const operation = operationOf(run);
+  if (operation.kind !== 'delete') return { is: 'clean-up' };
+  await enterStep(run, 'Drain');
+  return drainAll(run, operation.policy, 0);
+}
