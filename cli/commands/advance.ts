@@ -9,10 +9,7 @@ import type { Session } from '../session/session.ts';
 const MOST_DAYS = 90;
 
 export async function run(session: Session, duration: string): Promise<Result> {
-  const { flags, screen } = session;
-  if (flags.target !== 'sandbox') {
-    throw refusal('AdvanceNeedsSandbox', `Only the sandbox has a clock to move, but the target is ${flags.target}.`);
-  }
+  const { screen } = session;
   const { data: span } = seconds.safeParse(/^\d+$/.test(duration) ? Number(duration) : duration);
   if (span === undefined || span > MOST_DAYS * 86_400) {
     throw refusal(

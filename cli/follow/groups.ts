@@ -1,9 +1,12 @@
+import pMap from 'p-map';
 import type { Submitted } from '../../shared/spec/api.ts';
 import { addressOf } from '../../shared/spec/group-id.ts';
-import { warning } from '../../shared/spec/problem.ts';
+import type { Problem } from '../../shared/spec/problem.ts';
+import { problem, warning } from '../../shared/spec/problem.ts';
 import type { GroupStatus } from '../../shared/spec/status.ts';
 import type { ApiClient } from '../client/api-client.ts';
 import { planLines } from '../output/plan.ts';
+import { problemLines } from '../output/problems.ts';
 import { createProgress, type Progress } from '../output/progress.ts';
 import { groupTable } from '../output/status.ts';
 import { unlessMissing } from '../session/refusal.ts';
@@ -63,14 +66,22 @@ export async function followGroups(
   const isOver = !wait || submitted.every(({ settled }) => settled);
   const statuses = isOver ? submitted : await watchGroups(target, ids, createProgress(session.screen));
 
-  const groups = statuses.map((status, index) => {
+  const failures: Problem[] = [];
+  const groups = await pMap(statuses, async (status, index) => {
     const report = reportOf(status);
-    if (status.generation === submitted[index]?.generation) return report;
+    const generation = submitted[index]?.generation;
+    if (status.generation === generation) return report;
     const message = `A newer request for ${status.name}, by ${status.requestedBy}, has taken over. This is its result.`;
     session.screen.note(message);
+    // A request that had failed by then has not got what it asked for, however the newer one ends.
+    const own = (await target.api.timeline(status.id)).find((entry) => entry.generation === generation);
+    if (own?.cause && own.outcome !== 'Superseded' && hasFailed({ state: own.outcome }))
+      failures.push(problem(own.cause.code, '', own.cause.message));
     return { ...report, problems: [...report.problems, warning('Superseded', '', message)] };
   });
-  return conclude(session, target, groups, wait);
+  const result = conclude(session, target, groups, wait);
+  session.screen.report(problemLines(failures, session.screen));
+  return failures.length > 0 ? { ...result, exit: EXIT.failed, problems: failures } : result;
 }
 
 /** For a change that had no plan of its own beforehand: shows what the pipeline made of it, then follows. */

@@ -8,6 +8,7 @@ import { capacityOf, liveMembersOf } from '../aws/autoscaling/members.ts';
 import type { CallContext } from '../aws/context.ts';
 import { onTermination } from '../aws/ec2/termination.ts';
 import { groupIdOf, groupIdOfAsg, viewGroup } from '../aws/group-view.ts';
+import { lagOf } from '../aws/lag.ts';
 import type { SimulatedAws } from '../aws/simulated-aws.ts';
 import type { Caller } from '../aws/state/identity.ts';
 import { own } from '../aws/state/wire.ts';
@@ -29,6 +30,8 @@ interface Case {
   episode?: Episode;
   /** The last episode, if it failed. */
   unfinished?: Episode;
+  /** When others last resized the group or took a node from it. */
+  disturbedAt?: number;
   /** The execution that holds the group. */
   execution?: string;
 }
@@ -70,11 +73,20 @@ export function createJudge(aws: SimulatedAws, saved: Record<string, Item> = {})
     for (const [law, detail] of findings) breaches.publish(`${law}: ${subject}: ${detail}`);
   };
   const contextFor = (id: string) => aws.contextOf(addressOf(id));
-  const openEpisode = (id = '') => cases.get(id)?.episode ?? cases.get(id)?.unfinished;
+
+  function noteMove(id: string, change: number, now: number): void {
+    const known = cases.get(id);
+    const episode = known?.episode ?? known?.unfinished;
+    if (known) known.disturbedAt = now;
+    if (episode) addMove(episode, change, now);
+  }
 
   function onRequest(id: string, known: Case, asked: Asked): void {
     const context = contextFor(id);
     known.episode ??= beginEpisode(context, viewGroup(context, id), known.goodSpec, known.unfinished);
+    // Reads may not show yet what happened just before.
+    const { disturbedAt = 0 } = known;
+    if (context.now <= disturbedAt + lagOf(context)) addMove(known.episode, 0, disturbedAt);
     addRequest(known.episode, asked, known.last);
   }
 
@@ -123,6 +135,7 @@ export function createJudge(aws: SimulatedAws, saved: Record<string, Item> = {})
     const caller = (context as Partial<CallContext>).caller;
     const isOthers =
       by === 'ec2' ||
+      warned.has(InstanceId) ||
       (caller && !isPipeline(caller)) ||
       (by === 'scale-in' && (unsettledByOthers.has(groupName) || isNearReclaim(context, instance)));
     if (by === 'call' && !isOthers) terminated.add(InstanceId);
@@ -134,7 +147,7 @@ export function createJudge(aws: SimulatedAws, saved: Record<string, Item> = {})
     }
     unsettledByOthers.add(groupName);
     const weight = context.region.autoScalingGroups[groupName]?.members[InstanceId]?.weight ?? 1;
-    if (episode) addMove(episode, 0, context.now);
+    noteMove(id, 0, context.now);
     if (instance.node) episode?.losses.push({ at: context.now, weight });
   });
 
@@ -155,8 +168,7 @@ export function createJudge(aws: SimulatedAws, saved: Record<string, Item> = {})
     }
     const answer = await proceed();
     unsettledByOthers.add(name);
-    const episode = openEpisode(id);
-    if (episode) addMove(episode, asg.DesiredCapacity - before, context.now);
+    noteMove(id, asg.DesiredCapacity - before, context.now);
     return answer;
   });
 

@@ -44,8 +44,8 @@ export function isStale(record: RunRecord, live: LiveUnit): boolean {
   if (running.some(({ InstanceId = '' }) => isTerminated(record, InstanceId, Date.now()))) return true;
   const { update } = refOf(record, live) ?? {};
   if (!update || Date.now() >= (update.endedAt ?? Infinity) + READ_LAG_MS) return false;
-  const { seen = live.size.desired } = record.sizes[live.name] ?? {};
-  return live.size.desired > seen || running.some((instance) => isStray(live, instance));
+  const { seen = live.size.desired, resize } = record.sizes[live.name] ?? {};
+  return live.size.desired > Math.max(seen, resize?.to ?? 0) || running.some((instance) => isStray(live, instance));
 }
 
 /** A unit's size target as it stands now. While EKS rolls a group, its size holds EKS's own surge. */

@@ -164,8 +164,12 @@ function survey(goal: Goal, observed: Observed, ledger: Ledger, now: number): Gr
   for (const unit of units.toSorted((a, b) => holdsSurge(b) - holdsSurge(a))) {
     const { wanted: own, standing } = unit.target;
     if (unit.isLeaving || mode === 'vacate') unit.reach = 0;
-    else if (mode === 'halt' && unit.bounds) unit.reach = Math.min(unit.size.desired, Math.max(own, standing));
-    else if (unit.bounds) {
+    else if (mode === 'halt' && unit.bounds && unit.hasWork)
+      unit.reach = Math.min(
+        Math.max(unit.size.desired, weightOf(unit.nodes)),
+        goal.keepsSurplus ? Infinity : Math.max(own, standing),
+      );
+    else if (mode === 'converge' && unit.bounds) {
       unit.reach = Math.min(own, Math.max(slotsLeft, weightOf(unit.nodes)));
       slotsLeft -= unit.reach;
       unit.surge = surge;

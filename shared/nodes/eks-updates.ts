@@ -40,7 +40,8 @@ export async function followUpdate(run: Run, scope: Scope, live: LiveUnit): Prom
   if (described ? described.status === 'InProgress' : live.nodegroup?.status === 'UPDATING') return true;
 
   const hasRolled = described?.status === 'Successful' && described.type === 'VersionUpdate';
-  await saveUnit(run, live, { update: { endedAt: Date.now() }, ...(hasRolled && { verifiedFor: run.generation }) });
+  const ending = described?.type === 'ConfigUpdate' ? undefined : { endedAt: Date.now() };
+  await saveUnit(run, live, { update: ending, ...(hasRolled && { verifiedFor: run.generation }) });
   if (!described || described.status === 'Successful') return false;
 
   const ended = {

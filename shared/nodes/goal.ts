@@ -41,6 +41,7 @@ export function goalFor(
     policy: isManaged ? { ...policy, maxSurge: 1 } : policy,
     batch: batchFor(policy, operation?.watch.mostNodes ?? 0),
     slots: units.length > 0 ? inventory.slots : undefined,
+    keepsSurplus: isKept && operation.keepsSurplus,
     force: desired.request.force && mode !== 'halt',
   };
 }

@@ -17,6 +17,8 @@ export interface Goal {
   /** The reservation slots that the group can hold, where it may launch nowhere else. */
   slots?: number;
   force?: boolean;
+  /** A halt has found that its surplus will not drain, and takes it into the size. */
+  keepsSurplus?: boolean;
 }
 
 /** An instance with its Kubernetes node. Sizes count in weights, which are 1 unless the request sets them. */

@@ -14,6 +14,14 @@ const TAGS_PER_CALL = 25;
 export const diffAsgTags = (scope: Scope, asg: AutoScalingGroup, wanted: Tag[] = [], path = 'Tags'): TagChange =>
   diffTags(scope, tagMap(asg.Tags), tagMap(wanted), path);
 
+/** The group as if every tag were wrong, for a read that may be older than the last change. */
+export const withTagsInDoubt = ({ withdrawn }: Scope, asg: AutoScalingGroup): AutoScalingGroup => ({
+  ...asg,
+  Tags: [...withdrawn].flatMap((declared) =>
+    declared.startsWith('tag ') ? { Key: declared.slice('tag '.length) } : [],
+  ),
+});
+
 export async function retagAsg(scope: Scope, asg: AutoScalingGroup, wanted: Tag[] = []): Promise<void> {
   const client = scope.aws.client(AutoScalingClient);
   const resource = { ResourceId: asg.AutoScalingGroupName, ResourceType: 'auto-scaling-group' };

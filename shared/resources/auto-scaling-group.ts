@@ -12,7 +12,7 @@ import {
 import type { SelfManagedUnit, Size } from '../plan/types.ts';
 import type { FieldChange } from '../spec/change.ts';
 import { compareAttachments, updateAttachments } from './asg-attachments.ts';
-import { diffAsgTags, retagAsg } from './asg-tags.ts';
+import { diffAsgTags, retagAsg, withTagsInDoubt } from './asg-tags.ts';
 import { batches, diffWanted } from './diff.ts';
 import { creating, notVisibleYet, type Scope } from './scope.ts';
 
@@ -81,8 +81,12 @@ function liveSettings(live: AutoScalingGroup): UpdateAutoScalingGroupCommandInpu
 }
 
 /** Only what differs: Auto Scaling checks the caller's right to each template and role that a call names. */
-function changedSettings(live: AutoScalingGroup, input: AsgInput): Partial<UpdateAutoScalingGroupCommandInput> {
-  const current = liveSettings(live);
+function changedSettings(
+  live: AutoScalingGroup,
+  input: AsgInput,
+  isInDoubt: boolean,
+): Partial<UpdateAutoScalingGroupCommandInput> {
+  const current = isInDoubt ? { ServiceLinkedRoleARN: liveSettings(live).ServiceLinkedRoleARN } : liveSettings(live);
   const wanted = Object.entries(settingsOf(input, live));
   return Object.fromEntries(wanted.filter(([name, value]) => diffWanted(current, { [name]: value }).length > 0));
 }
@@ -111,17 +115,18 @@ export async function createAsg(scope: Scope, unit: SelfManagedUnit, version: nu
   );
 }
 
-/** Changes all but sizes. Running instances stay as they are. */
+/** Changes all but sizes. Running instances stay as they are. A read that is in doubt spares no write. */
 export async function updateAsg(
   scope: Scope,
   live: AutoScalingGroup,
   unit: SelfManagedUnit,
   version: number,
+  isInDoubt: boolean,
 ): Promise<void> {
   const input = atVersion(unit.input, version);
   await updateAttachments(scope, live, unit);
-  await retagAsg(scope, live, input.Tags);
-  const changed = changedSettings(live, input);
+  await retagAsg(scope, isInDoubt ? withTagsInDoubt(scope, live) : live, input.Tags);
+  const changed = changedSettings(live, input, isInDoubt);
   if (Object.keys(changed).length === 0) return;
   const update = new UpdateAutoScalingGroupCommand({ ...changed, AutoScalingGroupName: unit.name });
   await scope.aws.client(AutoScalingClient).send(update).catch(retryWhilePropagating);

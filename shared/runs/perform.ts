@@ -56,12 +56,13 @@ export async function perform(host: Host, state: RunState, task: Task, { isLast 
     // A wake asks for no more than the drain that ends with this cause.
     const isAsAsked = failure?.code === 'ReservationEnded' && record?.desired.request.action === 'wake';
     const failed = (isAsAsked ? undefined : failure?.class) ?? state.failed;
+    const type = run?.record.inventory.units.find(({ leaving }) => !leaving)?.type ?? 'managed';
     const next = {
       groupId,
       execution,
       correlationId,
       generation,
-      type: record?.desired.spec.type ?? 'managed',
+      type,
       failed,
     };
     return { ...next, outcome: is, polls: is === 'done' ? polls : polls + 1, waitSeconds: wait?.seconds ?? 0 };

@@ -70,6 +70,8 @@ const unitSchema = z.object({
   update: z.object({ id: z.string().optional(), endedAt: time.optional() }).optional(),
   /** The generation for which EKS itself saw its nodes join. */
   verifiedFor: z.number().optional(),
+  /** The plan whose settings and tags its ASG was last given. */
+  configured: z.object({ planId: z.string().optional(), at: time }).optional(),
   deletedAt: time.optional(),
 });
 
@@ -132,7 +134,13 @@ export const operationSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('scale'), ...underWay }),
   z.object({ kind: z.literal('rollback'), ...underWay, cause: causeSchema }),
   /** Gives a request up. With `removesAll`, the group never served and holds no node. */
-  z.object({ kind: z.literal('clean-up'), ...underWay, cause: causeSchema, removesAll: z.boolean() }),
+  z.object({
+    kind: z.literal('clean-up'),
+    ...underWay,
+    cause: causeSchema,
+    removesAll: z.boolean(),
+    keepsSurplus: flag,
+  }),
   z.object({ kind: z.literal('delete'), ...underWay, policy: kept<NodePolicy>() }),
 ]);
 

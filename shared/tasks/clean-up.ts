@@ -46,12 +46,8 @@ export async function cleanUp(run: Run): Promise<Outcome> {
     goalFor(run, 'halt', plan.policy, isDelete ? [] : plan.units, observed),
     observed,
   );
-  if (decision.next === 'drain-blocked') {
-    // The surge stays, since its pods will not leave.
-    await save(run, ({ sizes }) => {
-      for (const { name, size } of observed.units) Object.assign(sizes[name] ?? {}, { standing: size.desired });
-    });
-  }
+  if (decision.next === 'drain-blocked')
+    await save(run, (newest) => Object.assign(newest.operation ?? {}, { keepsSurplus: true }));
   const isStuck = decision.draining.length === 0 && secondsStill(run) > PATIENCE_SECONDS;
   if (decision.next !== 'done' && !isStuck) return pending('the surge and the cordons to be undone', pollInterval(run));
 

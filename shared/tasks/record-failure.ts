@@ -58,7 +58,9 @@ export async function recordFailure(run: Run, cause: Cause): Promise<Outcome> {
   const nodes = nodesOf(observed?.units ?? []);
   const isChange =
     operation.planId && operation.kind !== 'rollback' && plan?.units.some((unit) => isUnproven(unit, lastGood));
-  const isDisproved = observed && !observed.unreachable && !nodes.some((node) => node.isUnproven && isUsable(node));
+  const isDisproved = observed?.unreachable
+    ? cause.code !== observed.unreachable.code && !operation.watch.firstJoinAt
+    : observed && !nodes.some((node) => node.isUnproven && isUsable(node));
   const rollsBack = lastGood && isChange && isDisproved && !DRAIN_FAILURES.includes(cause.code);
 
   await save(run, (newest) => {

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { Refusal } from '../../shared/spec/errors.ts';
 import { seededDice } from '../capacity/dice.ts';
-import { actions, look } from '../lifecycle/support/look.ts';
+import { look } from '../lifecycle/support/look.ts';
 import { openYard } from '../support/open-yard.ts';
 import { firstChoices, MOVES, requestFor, setWorkloads, worldFor } from './scenario.ts';
 
@@ -39,13 +39,20 @@ async function findingsOn(soak, name) {
   if (state === 'Deleted')
     return yard.aws.leftovers(status.id).map(({ kind }) => `Tell the truth: ${name} is Deleted, and a ${kind} is left`);
   if (cause) {
-    const isExplained = [...ORDINARY_CAUSES, ...excuses].includes(cause.code) && !cause.message.includes('failed too');
+    // Undoing needs capacity and a cluster too.
+    const mayNotUndo = excuses.length > 0 || cause.message.includes('reservation does not have');
+    const isExplained =
+      [...ORDINARY_CAUSES, ...excuses].includes(cause.code) && (mayNotUndo || !cause.message.includes('failed too'));
     return isExplained ? [] : [`It fails for no reason: ${name}, ${correlationId}: ${cause.code}: ${cause.message}`];
   }
   const isOwn = JSON.stringify(applied.get(status.id)) === JSON.stringify(requestFor(choices.get(name)));
   if (!isOwn || problems.some(({ code }) => code === 'ChangeNotMade')) return [];
-  const left = actions(await yard.plan(requestFor(choices.get(name))).catch(() => ({ changes: [] })));
-  return left.length > 0 ? [`Tell the truth: ${name} is ${state}, and its plan has: ${left}`] : [];
+  const { changes } = await yard.plan(requestFor(choices.get(name)));
+  // EKS's strategy follows the slots that are free at the moment.
+  const isOfSlots = ({ fields = [] }) =>
+    fields.length > 0 && fields.every(({ path }) => path === 'updateConfig.updateStrategy');
+  const left = changes.filter((change) => change.action !== 'none' && !isOfSlots(change));
+  return left.length > 0 ? [`Tell the truth: ${name} is ${state}, and its plan has: ${JSON.stringify(left)}`] : [];
 }
 
 /** One random story through the real state machines. Gives what was wrong, and the story. */
@@ -60,7 +67,7 @@ export async function soak(seed: number, onYard = (_yard) => {}) {
   // Retries have jitter.
   const jitter = seededDice(seed);
   Math.random = () => jitter.below(1e6) / 1e6;
-  const yard = await openYard({ world, startsAt: STARTS_AT, keepsHistory: false });
+  const yard = await openYard({ world, startsAt: STARTS_AT, keepsHistory: false, patienceHours: 2 });
   const story = [
     JSON.stringify({
       ...world,

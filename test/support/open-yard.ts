@@ -26,16 +26,17 @@ export interface YardOptions {
   region?: string;
   snapshot?: Snapshot;
   startsAt?: number;
+  /** How long, on the virtual clock, anything is waited for. */
+  patienceHours?: number;
   keepsHistory?: boolean;
   loadHandler?: SimulationOptions['loadHandler'];
 }
 
-const PATIENCE_DAYS = 3;
 const EXAMPLE_CONFIG = parseOperatorConfig(exampleConfig());
 
 /** For `beforeAll`, benchmarks and long sweeps, which call `close` themselves. */
 export async function openYard(options: YardOptions = {}) {
-  const { world, snapshot, schedules = ['sweeper'] } = options;
+  const { world, snapshot, schedules = ['sweeper'], patienceHours = 72 } = options;
   const config = options.config
     ? parseOperatorConfig({ ...(exampleConfig() as object), ...options.config })
     : EXAMPLE_CONFIG;
@@ -74,12 +75,12 @@ export async function openYard(options: YardOptions = {}) {
   /** Checks after each instant in which the table or an execution changed, and at least once a virtual minute. */
   async function until(isDone: () => unknown) {
     useClock(clock);
-    const deadline = clock.now() + PATIENCE_DAYS * 86_400_000;
+    const deadline = clock.now() + patienceHours * 3_600_000;
     for (await clock.sleep(0); !(await isDone()); await clock.sleep(0)) {
       if (clock.now() > deadline) {
         const stuck = [...table.unsettled].slice(0, 3).map((id) => table.groups.get(id));
         const error = logs.findLast(({ level }) => level === 'ERROR');
-        throw new Error(`Not done after ${PATIENCE_DAYS} days: ${JSON.stringify({ stuck, error }, null, 2)}`);
+        throw new Error(`Not done after ${patienceHours} hours: ${JSON.stringify({ stuck, error }, null, 2)}`);
       }
       const minute = clock.schedule(table.wake, 60_000);
       await clock.during(table.nextChange());

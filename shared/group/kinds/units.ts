@@ -1,8 +1,10 @@
 import { askEks, followUpdate } from '../../nodes/eks-updates.ts';
+import { READ_LAG_MS } from '../../nodes/ledger.ts';
 import { nodesOf } from '../../nodes/model.ts';
 import { observe } from '../../nodes/observe.ts';
 import { reservationPhase } from '../../nodes/reservation-phase.ts';
 import type { ManagedUnit, Size, Unit } from '../../plan/types.ts';
+import { withTagsInDoubt } from '../../resources/asg-tags.ts';
 import { createAsg, deleteAsg, updateAsg } from '../../resources/auto-scaling-group.ts';
 import type { LiveUnit } from '../../resources/live-unit.ts';
 import { isUpdatable, observeAnyUnit, observeUnit, runningIn, unitKind } from '../../resources/live-unit.ts';
@@ -18,7 +20,7 @@ import {
 import type { Scope } from '../../resources/scope.ts';
 import { pollInterval, secondsStill } from '../../runs/pace.ts';
 import type { Outcome, PlannedRun, Run } from '../../runs/run.ts';
-import { pending, save, saveUnit, saveWatch, watchOf } from '../../runs/run.ts';
+import { operationOf, pending, save, saveUnit, saveWatch, watchOf } from '../../runs/run.ts';
 import { Failure } from '../../spec/errors.ts';
 import { isOwnedBy } from '../../spec/ownership.ts';
 import { sum } from '../../spec/sum.ts';
@@ -71,8 +73,13 @@ async function hasNoNodes({ record, scope }: PlannedRun, live: LiveUnit): Promis
 }
 
 /** Changes all but the group's size and version, which are ReplaceNodes'. */
-async function updateManaged(run: PlannedRun, live: LiveUnit, unit: ManagedUnit): Promise<Outcome | undefined> {
-  const { nodegroup = {} } = live;
+async function updateManaged(
+  run: PlannedRun,
+  live: LiveUnit,
+  unit: ManagedUnit,
+  isInDoubt: boolean,
+): Promise<Outcome | undefined> {
+  const { nodegroup = {}, asg } = live;
   const waiting = pending(`EKS to update ${unit.name}`, pollInterval(run));
   if (await followUpdate(run, run.scope, live))
     return nodegroup.status === 'UPDATING' && diffConfig(nodegroup, unit).fields.length === 0 ? undefined : waiting;
@@ -99,7 +106,7 @@ async function updateManaged(run: PlannedRun, live: LiveUnit, unit: ManagedUnit)
       },
     );
   }
-  await retagManagedGroup(run.scope, live, unit);
+  await retagManagedGroup(run.scope, isInDoubt && asg ? { ...live, asg: withTagsInDoubt(run.scope, asg) } : live, unit);
   if (config.fields.length === 0) return undefined;
   if (isUpdatable(live)) await askEks(run, unit, () => updateConfig(run.scope, nodegroup, config.patch));
   return waiting;
@@ -110,8 +117,14 @@ async function put(run: PlannedRun, unit: Unit): Promise<Outcome | undefined> {
   if (!live) return create(run, unit);
   if (asRecorded(run.record, live).deleting)
     return pending(`AWS to delete the earlier ${unit.name}`, pollInterval(run));
-  if (unit.type === 'managed') return updateManaged(run, live, unit);
-  if (live.asg) await updateAsg(run.scope, live.asg, unit, versionOf(run, unit));
+
+  // A request that takes back the last one must not find its own settings in a read from before that one.
+  const { planId } = operationOf(run);
+  const { configured } = refOf(run.record, unit) ?? {};
+  const isInDoubt = configured !== undefined && Date.now() < configured.at + READ_LAG_MS;
+  if (configured?.planId !== planId) await saveUnit(run, unit, { configured: { planId, at: Date.now() } });
+  if (unit.type === 'managed') return updateManaged(run, live, unit, isInDoubt);
+  if (live.asg) await updateAsg(run.scope, live.asg, unit, versionOf(run, unit), isInDoubt);
   return undefined;
 }
 
