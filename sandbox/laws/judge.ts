@@ -30,8 +30,8 @@ interface Case {
   episode?: Episode;
   /** The last episode, if it failed. */
   unfinished?: Episode;
-  /** When others last resized the group or took a node from it. */
-  disturbedAt?: number;
+  /** The last times that others resized the group or took a node from it. */
+  moves: { at: number; change: number }[];
   /** The execution that holds the group. */
   execution?: string;
 }
@@ -77,17 +77,18 @@ export function createJudge(aws: SimulatedAws, saved: Record<string, Item> = {})
   function noteMove(id: string, change: number, now: number): void {
     const known = cases.get(id);
     const episode = known?.episode ?? known?.unfinished;
-    if (known) known.disturbedAt = now;
+    if (known) known.moves = [...known.moves.slice(-10), { at: now, change }];
     if (episode) addMove(episode, change, now);
   }
 
   function onRequest(id: string, known: Case, asked: Asked): void {
     const context = contextFor(id);
     known.episode ??= beginEpisode(context, viewGroup(context, id), known.goodSpec, known.unfinished);
-    // Reads may not show yet what happened just before.
-    const { disturbedAt = 0 } = known;
-    if (context.now <= disturbedAt + lagOf(context)) addMove(known.episode, 0, disturbedAt);
     addRequest(known.episode, asked, known.last);
+    // A move that reads do not show yet may count as coming after the request, or be taken for the pipeline's own.
+    for (const { at, change } of known.moves.filter((move) => context.now <= move.at + lagOf(context))) {
+      for (const sign of [1, -1]) addMove(known.episode, sign * change, at);
+    }
   }
 
   function onRest(id: string, known: Case, episode: Episode, asked: Asked): void {
@@ -102,7 +103,7 @@ export function createJudge(aws: SimulatedAws, saved: Record<string, Item> = {})
 
   function onGroup(asked: Asked, execution: string | undefined): void {
     const { id, generation, observedGeneration } = asked.status;
-    const known = cases.get(id) ?? {};
+    const known = cases.get(id) ?? { moves: [] };
     cases.set(id, known);
     if (generation > (known.last?.status.generation ?? 0)) onRequest(id, known, asked);
     if (known.episode && !execution && observedGeneration === generation) onRest(id, known, known.episode, asked);
@@ -125,7 +126,7 @@ export function createJudge(aws: SimulatedAws, saved: Record<string, Item> = {})
     const midway = { ...open, size: { low: 0, high: Infinity }, sizes: { low: 0, high: Infinity } };
     const standing =
       state === 'Ready' ? { goodSpec: asked.spec } : settled ? { unfinished: midway } : { episode: midway };
-    cases.set(id, { last: asked, execution: asked.execution, ...standing });
+    cases.set(id, { last: asked, execution: asked.execution, moves: [], ...standing });
   }
 
   onTermination(aws.contextOf().cloud, (context, instance, by) => {

@@ -25,6 +25,7 @@ import type { Action, Decision, Goal, NodeAction, UnitAction } from './model.ts'
 import { nodesOf } from './model.ts';
 import type { LiveNode, LiveNodeUnit, Observation } from './observe.ts';
 import { nodesByInstance } from './observe.ts';
+import { reportNodes } from './report.ts';
 
 const NODES_AT_ONCE = { concurrency: 16 };
 
@@ -214,6 +215,7 @@ export async function advanceNodes(run: Run, scope: Scope, goal: Goal, observed:
   for (;;) {
     const decision = decide(goal, observed, ledger, Date.now());
     await execute({ run, scope, goal, observed }, decision);
+    if (decision.actions.some(({ type }) => type === 'uncordon')) await reportNodes(run, observed);
     if (decision.next !== 'again') return decision;
     ledger = decision.ledger;
   }

@@ -98,3 +98,5 @@ export const nodesOf = <Node extends ObservedNode>(units: { nodes: Node[] }[]): 
   units.flatMap(({ nodes }) => nodes);
 
 export const isUsable = ({ health }: ObservedNode): boolean => health === 'usable';
+
+export const idsOf = (nodes: ObservedNode[]): string[] => nodes.map(({ instanceId }) => instanceId);

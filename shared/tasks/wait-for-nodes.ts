@@ -4,7 +4,7 @@ import { refOf } from '../group/units.ts';
 import type { Decision } from '../nodes/model.ts';
 import { isUsable, nodesOf, weightOf } from '../nodes/model.ts';
 import type { LiveNodeUnit, Observation } from '../nodes/observe.ts';
-import { readyIn } from '../nodes/report.ts';
+import { readyIn, reportNodes } from '../nodes/report.ts';
 import type { ReservationPhase } from '../nodes/reservation-phase.ts';
 import type { Trouble } from '../nodes/trouble.ts';
 import { awaitDrains, BLIP_SECONDS, findStall, findTrouble, secondsUnreachable } from '../nodes/trouble.ts';
@@ -140,12 +140,13 @@ const reservationEnded = ({ id }: ReservationPhase): Cause => ({
  */
 export async function settle(
   run: PlannedRun,
-  { units: all, unreachable }: Observation,
+  observed: Observation,
   reservation: ReservationPhase,
   warnings: Problem[],
 ): Promise<Outcome> {
   const { plan } = run;
-  const units = all.filter(({ planned }) => planned);
+  const { unreachable } = observed;
+  const units = observed.units.filter(({ planned }) => planned);
   const isRunning = units.every(
     ({ live, nodes }) => live.nodegroup?.status !== 'CREATING' && nodes.every(({ inService }) => inService),
   );
@@ -155,6 +156,7 @@ export async function settle(
     live.nodegroup?.status === 'ACTIVE' && refOf(run.record, live)?.verifiedFor === run.generation;
   const hasEksWord = !reservation.id && !plan.requiresDevices && units.every(isVerified);
   const isEnding = reservation.phase === 'ending';
+  if (units.length < observed.units.length) await reportNodes(run, { ...observed, units });
 
   await save(run, (record) => {
     const { inventory, status } = record;

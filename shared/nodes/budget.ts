@@ -1,0 +1,139 @@
+import { resolveCount } from '../plan/policy.ts';
+import { sum } from '../spec/sum.ts';
+import type { Disruption, Ledger, SizeTarget } from '../store/group-record.ts';
+import { followAutoscaler, isTerminated } from './ledger.ts';
+import type { Goal, Observed, ObservedNode, ObservedUnit } from './model.ts';
+import { nodesOf, weightOf } from './model.ts';
+
+/** A unit with its share of the budget. Its `nodes` are without those that have been terminated. */
+export interface BudgetedUnit extends ObservedUnit {
+  bounds?: Goal['planned'][string];
+  isLeaving: boolean;
+  target: SizeTarget;
+  /** Without work, an ASG may run above its desired size, as for a Spot rebalance. That is its own affair. */
+  hasWork: boolean;
+  /** The size that it is to have for now, and what it may add to that for a roll. */
+  base: number;
+  surge: number;
+}
+
+/** The whole group at one moment, with the one budget that all its disruptions share. */
+export interface Budget {
+  goal: Goal;
+  ledger: Ledger;
+  now: number;
+  units: BudgetedUnit[];
+  wanted: number;
+  /** How far a roll may go below the wanted size. */
+  unavailable: number;
+  /** Leaving units hold reservation slots that their successors need. */
+  lacksSlots: boolean;
+}
+
+/** Others ask for these disruptions. The rest follow from the plan, and lapse with it. */
+export const isRequested = (disruption?: Disruption): disruption is Disruption =>
+  disruption?.reason === 'unusable' || disruption?.reason === 'rebalance';
+
+export const isOld = ({ goal, ledger }: Pick<Budget, 'goal' | 'ledger'>, node: ObservedNode): boolean =>
+  goal.mode === 'converge' && (node.outdated || isRequested(ledger.disruptions[node.instanceId]));
+
+export function countByZone(nodes: ObservedNode[]): Record<string, number> {
+  const counts: Record<string, number> = {};
+  for (const { zone } of nodes) counts[zone] = (counts[zone] ?? 0) + 1;
+  return counts;
+}
+
+/** Sets a unit beside the ledger. A read that is older than the ledger leaves it `unsettled`, and moves no target. */
+function track(goal: Goal, unit: ObservedUnit, ledger: Ledger, now: number): BudgetedUnit {
+  const bounds = goal.planned[unit.name];
+  const isLeaving = goal.leaving.includes(unit.name);
+  const { desired, max } = unit.size;
+  const nodes = unit.nodes.filter(({ instanceId }) => !isTerminated(ledger, instanceId, now));
+  const stored = ledger.sizes[unit.name];
+  const known = stored ?? { wanted: isLeaving ? 0 : desired, standing: desired, seen: desired };
+  const isFresh = unit.state === 'steady' && nodes.length === unit.nodes.length;
+  const followed = isFresh ? followAutoscaler(known, desired, now) : undefined;
+  const most = Math.max(known.wanted, bounds?.max ?? Infinity);
+  // While a reservation ends, EKS and the pipeline lower the size, and neither speaks for the user.
+  const wanted = followed && goal.mode !== 'vacate' ? Math.min(followed.wanted, most) : known.wanted;
+  const target = { ...(followed ?? known), wanted };
+
+  const hasOld = nodes.some((node) => isOld({ goal, ledger }, node));
+  const rolls = bounds && (hasOld || (goal.mode === 'converge' && unit.needsUpdate));
+  if (rolls && followed && !bounds.hasMixedWeights) target.zones ??= countByZone(nodes);
+  const lowersMax = bounds && max > Math.max(bounds.max, desired);
+  const hasWork = Boolean(stored || rolls || lowersMax || isLeaving || goal.mode === 'vacate');
+  const state = unit.state === 'steady' && !followed ? 'unsettled' : unit.state;
+  return { ...unit, nodes, state, bounds, isLeaving, target, hasWork, base: desired, surge: 0 };
+}
+
+/** What the autoscaler adds to a unit that is being replaced, its successor must hold. */
+function passOnGrowth(units: BudgetedUnit[]): void {
+  const smallestFirst = units.filter(({ bounds }) => bounds).sort((a, b) => a.target.wanted - b.target.wanted);
+  for (const { key, target } of units.filter((unit) => unit.isLeaving && unit.target.wanted > 0)) {
+    const heir = smallestFirst.find((unit) => unit.key === key) ?? smallestFirst[0];
+    if (heir?.bounds) {
+      heir.target.wanted += Math.min(target.wanted, Math.max(0, heir.bounds.max - heir.target.wanted));
+      heir.hasWork = true;
+    }
+    target.wanted = 0;
+  }
+}
+
+/**
+ * The desired size that a unit with these nodes should have. A new node that the ASG has put into another zone than the
+ * old one's keeps the surge up while a launch is to come, since that goes into the emptiest zone. It then goes as surplus.
+ */
+export function sizeFor(
+  budget: Budget,
+  unit: BudgetedUnit,
+  nodes: ObservedNode[],
+  willLaunch = nodes.length < unit.size.desired,
+): number {
+  const { zones = {}, wanted } = unit.target;
+  const current = nodes.filter((node) => !isOld(budget, node));
+  const old = weightOf(nodes) - weightOf(current);
+  const keepsZones = sum(Object.values(zones)) === wanted && (old > 0 || (willLaunch && !unit.cannotLaunch));
+  const misplaced = Object.entries(countByZone(current)).map(([zone, count]) =>
+    Math.max(0, count - (zones[zone] ?? 0)),
+  );
+  return unit.base + Math.min(unit.surge, old + (keepsZones ? sum(misplaced) : 0));
+}
+
+/** A halt gives the surge back, and neither shrinks nor grows any further. */
+function haltedSize({ keepsSurplus }: Goal, { size, nodes, target }: BudgetedUnit): number {
+  const present = Math.max(size.desired, weightOf(nodes));
+  return keepsSurplus ? present : Math.min(present, Math.max(target.wanted, target.standing));
+}
+
+/** Shares out the slots that the group can fill and its surge. Units that hold some of the surge keep it first. */
+export function budgetFor(goal: Goal, observed: Observed, ledger: Ledger, now: number): Budget {
+  const { mode, policy, slots = Infinity } = goal;
+  const units = observed.units.flatMap((unit) => (unit.state === 'deleting' ? [] : track(goal, unit, ledger, now)));
+  passOnGrowth(units);
+  const wanted = mode === 'vacate' ? 0 : sum(units.map(({ bounds, target }) => (bounds ? target.wanted : 0)));
+  const leaving = observed.units.filter(({ name }) => goal.leaving.includes(name));
+  const slotsHeld = sum(leaving.map(({ nodes, shuttingDown }) => nodes.length + shuttingDown.length));
+  let slotsLeft = slotsHeld > 0 ? Math.max(0, slots - slotsHeld) : Infinity;
+
+  // Percentages round as a Deployment's do. An allowance smaller than a node would never let that node go.
+  const heaviest = Math.max(1, ...nodesOf(units).map(({ weight }) => weight));
+  const room = Math.min(resolveCount(policy.maxSurge ?? 1, wanted, Math.ceil), slots - slotsHeld - wanted);
+  let surge = room > 0 ? Math.max(room, heaviest) : 0;
+  const unavailable = Math.max(resolveCount(policy.maxUnavailable ?? 0, wanted, Math.floor), surge ? 0 : heaviest);
+  const budget = { goal, ledger, now, units, wanted, unavailable, lacksSlots: slotsLeft < wanted };
+
+  const holdsSurge = ({ size, target }: BudgetedUnit) =>
+    Number(size.desired > Math.max(target.wanted, target.standing));
+  for (const unit of units.toSorted((a, b) => holdsSurge(b) - holdsSurge(a))) {
+    if (unit.isLeaving || mode === 'vacate') unit.base = 0;
+    else if (mode === 'halt') unit.base = unit.bounds && unit.hasWork ? haltedSize(goal, unit) : unit.base;
+    else {
+      unit.base = Math.min(unit.target.wanted, Math.max(slotsLeft, weightOf(unit.nodes)));
+      unit.surge = surge;
+      slotsLeft -= unit.base;
+      surge -= sizeFor(budget, unit, unit.nodes) - unit.base;
+    }
+  }
+  return budget;
+}

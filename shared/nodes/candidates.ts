@@ -1,0 +1,123 @@
+import type { Disruption } from '../store/group-record.ts';
+import type { Budget, BudgetedUnit } from './budget.ts';
+import { countByZone, isOld, isRequested, sizeFor } from './budget.ts';
+import type { ObservedNode } from './model.ts';
+import { isUsable, nodesOf, weightOf } from './model.ts';
+
+export interface Candidate {
+  node: ObservedNode;
+  unit: BudgetedUnit;
+  reason: Disruption['reason'];
+  /** It is to be replaced within its unit. */
+  rolls: boolean;
+}
+
+export const isInterrupted = ({ ledger }: Budget, { instanceId }: ObservedNode): boolean =>
+  ledger.disruptions[instanceId]?.reason === 'interruption';
+
+const serves = (budget: Budget, node: ObservedNode): boolean => isUsable(node) && !isInterrupted(budget, node);
+
+/** As many as work, with those that were broken before, which nobody waits for. */
+export const accountedFor = (nodes: ObservedNode[]): number =>
+  weightOf(nodes.filter(({ health }) => health === 'usable' || health === 'broken'));
+
+/** How far along a node is. Those in hand go first, so that a choice is made once. A halt chooses afresh. */
+export function progressOf({ ledger, goal }: Budget, { instanceId }: ObservedNode): number {
+  const { phase = 'pending', reason } = ledger.disruptions[instanceId] ?? {};
+  if (phase === 'pending' || (goal.mode === 'halt' && reason !== 'shrink')) return 0;
+  return phase === 'cordoned' ? 1 : 2;
+}
+
+const lowestFirst = (a: { costs: number[] }, b: { costs: number[] }): number =>
+  a.costs.map((cost, index) => cost - (b.costs[index] ?? 0)).find((difference) => difference !== 0) ?? 0;
+
+/** First those of a zone that has more than before its roll, then those that serve least, then from the fullest zone. */
+function inOrderOfLeaving(budget: Budget, unit: BudgetedUnit, nodes: ObservedNode[]): ObservedNode[] {
+  const before = budget.goal.mode === 'converge' ? unit.target.zones : undefined;
+  const costsOf = (node: ObservedNode) => [
+    Number(serves(budget, node)),
+    -progressOf(budget, node),
+    // A roll's surplus is a node that the roll has launched.
+    Number(before !== undefined && !node.isRecent),
+    node.pods?.blocked.length ?? 0,
+    node.pods?.remaining ?? 0,
+    Number(!node.outdated),
+  ];
+  const left = countByZone(unit.nodes);
+  const cheapestFirst = nodes.map((node) => ({ node, costs: costsOf(node) })).sort(lowestFirst);
+  const withZones = cheapestFirst.map(({ node, costs }) => {
+    const inZone = left[node.zone] ?? 0;
+    left[node.zone] = inZone - 1;
+    return { node, costs: [Number(inZone <= (before?.[node.zone] ?? 0)), ...costs, -inZone] };
+  });
+  return withZones.sort(lowestFirst).map(({ node }) => node);
+}
+
+/** All of a unit's nodes that should go. Surplus ones go once no old one is left, or it would be the surge that went. */
+export function candidatesIn(budget: Budget, unit: BudgetedUnit): Candidate[] {
+  const candidates = (nodes: ObservedNode[], reason: Disruption['reason']) =>
+    nodes.map((node) => {
+      const known = budget.ledger.disruptions[node.instanceId];
+      const rolls = reason === 'roll';
+      const stays = known && (isInterrupted(budget, node) || (rolls && isRequested(known)));
+      return { node, unit, rolls, reason: stays ? known.reason : reason };
+    });
+  if (budget.goal.mode === 'vacate') return candidates(unit.nodes, 'reservation-end');
+  if (unit.isLeaving) return candidates(inOrderOfLeaving(budget, unit, unit.nodes), 'replace');
+  if (!unit.hasWork || !unit.bounds) return [];
+  const old = unit.nodes.filter((node) => isOld(budget, node));
+  if (old.length > 0) return candidates(inOrderOfLeaving(budget, unit, old), 'roll');
+
+  let excess = weightOf(unit.nodes) - sizeFor(budget, unit, unit.nodes);
+  const surplus = (excess > 0 ? inOrderOfLeaving(budget, unit, unit.nodes) : []).filter(({ weight }) => {
+    if (weight > excess) return false;
+    excess -= weight;
+    return true;
+  });
+  return candidates(surplus, 'shrink');
+}
+
+/** Counts what is left as nodes are taken. An unusable node goes no faster than if it were serving. */
+function capacityOf(budget: Budget, nodes: ObservedNode[]) {
+  const mayServe = (node: ObservedNode) => serves(budget, node) || node.health === 'unusable';
+  let serving = weightOf(nodes.filter((node) => serves(budget, node)));
+  let perhapsServing = weightOf(nodes.filter(mayServe));
+  return {
+    broken: weightOf(nodes.filter(({ health }) => health === 'broken')),
+    keeps: (floor: number, node: ObservedNode): boolean =>
+      !mayServe(node) || (serves(budget, node) ? serving : perhapsServing) - node.weight >= floor,
+    take(node: ObservedNode): void {
+      if (serves(budget, node)) serving -= node.weight;
+      if (mayServe(node)) perhapsServing -= node.weight;
+    },
+  };
+}
+
+/** What the planned units lack of the group's size. */
+export const successorsLack = ({ units, wanted }: Budget): number =>
+  wanted - accountedFor(nodesOf(units.filter(({ bounds }) => bounds)));
+
+/** The candidates that can go together without taking the group, or a unit that rolls, below its floor. */
+export function withinFloor(budget: Budget, candidates: Candidate[]): Candidate[] {
+  const { units, wanted, unavailable, lacksSlots, goal } = budget;
+  const ofGroup = capacityOf(budget, nodesOf(units));
+  const ofUnits = new Map(units.map((unit) => [unit, capacityOf(budget, unit.nodes)]));
+  // Nodes that the rebalancer takes back must go even though none can launch in their place.
+  const isTakenBack = (goal.slots ?? Infinity) <= wanted && candidates.some(({ reason }) => reason === 'rebalance');
+  const rollFloor = (size: number, nodes: ObservedNode[], broken: number) =>
+    (isTakenBack ? Math.min(size, weightOf(nodes)) : size) - broken - unavailable;
+  const groupRollFloor = rollFloor(wanted, nodesOf(units), ofGroup.broken);
+  // All else adds before it removes, and leaves a leaving unit alone until its successors work, unless they need its slots.
+  const floor = wanted - (lacksSlots ? unavailable : 0);
+  const mayReplace = lacksSlots || successorsLack(budget) <= unavailable;
+
+  const inHandFirst = candidates.toSorted((a, b) => progressOf(budget, b.node) - progressOf(budget, a.node));
+  return inHandFirst.filter(({ node, unit, rolls }) => {
+    const ofUnit = ofUnits.get(unit) ?? ofGroup;
+    const mayGo = rolls
+      ? ofGroup.keeps(groupRollFloor, node) && ofUnit.keeps(rollFloor(unit.base, unit.nodes, ofUnit.broken), node)
+      : ofGroup.keeps(floor, node) && (!unit.isLeaving || mayReplace || node.health === 'unregistered');
+    if (mayGo) for (const capacity of [ofGroup, ofUnit]) capacity.take(node);
+    return mayGo;
+  });
+}
