@@ -1,5 +1,5 @@
-import { isIPv6 } from 'node:net';
 import type { IpPermission } from '@aws-sdk/client-ec2';
+import ipaddr from 'ipaddr.js';
 import { fail } from '../aws-error.ts';
 import { type Context, newId } from '../context.ts';
 import type { SecurityGroupRule } from '../state/network.ts';
@@ -31,9 +31,9 @@ export function rulesOf(
 ): SecurityGroupRule[] {
   return permissions.flatMap((permission) => {
     const { IpRanges = [], Ipv6Ranges = [], UserIdGroupPairs = [], PrefixListIds = [] } = permission;
-    const malformed = IpRanges.find(({ CidrIp = '' }) => !/^(\d{1,3}\.){3}\d{1,3}\/\d{1,2}$/.test(CidrIp));
+    const malformed = IpRanges.find(({ CidrIp = '' }) => !ipaddr.IPv4.isValidCIDRFourPartDecimal(CidrIp));
     if (malformed) fail('InvalidParameterValue', `CIDR block ${malformed.CidrIp} is malformed`);
-    const malformedIpv6 = Ipv6Ranges.find(({ CidrIpv6 = '' }) => !isIPv6(CidrIpv6.replace(/\/\d{1,3}$/, '')));
+    const malformedIpv6 = Ipv6Ranges.find(({ CidrIpv6 = '' }) => !ipaddr.IPv6.isValidCIDR(CidrIpv6));
     if (malformedIpv6) fail('InvalidParameterValue', `CIDR block ${malformedIpv6.CidrIpv6} is malformed`);
     const peers = [
       ...IpRanges.map(({ CidrIp = '', Description }) => ({ CidrIpv4: storedCidr(CidrIp), Description })),
