@@ -8,7 +8,7 @@ const FIELDS_OF: Record<Exclude<Power, 'force'>, string> = {
   iam: 'iam autoScalingGroup.serviceLinkedRole metadata.tokens metadata.hopLimit launchTemplate',
   ssh: 'ssh launchTemplate',
   network: `network.subnets network.subnetTags network.securityGroups network.visibility network.publicIp placement.group
-    autoScalingGroup.targetGroups autoScalingGroup.loadBalancers launchTemplate`,
+    network.clusterSecurityGroup autoScalingGroup.targetGroups autoScalingGroup.loadBalancers launchTemplate`,
   reservations: 'capacity.reservation capacity.resourceGroup capacity.pool.tags placement.tenancy launchTemplate',
   addons: 'addons',
   kubeadm: 'kubeadm',
@@ -60,6 +60,7 @@ export const IS_MODEST: Record<string, (value: unknown) => boolean> = {
   'metadata.tokens': (tokens) => tokens === 'required',
   'metadata.hopLimit': (hops) => hops === 1,
   'network.visibility': (visibility) => visibility === 'private',
+  'network.clusterSecurityGroup': (isAttached) => isAttached === true,
   'network.publicIp': (isPublic) => !isPublic,
   'placement.tenancy': (tenancy) => tenancy !== 'host',
   'capacity.pool.priority': (priority) => Number(priority) <= 0,
