@@ -8,8 +8,10 @@ import type {
   SecurityGroup,
   Snapshot,
   Subnet,
+  Vpc,
+  VpcEndpoint,
 } from '@aws-sdk/client-ec2';
-import type { Cluster } from '@aws-sdk/client-eks';
+import type { AccessEntry, Cluster } from '@aws-sdk/client-eks';
 import type { InstanceProfile, Role } from '@aws-sdk/client-iam';
 import type { KeyMetadata } from '@aws-sdk/client-kms';
 import type { ReservationFacts } from './reservations/reservation.ts';
@@ -26,10 +28,12 @@ export interface NetworkFacts {
   /** Those of the VPC. Without an EKS cluster, those that the request selects. */
   subnets: Subnet[];
   routeTables: Lookup<RouteTable[]>;
-  /** The service names of the VPC's endpoints. Read only when a subnet has no NAT. */
-  endpoints?: Lookup<string[]>;
-  /** Read only for SSH without sources. */
-  vpcRanges?: Lookup<string[]>;
+  /** Those of the services that nodes need. Read only when a subnet may lack a way to the internet. */
+  endpoints?: Lookup<VpcEndpoint[]>;
+  /** Those in front of the control plane and of the endpoints, as far as they could be read. */
+  securityGroups?: SecurityGroup[];
+  vpc?: Lookup<Vpc>;
+  dns?: Lookup<{ enableDnsSupport: boolean; enableDnsHostnames: boolean }>;
 }
 
 export interface MachineFacts {
@@ -55,6 +59,7 @@ export interface IdentityFacts {
   /** The role that the request names, or the one in its instance profile. */
   role?: Lookup<Role>;
   attachedPolicies?: Lookup<string[]>;
+  accessEntry?: Lookup<AccessEntry>;
 }
 
 /** What the request refers to, each under the id or name that the request uses. */

@@ -1,6 +1,9 @@
 import {
   DescribeRouteTablesCommand,
   DescribeSubnetsCommand,
+  DescribeVpcAttributeCommand,
+  type DescribeVpcAttributeResult,
+  DescribeVpcAttributeResult$,
   DescribeVpcEndpointsCommand,
   DescribeVpcsCommand,
   RouteTable$,
@@ -9,9 +12,11 @@ import {
   VpcEndpoint$,
 } from '@aws-sdk/client-ec2';
 import { isStated, noteAssumption } from '../assume.ts';
-import { arnOf, type Context } from '../context.ts';
+import { fail } from '../aws-error.ts';
+import { arnOf, type Context, extension } from '../context.ts';
 import { operation, type Service, type WorldKind } from '../service.ts';
 import type { RouteTable, Subnet, Vpc, VpcEndpoint } from '../state/network.ts';
+import { type Having, own, type Table } from '../state/wire.ts';
 import { mergeTags, tagValue } from '../tags.ts';
 import { facts, WorldError } from '../world/facts.ts';
 import { learnZoneId } from '../world/zone-ids.ts';
@@ -26,7 +31,7 @@ import {
   ordinaryZones,
 } from './assumed-network.ts';
 import { exactValues, type Filters, select } from './filters.ts';
-import { describe, type Kind, put, remove } from './kind.ts';
+import { describe, get, type Kind, put, remove } from './kind.ts';
 
 export const VPCS: Kind<Vpc> = {
   key: 'Vpcs',
@@ -125,6 +130,23 @@ const describeVpcs = operation(DescribeVpcsCommand, (input, context) => {
   return { Vpcs: items, NextToken: next };
 });
 
+type VpcAttributes = Having<DescribeVpcAttributeResult, 'VpcId'>;
+
+const attributesIn = ({ region }: Context) => extension<Table<VpcAttributes>>(region, 'vpcAttributes', () => ({}));
+
+const describeVpcAttribute = operation(DescribeVpcAttributeCommand, ({ VpcId, Attribute }, context) => {
+  get(context, VPCS, VpcId);
+  const { EnableDnsSupport = { Value: true }, EnableDnsHostnames = { Value: true } } =
+    own(attributesIn(context), VpcId) ?? {};
+  if (Attribute === 'enableDnsSupport') return { VpcId, EnableDnsSupport };
+  if (Attribute === 'enableDnsHostnames') return { VpcId, EnableDnsHostnames };
+  return fail('InvalidParameterValue', `The attribute ${Attribute} is not simulated.`);
+});
+
+const statedAttributes = facts<VpcAttributes>(DescribeVpcAttributeResult$, ['VpcId'], (context, fact) => {
+  attributesIn(context)[fact.VpcId] = { ...own(attributesIn(context), fact.VpcId), ...fact };
+});
+
 const describeRouteTables = operation(DescribeRouteTablesCommand, (input, context) => {
   const { items, next } = describe(context, ROUTE_TABLES, input, input.RouteTableIds);
   return { RouteTables: items, NextToken: next };
@@ -188,6 +210,12 @@ const statedEndpoints = facts<VpcEndpoint>(VpcEndpoint$, ['VpcEndpointId', 'Serv
 export const network: Service = {
   name: 'ec2',
   protocol: 'ec2Query',
-  operations: [describeVpcs, describeSubnets, describeRouteTables, describeEndpoints],
-  world: { Vpcs: statedVpcs, Subnets: statedSubnets, RouteTables: statedRouteTables, VpcEndpoints: statedEndpoints },
+  operations: [describeVpcs, describeVpcAttribute, describeSubnets, describeRouteTables, describeEndpoints],
+  world: {
+    Vpcs: statedVpcs,
+    VpcAttributes: statedAttributes,
+    Subnets: statedSubnets,
+    RouteTables: statedRouteTables,
+    VpcEndpoints: statedEndpoints,
+  },
 };

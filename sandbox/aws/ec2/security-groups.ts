@@ -39,6 +39,12 @@ export function newSecurityGroup(context: Context, outline: Partial<SecurityGrou
 const peersOf = ({ rules }: SecurityGroup, isEgress: boolean) =>
   rules.map((rule) => (rule.IsEgress === isEgress ? rule.ReferencedGroupInfo?.GroupId : undefined));
 
+/** The assumed group of a VPC endpoint lets HTTPS in, as that of a working one does. */
+function assumedIngress({ region }: Context, id: string | undefined): SecurityGroup['IpPermissions'] {
+  const guards = Object.values(region.vpcEndpoints).some(({ Groups }) => Groups?.some(({ GroupId }) => GroupId === id));
+  return guards ? [{ ...ALLOW_ALL, IpProtocol: 'tcp', FromPort: 443, ToPort: 443 }] : [];
+}
+
 export const SECURITY_GROUPS: Kind<SecurityGroup> = {
   key: 'SecurityGroups',
   noun: 'security group',
@@ -55,7 +61,7 @@ export const SECURITY_GROUPS: Kind<SecurityGroup> = {
     'ip-permission.group-id': (group) => peersOf(group, false),
     'egress.ip-permission.group-id': (group) => peersOf(group, true),
   },
-  invent: (context, { id }) => newSecurityGroup(context, { GroupId: id }),
+  invent: (context, { id }) => newSecurityGroup(context, { GroupId: id, IpPermissions: assumedIngress(context, id) }),
 };
 
 const VALID_TEXT = /^[a-zA-Z0-9 ._\-:/()#,@[\]+=&;{}!$*]{1,255}$/;

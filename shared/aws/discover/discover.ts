@@ -50,7 +50,7 @@ export async function discover(aws: Aws, request: Spec, context: PlanContext): P
   const [network, images, identity, references, quotas, reservations] = await Promise.all([
     discoverNetwork(aws, spec, cluster),
     discoverImages(aws, spec, { machines, version, context }),
-    discoverIdentity(aws, spec),
+    discoverIdentity(aws, spec, cluster),
     discoverReferences(aws, spec),
     discoverQuotas(aws, spec, machines, context),
     discoverReservations(aws, spec, context),

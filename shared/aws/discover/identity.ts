@@ -1,3 +1,4 @@
+import { type Cluster, DescribeAccessEntryCommand, EKSClient } from '@aws-sdk/client-eks';
 import {
   GetInstanceProfileCommand,
   GetRoleCommand,
@@ -23,15 +24,27 @@ const lookUpProfile = (aws: Aws, nameOrArn: string) =>
     return (await aws.client(IAMClient).send(command)).InstanceProfile;
   });
 
-const policiesOf = (aws: Aws, RoleName: string) =>
+export const policiesOf = (aws: Aws, RoleName: string) =>
   lookUp(aws, `policies ${RoleName}`, LIFETIMES.changing, async () => {
     const pages = paginateListAttachedRolePolicies({ client: aws.client(IAMClient) }, { RoleName });
     return (await collect(pages, (page) => page.AttachedPolicies)).map(({ PolicyArn = '' }) => PolicyArn);
   });
 
-export async function discoverIdentity(aws: Aws, { iam }: Spec): Promise<IdentityFacts> {
+const accessEntryOf = (aws: Aws, clusterName: string, principalArn: string) =>
+  lookUp(aws, `access entry ${clusterName} ${principalArn}`, LIFETIMES.changing, async () => {
+    return (await aws.client(EKSClient).send(new DescribeAccessEntryCommand({ clusterName, principalArn })))
+      .accessEntry;
+  });
+
+export async function discoverIdentity(aws: Aws, spec: Spec, cluster: Cluster | undefined): Promise<IdentityFacts> {
+  const { iam } = spec;
   const profile = iam.instanceProfile ? await lookUpProfile(aws, iam.instanceProfile) : undefined;
   const role = iam.role ? await lookUpRole(aws, iam.role) : found(profile)?.Roles?.[0];
-  const name = found(role)?.RoleName;
-  return { profile, role, attachedPolicies: name ? await policiesOf(aws, name) : undefined };
+  const { RoleName, Arn } = found(role) ?? {};
+  const hasEntries = cluster?.accessConfig?.authenticationMode?.startsWith('API');
+  const [attachedPolicies, accessEntry] = await Promise.all([
+    RoleName ? policiesOf(aws, RoleName) : undefined,
+    Arn && hasEntries ? accessEntryOf(aws, spec.cluster.name, Arn) : undefined,
+  ]);
+  return { profile, role, attachedPolicies, accessEntry };
 }

@@ -1,15 +1,22 @@
 import {
   DescribeAvailabilityZonesCommand,
+  DescribeVpcAttributeCommand,
   DescribeVpcsCommand,
   EC2Client,
   type Filter,
   paginateDescribeRouteTables,
+  paginateDescribeSecurityGroups,
   paginateDescribeSubnets,
   paginateDescribeVpcEndpoints,
+  type SecurityGroup,
   type Subnet,
+  type VpcAttributeName,
 } from '@aws-sdk/client-ec2';
 import type { Cluster } from '@aws-sdk/client-eks';
+import { unique } from '../../plan/compact.ts';
 import { found, type NetworkFacts } from '../../plan/facts.ts';
+import { NEEDED_SERVICES, serves } from '../../plan/join/endpoints.ts';
+import { controlPlaneGroupIds } from '../../plan/join/security-groups.ts';
 import { wayOut } from '../../plan/network/routes.ts';
 import type { Spec } from '../../spec/request/node-group.ts';
 import { cached } from '../cache.ts';
@@ -48,37 +55,65 @@ const endpointsOf = (aws: Aws, vpcId: string) =>
     const pages = paginateDescribeVpcEndpoints({ client: aws.client(EC2Client) }, { Filters: inVpc(vpcId) });
     const endpoints = await collect(pages, (page) => page.VpcEndpoints);
     const working = endpoints.filter(({ State = 'available' }) => State.toLowerCase() === 'available');
-    return working.map(({ ServiceName = '' }) => ServiceName);
+    return working.filter((endpoint) => NEEDED_SERVICES.some((service) => serves(endpoint, service)));
   });
 
-const rangesOf = (aws: Aws, vpcId: string) =>
-  lookUp(aws, `ranges ${vpcId}`, LIFETIMES.changing, async () => {
-    const [vpc] = (await aws.client(EC2Client).send(new DescribeVpcsCommand({ VpcIds: [vpcId] }))).Vpcs ?? [];
-    const ipv4 = vpc?.CidrBlockAssociationSet?.filter((block) => block.CidrBlockState?.State === 'associated') ?? [];
-    const ipv6 = vpc?.Ipv6CidrBlockAssociationSet?.filter((block) => block.Ipv6CidrBlockState?.State === 'associated');
-    const ranges = [
-      vpc?.CidrBlock,
-      ...ipv4.map((block) => block.CidrBlock),
-      ...(ipv6 ?? []).map((block) => block.Ipv6CidrBlock),
-    ];
-    return vpc && ranges.flatMap((range) => range ?? []);
+const vpcOf = (aws: Aws, vpcId: string) =>
+  lookUp(aws, `vpc ${vpcId}`, LIFETIMES.changing, async () => {
+    return (await aws.client(EC2Client).send(new DescribeVpcsCommand({ VpcIds: [vpcId] }))).Vpcs?.[0];
   });
 
-const sshNeedsVpcRanges = ({ ssh }: Spec): boolean =>
-  ssh !== undefined && !ssh.sourceCidrs?.length && !ssh.sourceSecurityGroups?.length;
+const dnsOf = (aws: Aws, VpcId: string) =>
+  lookUp(aws, `dns ${VpcId}`, LIFETIMES.changing, async () => {
+    const read = (Attribute: VpcAttributeName) =>
+      aws.client(EC2Client).send(new DescribeVpcAttributeCommand({ VpcId, Attribute }));
+    const [support, names] = await Promise.all([read('enableDnsSupport'), read('enableDnsHostnames')]);
+    return {
+      enableDnsSupport: support.EnableDnsSupport?.Value !== false,
+      enableDnsHostnames: names.EnableDnsHostnames?.Value !== false,
+    };
+  });
+
+/** By a filter, which leaves out an id that does not exist where a list of ids would fail. */
+export async function securityGroupsWith(aws: Aws, ids: string[]): Promise<SecurityGroup[]> {
+  if (ids.length === 0) return [];
+  const Filters = [{ Name: 'group-id', Values: unique(ids) }];
+  const groups = await lookUp(aws, `security groups ${ids}`, LIFETIMES.changing, () => {
+    const pages = paginateDescribeSecurityGroups({ client: aws.client(EC2Client) }, { Filters });
+    return collect(pages, (page) => page.SecurityGroups);
+  });
+  return found(groups) ?? [];
+}
+
+const mayLackInternet = (subnet: Subnet, routeTables: NetworkFacts['routeTables']): boolean =>
+  ['none', 'gateway'].includes(wayOut(subnet, routeTables)) ||
+  subnet.BlockPublicAccessStates?.InternetGatewayBlockMode === 'block-bidirectional';
+
+export async function discoverVpc(
+  aws: Aws,
+  vpcId: string,
+  cluster: Cluster | undefined,
+  selected?: Subnet[],
+): Promise<NetworkFacts> {
+  const [zones, subnets, routeTables, vpc, dns] = await Promise.all([
+    zonesOf(aws),
+    selected ?? subnetsBy(aws, inVpc(vpcId)),
+    routeTablesOf(aws, vpcId),
+    vpcOf(aws, vpcId),
+    cluster && dnsOf(aws, vpcId),
+  ]);
+  const needsEndpoints = subnets.some((subnet) => mayLackInternet(subnet, routeTables));
+  const endpoints = needsEndpoints ? await endpointsOf(aws, vpcId) : undefined;
+  const endpointGroups = found(endpoints)?.flatMap(({ Groups = [] }) => Groups) ?? [];
+  const securityGroups = await securityGroupsWith(aws, [
+    ...controlPlaneGroupIds(cluster?.resourcesVpcConfig),
+    ...endpointGroups.flatMap(({ GroupId }) => GroupId ?? []),
+  ]);
+  return { vpcId, zones: found(zones) ?? [], subnets, routeTables, endpoints, securityGroups, vpc, dns };
+}
 
 export async function discoverNetwork(aws: Aws, spec: Spec, cluster: Cluster | undefined): Promise<NetworkFacts> {
   const selected = spec.kubeadm ? await selectedSubnets(aws, spec) : undefined;
   const vpcId = selected ? selected[0]?.VpcId : cluster?.resourcesVpcConfig?.vpcId;
-  if (!vpcId) return { zones: [], subnets: [], routeTables: [] };
-
-  const [zones, subnets, routeTables, vpcRanges] = await Promise.all([
-    zonesOf(aws),
-    selected ?? subnetsBy(aws, inVpc(vpcId)),
-    routeTablesOf(aws, vpcId),
-    sshNeedsVpcRanges(spec) ? rangesOf(aws, vpcId) : undefined,
-  ]);
-  const lacksNat = subnets.some((subnet) => ['none', 'gateway'].includes(wayOut(subnet, routeTables)));
-  const endpoints = lacksNat ? await endpointsOf(aws, vpcId) : undefined;
-  return { vpcId, zones: found(zones) ?? [], subnets, routeTables, endpoints, vpcRanges };
+  return vpcId ? discoverVpc(aws, vpcId, cluster, selected) : { zones: [], subnets: [], routeTables: [] };
 }

@@ -6,8 +6,7 @@ import type { Plan } from '../../plan/types.ts';
 import { checkAccess, checkRolePolicies } from './access.ts';
 import { readConsole } from './console-output.ts';
 import { type Case, type Finding, unlessRefused } from './finding.ts';
-import { checkRoute } from './route.ts';
-import { checkSecurityGroups } from './security-groups.ts';
+import { checkNetwork } from './network.ts';
 
 const NO_SIGN: Finding = {
   class: 'Invalid',
@@ -28,7 +27,7 @@ const NOT_RUNNING: Finding = {
 };
 
 async function examine(subject: Case): Promise<Finding | undefined> {
-  const checks = [checkAccess, checkSecurityGroups, checkRoute, checkRolePolicies];
+  const checks = [checkAccess, checkNetwork, checkRolePolicies];
   const [onConsole, findings] = await Promise.all([
     unlessRefused(readConsole(subject)),
     Promise.all(checks.map((check) => unlessRefused(check(subject)))),

@@ -2,6 +2,7 @@ import type { Instance } from '@aws-sdk/client-ec2';
 import type { Cluster } from '@aws-sdk/client-eks';
 import type { Aws } from '../../aws/clients.ts';
 import { classify } from '../../aws/errors.ts';
+import type { Obstacle } from '../../plan/join/obstacle.ts';
 import type { Plan } from '../../plan/types.ts';
 import type { Cause } from '../../spec/status.ts';
 
@@ -17,6 +18,12 @@ export interface Case {
 }
 
 export type Check = (subject: Case) => Promise<Finding | undefined>;
+
+export function findingOf(errorClass: Finding['class'], obstacle: Obstacle | undefined): Finding | undefined {
+  if (!obstacle) return undefined;
+  const { code, fact, advice, certain } = obstacle;
+  return { class: errorClass, code, message: `${fact}.`, nextAction: advice, certain };
+}
 
 /** One look that AWS or the cluster refuses must not hide what the others show. */
 export function unlessRefused<T>(look: Promise<T>): Promise<T | undefined> {

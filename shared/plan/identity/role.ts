@@ -8,7 +8,6 @@ import { PRESETS } from './presets.ts';
 import { allow, policyDocument, type Statement } from './statement.ts';
 
 export const ROLE_PATH = '/nodeyard/';
-export const WORKER_POLICY = 'AmazonEKSWorkerNodePolicy';
 
 /** A member role may create roles only under the pipeline's path, so there the request's path goes inside it. */
 export function rolePathOf({ spec: { iam }, context }: Draft): string {
@@ -27,7 +26,7 @@ function joiningRights({ spec, cluster }: ImagedDraft, arn: string): [string[], 
     const parameter = `${arn}:ssm:${spec.cluster.region}:${spec.cluster.account}:parameter/${name.replace(/^\//, '')}`;
     return [[], { 'join-token': [allow({ ssm: 'GetParameter' }, name.startsWith('arn:') ? name : parameter)] }];
   }
-  const worker = [WORKER_POLICY, 'AmazonEC2ContainerRegistryPullOnly'];
+  const worker = ['AmazonEKSWorkerNodePolicy', 'AmazonEC2ContainerRegistryPullOnly'];
   if (cluster.ipFamily === 'ipv4') return [[...worker, 'AmazonEKS_CNI_Policy'], {}];
 
   // AWS's managed policy for the CNI covers IPv4 only.

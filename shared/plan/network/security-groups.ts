@@ -1,4 +1,4 @@
-import type { IpPermission } from '@aws-sdk/client-ec2';
+import type { IpPermission, Vpc } from '@aws-sdk/client-ec2';
 import { tagList } from '../../spec/tags.ts';
 import { compact, unique, unlessEmpty } from '../compact.ts';
 import type { Draft, ImagedDraft } from '../draft.ts';
@@ -21,10 +21,12 @@ const ownName = ({ spec, facts }: Draft, purpose: Purpose): string =>
 
 const ownId = (draft: Draft, purpose: Purpose): string => pendingId('security-group', ownName(draft, purpose));
 
-/** One group in a launch template stops EKS from attaching the cluster's, so it is always listed. */
+export const clusterGroupId = ({ spec, cluster }: Draft): string | undefined =>
+  spec.network.clusterSecurityGroup === false ? undefined : cluster.securityGroupId;
+
+/** One group in a launch template stops EKS from attaching the cluster's, so that is listed too. */
 export function securityGroupIds(draft: Draft): string[] {
-  const { cluster, spec } = draft;
-  const existing = [cluster.securityGroupId ?? [], spec.network.securityGroups?.toSorted() ?? []].flat();
+  const existing = [clusterGroupId(draft) ?? [], draft.spec.network.securityGroups?.toSorted() ?? []].flat();
   return unique([...existing, ...purposesOf(draft).map((purpose) => ownId(draft, purpose))]);
 }
 
@@ -34,9 +36,20 @@ function efaRules(draft: Draft): Omit<SecurityGroupPlan, 'input'> {
   return { ingress: [withItself], egress: [withItself] };
 }
 
+function rangesOf(vpc: Vpc | undefined): string[] {
+  const ipv4 = vpc?.CidrBlockAssociationSet?.filter((block) => block.CidrBlockState?.State === 'associated') ?? [];
+  const ipv6 = vpc?.Ipv6CidrBlockAssociationSet?.filter((block) => block.Ipv6CidrBlockState?.State === 'associated');
+  const ranges = [
+    vpc?.CidrBlock,
+    ...ipv4.map((block) => block.CidrBlock),
+    ...(ipv6 ?? []).map((block) => block.Ipv6CidrBlock),
+  ];
+  return ranges.flatMap((range) => range ?? []);
+}
+
 function sshRules({ spec, facts, image }: ImagedDraft): Omit<SecurityGroupPlan, 'input'> {
   const { sourceCidrs, sourceSecurityGroups = [] } = spec.ssh ?? {};
-  const byDefault = sourceSecurityGroups.length > 0 ? [] : (found(facts.network.vpcRanges) ?? []);
+  const byDefault = sourceSecurityGroups.length > 0 ? [] : rangesOf(found(facts.network.vpc));
   const ranges = unique(unlessEmpty(sourceCidrs) ?? byDefault);
   const sources: IpPermission = compact({
     IpRanges: unlessEmpty(ranges.filter((range) => !range.includes(':')).map((CidrIp) => ({ CidrIp }))),

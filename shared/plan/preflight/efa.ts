@@ -1,6 +1,7 @@
 import { problem, warning } from '../../spec/problem.ts';
 import { efaCount, interfaceLayout } from '../efa/layout.ts';
 import { nameOf } from '../machines/hardware.ts';
+import { interfaceCount } from '../template/interfaces.ts';
 import { eachType, type Rule } from './rule.ts';
 
 const typesHaveEfa: Rule = (draft) =>
@@ -33,9 +34,9 @@ const efaStaysInOneZone: Rule = ({ spec, site: { zones } }) => {
   return [problem('EfaSpansZones', 'zones', message)];
 };
 
-const publicAddressNeedsOneInterface: Rule = ({ spec, base, slots }) => {
-  const interfaces = spec.efa ? slots.length : (base.NetworkInterfaces?.length ?? 1);
-  if (!spec.network.publicIp || interfaces < 2) return [];
+const publicAddressNeedsOneInterface: Rule = (draft) => {
+  const interfaces = interfaceCount(draft);
+  if (!draft.spec.network.publicIp || interfaces < 2) return [];
   const message = `EC2 gives no public address to an instance with ${interfaces} interfaces. Use a private subnet with NAT.`;
   return [problem('PublicIpNotPossible', 'network.publicIp', message)];
 };

@@ -1,6 +1,6 @@
 import { type Problem, problem, warning } from '../../spec/problem.ts';
 import { found } from '../facts.ts';
-import { ROLE_PATH, WORKER_POLICY } from '../identity/role.ts';
+import { ROLE_PATH } from '../identity/role.ts';
 import { mustExist, type PlanRule, type Rule } from './rule.ts';
 
 const USUAL_POLICIES_PER_ROLE = 10;
@@ -61,10 +61,7 @@ const roleCanServeNodes: Rule = ({ spec, facts: { identity } }) => {
       ),
     ];
   }
-  const policies = found(identity.attachedPolicies);
-  if (spec.kubeadm || !policies || policies.some((arn) => arn.endsWith(`/${WORKER_POLICY}`))) return [];
-  const message = `The role ${role.RoleName} lacks ${WORKER_POLICY}. Nodes join only if its other policies grant the same.`;
-  return [warning('RolePolicyMissing', path, message)];
+  return [];
 };
 
 const serviceLinkedRoleExists: Rule = ({ spec, facts }) => {

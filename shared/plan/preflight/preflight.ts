@@ -9,6 +9,7 @@ import { capacityRules } from './capacity.ts';
 import { efaRules } from './efa.ts';
 import { identityRules, roleRules } from './identity.ts';
 import { imageRules } from './image.ts';
+import { joiningRules } from './joining.ts';
 import { keysAreUsable } from './keys.ts';
 import { machineRules } from './machines.ts';
 import { baseTemplateExists, typesExist } from './names.ts';
@@ -17,7 +18,6 @@ import { processorRules } from './processor.ts';
 import { subnetRules } from './subnets.ts';
 import { tagRules } from './tags.ts';
 import { volumeRules } from './volumes.ts';
-import { wayOutRules } from './way-out.ts';
 import { zoneRules } from './zones.ts';
 
 const DRAFT_RULES = [
@@ -26,7 +26,6 @@ const DRAFT_RULES = [
   ...efaRules,
   ...zoneRules,
   ...subnetRules,
-  ...wayOutRules,
   ...placementRules,
   ...accessRules,
   ...identityRules,
@@ -35,7 +34,7 @@ const DRAFT_RULES = [
   baseTemplateFits,
 ];
 
-const PLAN_RULES = [...imageRules, ...volumeRules, ...roleRules, ...tagRules];
+const PLAN_RULES = [...joiningRules, ...imageRules, ...volumeRules, ...roleRules, ...tagRules];
 
 /** What must exist before any choice can be made. */
 export const checkNames = (spec: Spec, facts: Facts): Problem[] => [

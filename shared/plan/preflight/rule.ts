@@ -47,3 +47,12 @@ export function eachType(
 
 /** A live group's size is the autoscaler's, so a shortage must not block a change that launches nothing. */
 export const shortage = ({ context }: Draft): typeof problem => (context.held.length > 0 ? warning : problem);
+
+/**
+ * How to report what would keep a new node from working. A guess is a warning. So is a certainty about something that
+ * the group already runs with, which must not block a change that launches nothing, such as a shrink.
+ */
+export const launchBlocker = (
+  { context }: Draft,
+  { certain = true, isAsBefore = false }: { certain?: boolean; isAsBefore?: boolean },
+): typeof problem => (certain && !(isAsBefore && context.running.length > 0) ? problem : warning);

@@ -3,7 +3,7 @@ import { unique } from '../compact.ts';
 import { type Draft, instancesToLaunch } from '../draft.ts';
 import { addressCount } from '../efa/layout.ts';
 import type { NodeSubnet } from '../network/subnets.ts';
-import { type Rule, shortage } from './rule.ts';
+import { type Rule, shortage, unchecked } from './rule.ts';
 import { describeSubnets } from './zones.ts';
 
 export function subnetPath({ spec: { network } }: Draft, { id }: NodeSubnet): string {
@@ -83,6 +83,20 @@ const subnetsHaveTheIpFamily: Rule = (draft) =>
     return lacksIpv6 && 'has no IPv6 range, but the cluster is IPv6.';
   });
 
+const routesAreReadable: Rule = ({ facts }) =>
+  facts.network.routeTables === 'unchecked'
+    ? [unchecked('network', 'that the subnets have a route out', 'ec2:DescribeRouteTables')]
+    : [];
+
+/** EKS looks at the subnet's own setting, whatever the launch template says. */
+const managedPublicSubnetsMapAddresses: Rule = (draft) =>
+  draft.site.subnets
+    .filter(({ wayOut, facts }) => draft.spec.type === 'managed' && wayOut === 'gateway' && !facts.MapPublicIpOnLaunch)
+    .map((subnet) => {
+      const message = `EKS takes the public subnet ${subnet.id} only if it assigns public addresses. Turn on its MapPublicIpOnLaunch, or use private subnets.`;
+      return problem('SubnetAssignsNoPublicIp', subnetPath(draft, subnet), message);
+    });
+
 /** Nodes alone. Pods take more, but how many is the CNI's setting. */
 const addressesSuffice: Rule = (draft) => {
   const { site, slots } = draft;
@@ -106,4 +120,6 @@ export const subnetRules: Rule[] = [
   managedGroupsStayInTheRegion,
   subnetsHaveTheIpFamily,
   addressesSuffice,
+  routesAreReadable,
+  managedPublicSubnetsMapAddresses,
 ];

@@ -7,6 +7,9 @@ import type { Draft } from '../draft.ts';
 import type { Slot } from '../efa/layout.ts';
 import { securityGroupIds } from '../network/security-groups.ts';
 
+export const interfaceCount = ({ spec, base, slots }: Draft): number =>
+  spec.efa ? slots.length : base.NetworkInterfaces?.length || 1;
+
 /** Nodes in a public subnet have no other way out, so they ask for an address where the subnet gives none. */
 export function publicIpOf({ spec, site, slots }: Draft): boolean | undefined {
   if (spec.network.publicIp !== undefined || slots.length > 1) return spec.network.publicIp;

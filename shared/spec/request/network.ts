@@ -27,6 +27,10 @@ export const network = z.strictObject({
   visibility: z.enum(['private', 'public']).optional().describe('Which kind of subnet to pick. Default: `private`.'),
   publicIp: z.boolean().optional().describe("Gives nodes a public IPv4 address. Default: the subnet's setting."),
   securityGroups: securityGroups.optional().describe("Security groups beside the cluster's."),
+  clusterSecurityGroup: z
+    .boolean()
+    .optional()
+    .describe("With `false`, nodes do not get the cluster's security group. Default: `true`."),
   enaExpress: z
     .union([z.boolean(), z.strictObject({ udp: z.boolean().describe('Carries UDP as well as TCP.') })])
     .optional()
