@@ -4,6 +4,7 @@ import { groups } from './autoscaling/groups.ts';
 import { groupInstances } from './autoscaling/instances.ts';
 import { scaling } from './autoscaling/scaling.ts';
 import { groupTags } from './autoscaling/tags.ts';
+import { accountDefaults } from './ec2/account-defaults.ts';
 import { images } from './ec2/images.ts';
 import { instanceLife } from './ec2/instance-life.ts';
 import { instances } from './ec2/instances.ts';
@@ -24,6 +25,7 @@ import { nodegroups } from './eks/nodegroups.ts';
 import { eksTagging } from './eks/tagging.ts';
 import { updates } from './eks/updates.ts';
 import { policies } from './iam/policies.ts';
+import { policyVersions } from './iam/policy-versions.ts';
 import { profiles } from './iam/profiles.ts';
 import { roles } from './iam/roles.ts';
 import { kms } from './kms.ts';
@@ -35,9 +37,10 @@ import type { Service } from './service.ts';
 import { ssm } from './ssm.ts';
 import { sts } from './sts.ts';
 
-const IAM = [policies, roles, profiles];
+const IAM = [policies, policyVersions, roles, profiles];
 const NETWORK = [offerings, network, securityGroups, securityGroupRules, interfaces];
 const COMPUTE = [
+  accountDefaults,
   images,
   keyPairs,
   placementGroups,

@@ -41,11 +41,18 @@ export function memberRole(stack: Stack, account: string, parameters: object = S
   };
 }
 
+function nodeBoundary(stack: Stack, parameters: object = SANDBOX_PARAMETERS): Statement[] {
+  const template = templateAt('deploy/member-account.yml');
+  const evaluate = evaluatorFor(template, stack, { ...parameters });
+  return evaluate<{ Statement: Statement[] }>(template.Resources.NodeBoundary?.Properties.PolicyDocument).Statement;
+}
+
 /** The roles of serverless.yml in the hub, and the member role in every account. */
 export function shippedPolicies(stack: Stack, parameters?: object): Policies {
   const variant = JSON.stringify(parameters);
   return {
     ownershipTags: { [INSTALLATION_TAG]: stack.environment.NODEYARD_INSTALLATION ?? '' },
+    managed: { [stack.environment.NODEYARD_NODE_BOUNDARY ?? '']: nodeBoundary(stack, parameters) },
     roleOf(account, name) {
       if (name !== stack.environment.NODEYARD_MEMBER_ROLE) {
         return account === stack.account ? stack.functions[name]?.role : undefined;

@@ -1,5 +1,6 @@
 import type { ApiTransport } from '../../cli/client/api-call.ts';
 import type { OperatorConfig } from '../../shared/spec/operator-config.ts';
+import { shippedDocuments } from '../aws/iam/policy-versions.ts';
 import { noteVending } from '../aws/organizations-vending.ts';
 import { authorize, type Policies } from '../aws/policy/authorizer.ts';
 import { createSimulatedAws, type SimulatedAws } from '../aws/simulated-aws.ts';
@@ -62,6 +63,9 @@ export function createSimulation(options: SimulationOptions): Simulation {
 
   const enforced = policies(stack);
   if (enforced) aws.authorize = (call) => authorize(enforced, call, aws.contextOf(call));
+  for (const [name, Statement] of Object.entries(enforced?.managed ?? {})) {
+    shippedDocuments(onThisClock(aws.contextOf))[name] = JSON.stringify({ Version: '2012-10-17', Statement });
+  }
 
   const backend: Backend = {
     credentialsFor: (roleName) => aws.credentialsFor({ account: place.account, partition: place.partition, roleName }),

@@ -19,6 +19,8 @@ export interface Policies {
   roleOf(account: string, name: string): Role | undefined;
   /** What the resources of the role's owner are tagged with. */
   ownershipTags: Tags;
+  /** The statements of the policies that every account has, by name. */
+  managed?: Record<string, Statement[]>;
   /** Hears of each grant that a call needed. */
   onUse?(grant: string): void;
 }
