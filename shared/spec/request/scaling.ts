@@ -58,7 +58,7 @@ export const autoScalingGroup = z.strictObject({
 const repairOverride = z.strictObject({
   condition: printableName.describe("The monitoring agent's condition, such as `AcceleratedHardwareReady`."),
   reason: printableName.describe('Its reason, such as `NvidiaXID13Error`.'),
-  waitMinutes: z.int().min(1).describe('How long to wait before the repair.'),
+  waitMinutes: z.int().min(1).describe('How long to wait before the repair: 10 to 120, in steps of 10.'),
   action: z.enum(['Replace', 'Reboot', 'NoAction']).describe('The repair.'),
 });
 

@@ -50,6 +50,14 @@ export const repairThresholdsArePositive: Rule = ({ nodeRepair }) =>
       problem('OutOfRange', `nodeRepair.${name}`, 'EKS takes 1 or more. To stop repairs, set nodeRepair: false.'),
     );
 
+/** The API's model says only "1 or more". The limits are in the EKS User Guide. */
+export const repairWaitsAreEksSteps: Rule = ({ nodeRepair }) =>
+  (typeof nodeRepair === 'object' ? (nodeRepair.overrides ?? []) : []).flatMap(({ waitMinutes }, index) => {
+    if (waitMinutes % 10 === 0 && waitMinutes <= 120) return [];
+    const message = `EKS takes 10 to 120 minutes in steps of 10, not ${waitMinutes}.`;
+    return [problem('OutOfRange', `nodeRepair.overrides[${index}].waitMinutes`, message)];
+  });
+
 export const typesFitTheGroup: Rule = ({ type, instanceTypes }) =>
   instanceTypes.length > MOST_TYPES[type]
     ? [
