@@ -33,6 +33,11 @@ const refused: [object, string][] = [
   [{ iam: { instanceProfile: 'nodes' } }, 'FieldNotApplicable iam.instanceProfile'],
   [{ iam: { role: 'nodes', presets: ['ebs'] } }, 'FieldNotApplicable iam.presets'],
   [{ ...self, nodeRepair: true }, 'FieldNotApplicable nodeRepair'],
+  [{ nodeRepair: { maxUnhealthy: 0 } }, 'OutOfRange nodeRepair.maxUnhealthy'],
+  ...[1, 15, 130].map((waitMinutes): [object, string] => [
+    { nodeRepair: { overrides: [{ condition: 'Ready', reason: 'Any', action: 'Replace', waitMinutes }] } },
+    'OutOfRange nodeRepair.overrides[0].waitMinutes',
+  ]),
   [{ nodeRepair: { maxParallel: 0 } }, 'OutOfRange nodeRepair.maxParallel'],
   [{ metadata: { endpoint: 'disabled' } }, 'MetadataDisabled metadata.endpoint'],
 

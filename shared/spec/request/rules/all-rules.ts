@@ -34,6 +34,7 @@ const RULES: [rule: Rule, ...reliesOn: string[]][] = [
   [groupType.managedGroupCanHoldANode, 'type'],
   [groupType.managedRollsWithinEksLimits, 'type'],
   [groupType.repairThresholdsArePositive],
+  [groupType.repairWaitsAreEksSteps, 'nodeRepair.overrides'],
   [groupType.typesFitTheGroup, 'type'],
   [network.subnetsHaveOneSource],
   [network.sshHasOneKey],
