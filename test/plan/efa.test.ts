@@ -35,7 +35,8 @@ test.each(['fewest-addresses', 'most-bandwidth', 'plain'])('%s fits the cards of
     paginateDescribeInstanceTypes({ client: yard.client(EC2Client) }, {}),
     (page) => page.InstanceTypes,
   );
-  const types = catalogue.filter(({ NetworkInfo }) => NetworkInfo?.EfaSupported);
+  // p6e-gb200 uses only some of its cards, and has a test of its own.
+  const types = catalogue.filter((type) => type.NetworkInfo?.EfaSupported && !type.InstanceType?.startsWith('p6e-'));
   expect(types.length).toBeGreaterThan(250);
 
   const previews = await yard.api.plan(

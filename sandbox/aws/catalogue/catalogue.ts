@@ -1,6 +1,7 @@
 import type { InstanceTypeInfo } from '@aws-sdk/client-ec2';
 import { type Having, own, type Table } from '../state/wire.ts';
 import packed from './instance-types.json' with { type: 'json' };
+import { PUBLISHED } from './published.ts';
 
 export type InstanceType = Having<
   InstanceTypeInfo,
@@ -18,10 +19,10 @@ export interface PackedCatalogue {
 
 const { parts, types } = packed as PackedCatalogue;
 
-export const instanceTypeNames = (): string[] => Object.keys(types);
+export const instanceTypeNames = (): string[] => [...new Set([...Object.keys(types), ...Object.keys(PUBLISHED)])];
 
 /** As `DescribeInstanceTypes` gives it. Its members are shared, and must not be changed. */
 export function instanceTypeOf(name: string): InstanceType | undefined {
   const places = own(types, name);
-  return places && Object.assign({ InstanceType: name }, ...places.map((place) => parts[place]));
+  return places ? Object.assign({ InstanceType: name }, ...places.map((place) => parts[place])) : own(PUBLISHED, name);
 }
