@@ -1,6 +1,7 @@
 import type {
   AvailabilityZone,
   Image,
+  InstanceMetadataDefaultsResponse,
   InstanceTypeInfo,
   LaunchTemplateVersion,
   PlacementGroup,
@@ -62,7 +63,7 @@ export interface IdentityFacts {
   accessEntry?: Lookup<AccessEntry>;
 }
 
-/** What the request refers to, each under the id or name that the request uses. */
+/** What the request, its image and the account's defaults refer to, each under the id or name that they use. */
 export interface ReferenceFacts {
   securityGroups: Record<string, Lookup<SecurityGroup>>;
   snapshots: Record<string, Lookup<Snapshot>>;
@@ -73,6 +74,20 @@ export interface ReferenceFacts {
   placementZone?: string;
   /** Read only when it is named, or a volume has a KMS key. */
   autoScalingRole?: Lookup<Role>;
+}
+
+/** The account's EC2 settings for the region. The last two are read only when the request could clash with them. */
+export interface AccountDefaults {
+  ebsKey?: Lookup<string>;
+  encryptsVolumes?: Lookup<boolean>;
+  metadata?: Lookup<InstanceMetadataDefaultsResponse>;
+}
+
+/** The boundary of the role that the pipeline creates, and the policies to hold against it. Each is JSON. */
+export interface BoundaryFacts {
+  arn: string;
+  document: Lookup<string>;
+  policies: Record<string, Lookup<string>>;
 }
 
 /** In vCPUs. `used` includes the group's own instances. */
@@ -87,6 +102,8 @@ export interface Facts {
   /** By the key of the image query. A pinned image is not among them. */
   images: Record<string, ImageFacts>;
   identity: IdentityFacts;
+  boundary?: BoundaryFacts;
+  defaults: AccountDefaults;
   references: ReferenceFacts;
   /** By quota code. Empty when the group has nothing to launch. */
   quotas: Record<string, QuotaFacts>;

@@ -3,7 +3,7 @@ import { createYard, group } from '../support/yard.ts';
 import { ACCOUNT, codesOf, planned, ready } from './support.ts';
 
 const MINE = `arn:aws:iam::${ACCOUNT}:policy/mine`;
-const request = { iam: { permissionsBoundary: MINE, presets: ['autoScaler'] } };
+const request = { iam: { permissionsBoundary: MINE, presets: ['autoScaler'] }, metadata: { hopLimit: 2 } };
 
 test("a boundary that the account lists takes the installation's place, and can give it back", async () => {
   const yard = await createYard({ memberParameters: { OtherBoundaries: MINE } });

@@ -1,8 +1,9 @@
 import { fail } from '../aws-error.ts';
 import type { Context } from '../context.ts';
 import { findKey, mayUseKey } from '../kms.ts';
-import type { Image, TemplateData } from '../state/compute.ts';
+import type { Image, Snapshot, TemplateData } from '../state/compute.ts';
 import { own } from '../state/wire.ts';
+import { defaultsOf } from './account-defaults.ts';
 import { SNAPSHOTS } from './images.ts';
 import { get } from './kind.ts';
 
@@ -39,13 +40,22 @@ function checkLimits({ DeviceName, VolumeType = 'gp2', VolumeSize = 0, Iops, Thr
   if (!isWithin(Throughput, limits.throughput) || (Throughput ?? 0) > (Iops ?? baseline) / 4) refuse('throughput');
 }
 
-function checkKey(context: Context, { KmsKeyId, Encrypted }: Disk, launcherArn: string): void {
-  if (!KmsKeyId) return;
-  if (!Encrypted)
+/** Without a key of its own, a volume keeps that of an own snapshot, or else takes the account's default. */
+function keysOf(context: Context, { KmsKeyId, Encrypted }: Disk, source: Snapshot | undefined): string[] {
+  if (KmsKeyId && !Encrypted)
     fail('InvalidParameterDependency', 'The parameter KmsKeyId requires the parameter Encrypted to be set.');
-  const key = findKey(context, KmsKeyId);
-  if (key?.KeyState !== 'Enabled' || !mayUseKey(key, launcherArn)) {
-    fail('Client.InternalError', 'Client.InternalError: Client error on launch.');
+  const defaults = defaultsOf(context);
+  const sourceKey = source?.Encrypted ? source.KmsKeyId : undefined;
+  const inherited = source?.OwnerId === context.account.id ? sourceKey : undefined;
+  const isEncrypted = Encrypted || sourceKey || defaults.EbsEncryptionByDefault;
+  return [sourceKey ?? [], isEncrypted ? (KmsKeyId ?? inherited ?? defaults.KmsKeyId) : []].flat();
+}
+
+function checkKeys(context: Context, references: string[], launcherArn: string): void {
+  for (const key of references.map((reference) => findKey(context, reference))) {
+    if (key?.KeyState !== 'Enabled' || !mayUseKey(key, launcherArn)) {
+      fail('Client.InternalError', 'Client.InternalError: Client error on launch.');
+    }
   }
 }
 
@@ -71,7 +81,9 @@ export function disksOf(context: Context, image: Image, data: TemplateData, laun
       );
     }
     checkLimits(disk);
-    checkKey(context, disk, launcherArn);
+    const ofImage = image.BlockDeviceMappings?.find((mapping) => mapping.DeviceName === DeviceName)?.Ebs;
+    const source = own(context.region.snapshots, Ebs.SnapshotId ?? ofImage?.SnapshotId);
+    checkKeys(context, keysOf(context, disk, source), launcherArn);
     disks.set(DeviceName, disk);
   }
   return [...disks.values()];

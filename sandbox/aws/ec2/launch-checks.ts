@@ -5,6 +5,7 @@ import { findUsableProfile } from '../iam/entities.ts';
 import type { Image, PlacementGroup, ReservationRequest, TemplateData } from '../state/compute.ts';
 import type { InstanceProfile } from '../state/identity.ts';
 import type { SecurityGroup, Subnet, Tag } from '../state/network.ts';
+import { defaultsOf } from './account-defaults.ts';
 import { type Disk, disksOf } from './disks.ts';
 import { IMAGES } from './images.ts';
 import { type InterfaceRequest, layoutOf } from './interface-layout.ts';
@@ -117,10 +118,28 @@ function groupsFor(
   return groups;
 }
 
-function tagsOf({ data, tags: groupTags }: Launch): Tag[] {
+function checkImposedSettings(context: Context, type: InstanceType, { data, subnet }: Launch): void {
+  const { HttpTokensEnforced, HttpTokens } = defaultsOf(context).AccountLevel;
+  if (HttpTokensEnforced === 'enabled' && (data.MetadataOptions?.HttpTokens ?? HttpTokens) === 'optional') {
+    fail(
+      'UnsupportedOperation',
+      'The requested configuration is currently not supported. The account enforces IMDSv2.',
+    );
+  }
+  const mustEncrypt = context.region.vpcs[subnet.VpcId]?.EncryptionControl?.Mode === 'enforce';
+  if (mustEncrypt && type.NetworkInfo.EncryptionInTransitSupported === false) {
+    fail(
+      'Unsupported',
+      'The requested configuration is currently not supported. The VPC enforces encryption in transit.',
+    );
+  }
+}
+
+function tagsOf(context: Context, { data, tags: groupTags }: Launch): Tag[] {
   const tags = addTags(tagsFor(data, 'instance'), groupTags);
-  const unfit =
-    data.MetadataOptions?.InstanceMetadataTags === 'enabled' && tags.find(({ Key = '' }) => /[/ ]/.test(Key));
+  const inMetadata =
+    data.MetadataOptions?.InstanceMetadataTags ?? defaultsOf(context).AccountLevel.InstanceMetadataTags;
+  const unfit = inMetadata === 'enabled' && tags.find(({ Key = '' }) => /[/ ]/.test(Key));
   if (unfit) fail('InvalidParameterValue', `'${unfit.Key}' is not a valid tag key with tags in instance metadata.`);
   return tags;
 }
@@ -131,6 +150,7 @@ export function checkLaunch(context: Context, launch: Launch): Parts {
   const failure = conditionOf(context, 'launchFailure');
   if (failure) fail('LaunchFailure', failure);
   const type = typeFor(context, launch);
+  checkImposedSettings(context, type, launch);
   const image = imageFor(context, type, data);
   if (data.KeyName) getByName(context, KEY_PAIRS, data.KeyName);
   const profile = data.IamInstanceProfile && findUsableProfile(context, data.IamInstanceProfile);
@@ -148,7 +168,7 @@ export function checkLaunch(context: Context, launch: Launch): Parts {
     interfaces,
     profile,
     disks: disksOf(context, image, data, launch.launcherArn),
-    tags: tagsOf(launch),
+    tags: tagsOf(context, launch),
     placementGroup: placementGroupFor(context, type, launch),
   };
 }

@@ -19,8 +19,8 @@ const placeSchema = z.object({
 
 const DEFAULT_REGION = 'us-east-1';
 
-/** The AWS CLI prints these beside the lists. */
-const PAGING_KEYS = ['NextToken', 'nextToken', 'IsTruncated', 'Marker'];
+/** The AWS CLI prints these beside the facts. */
+const IDLE_KEYS = ['NextToken', 'nextToken', 'IsTruncated', 'Marker', 'SseType'];
 const CONDITION_KEYS = Object.keys(conditionsSchema.shape);
 const OWN_KEYS = ['account', 'region', 'timings', ...CONDITION_KEYS];
 
@@ -35,7 +35,7 @@ function readConditions(entry: Record<string, unknown>, path: string, now: numbe
 
 function refuseUnknownKeys(entry: object, kinds: Table<WorldKind>, path: string): void {
   const known = [...OWN_KEYS, ...Object.keys(kinds)];
-  const unknown = Object.keys(entry).find((key) => !known.includes(key) && !PAGING_KEYS.includes(key));
+  const unknown = Object.keys(entry).find((key) => !known.includes(key) && !IDLE_KEYS.includes(key));
   if (unknown === undefined) return;
   const meant = slipFor(unknown, known);
   const advice = meant ? `Did you mean ${meant}?` : `A world takes ${known.join(', ')}.`;

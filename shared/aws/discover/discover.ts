@@ -9,6 +9,8 @@ import { cached } from '../cache.ts';
 import type { Aws } from '../clients.ts';
 import { unlessMissing } from '../errors.ts';
 import { discoverReservations } from '../reservations/discover.ts';
+import { discoverAccountDefaults } from './account-defaults.ts';
+import { discoverBoundary } from './boundary.ts';
 import { discoverIdentity } from './identity.ts';
 import { discoverImages } from './images.ts';
 import { LIFETIMES } from './lookup.ts';
@@ -21,6 +23,7 @@ const UNREAD: Omit<Facts, 'machines'> = {
   network: { zones: [], subnets: [], routeTables: [] },
   images: {},
   identity: {},
+  defaults: {},
   references: { securityGroups: {}, snapshots: {}, keys: {} },
   quotas: {},
   reservations: { reservations: [], occupied: {} },
@@ -37,7 +40,8 @@ const describeCluster = (aws: Aws, name: string): Promise<Cluster | undefined> =
 export async function discover(aws: Aws, request: Spec, context: PlanContext): Promise<Facts> {
   if (regionIsReachable(request, context).length > 0) return { ...UNREAD, machines: NO_MACHINES };
   const baseTemplate = await discoverBaseTemplate(aws, request, context.pins);
-  const spec = withBaseChoices(request, baseDataOf(baseTemplate));
+  const base = baseDataOf(baseTemplate);
+  const spec = withBaseChoices(request, base);
   const [cluster, machines] = await Promise.all([
     spec.kubeadm ? undefined : describeCluster(aws, spec.cluster.name),
     discoverMachines(aws, spec, context.pins),
@@ -47,13 +51,27 @@ export async function discover(aws: Aws, request: Spec, context: PlanContext): P
   // A vended account is asked again and again until its cluster exists.
   if (version === undefined) return { cluster, baseTemplate, machines, ...UNREAD };
 
-  const [network, images, identity, references, quotas, reservations] = await Promise.all([
+  const [network, images, identity, boundary, defaults, quotas, reservations] = await Promise.all([
     discoverNetwork(aws, spec, cluster),
     discoverImages(aws, spec, { machines, version, context }),
     discoverIdentity(aws, spec, cluster),
-    discoverReferences(aws, spec),
+    discoverBoundary(aws, spec, context),
+    discoverAccountDefaults(aws, spec, base),
     discoverQuotas(aws, spec, machines, context),
     discoverReservations(aws, spec, context),
   ]);
-  return { cluster, baseTemplate, machines, network, images, identity, references, quotas, reservations };
+  const references = await discoverReferences(aws, spec, { base, images, defaults });
+  return {
+    cluster,
+    baseTemplate,
+    machines,
+    network,
+    images,
+    identity,
+    boundary,
+    defaults,
+    references,
+    quotas,
+    reservations,
+  };
 }

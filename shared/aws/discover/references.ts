@@ -7,10 +7,12 @@ import {
   EC2Client,
   type PlacementGroup,
   paginateDescribeInstances,
+  type ResponseLaunchTemplateData,
 } from '@aws-sdk/client-ec2';
 import { baseVersion } from '../../plan/base-template.ts';
 import { type Facts, found, type Lookup, type ReferenceFacts } from '../../plan/facts.ts';
 import { isPlacementGroupId } from '../../plan/network/placement.ts';
+import { isAwsEbsKey } from '../../plan/template/volume-keys.ts';
 import type { Pins } from '../../plan/types.ts';
 import type { Spec } from '../../spec/request/node-group.ts';
 import type { Aws } from '../clients.ts';
@@ -69,22 +71,44 @@ export async function discoverBaseTemplate(aws: Aws, spec: Spec, pins: Pins): Pr
   });
 }
 
-export async function discoverReferences(aws: Aws, spec: Spec): Promise<ReferenceFacts> {
-  const { network, ssh, placement, autoScalingGroup } = spec;
-  const volumes = [spec.volumes.root ?? {}, ...(spec.volumes.data ?? [])];
-  const groupIds = [...(network.securityGroups ?? []), ...(ssh?.sourceSecurityGroups ?? [])];
-  const snapshotIds = volumes.flatMap((volume) => volume.snapshot ?? []);
-  const keyIds = volumes.flatMap((volume) => volume.kmsKey ?? []);
-  const role = autoScalingGroup.serviceLinkedRole ?? (keyIds.length > 0 ? 'AWSServiceRoleForAutoScaling' : undefined);
+type DiskSources = Pick<Facts, 'images' | 'defaults'> & { base: ResponseLaunchTemplateData };
 
-  const [securityGroups, snapshots, keys, pair, group, autoScalingRole] = await Promise.all([
+/** The snapshots that volumes start from, and every key that one of those volumes may be encrypted with. */
+async function discoverDisks(aws: Aws, { volumes }: Spec, { base, images, defaults }: DiskSources) {
+  const requested = [volumes.root ?? {}, ...(volumes.data ?? [])];
+  const ofBase = base.BlockDeviceMappings?.flatMap(({ Ebs }) => Ebs ?? []) ?? [];
+  const ofImages = Object.values(images).flatMap((answer) => found(answer)?.image.BlockDeviceMappings ?? []);
+  const snapshotIds = [
+    ...requested.map((volume) => volume.snapshot),
+    ...ofBase.map(({ SnapshotId }) => SnapshotId),
+    ...ofImages.map(({ Ebs }) => (Ebs?.Encrypted ? Ebs.SnapshotId : undefined)),
+  ].filter((id) => id !== undefined);
+  const snapshots = await forEachKey(snapshotIds, (id) => snapshot(aws, id));
+
+  const keyIds = [
+    ...requested.map(({ kmsKey }) => kmsKey),
+    ...ofBase.map(({ KmsKeyId }) => KmsKeyId),
+    ...Object.values(snapshots).map((answer) => found(answer)?.KmsKeyId),
+    found(defaults.ebsKey),
+  ].flatMap((id) => (id && !isAwsEbsKey(id) ? id : []));
+  return { snapshots, keys: await forEachKey(keyIds, (id) => discoverKey(aws, id)) };
+}
+
+export async function discoverReferences(aws: Aws, spec: Spec, sources: DiskSources): Promise<ReferenceFacts> {
+  const { network, ssh, placement, autoScalingGroup } = spec;
+  const groupIds = [...(network.securityGroups ?? []), ...(ssh?.sourceSecurityGroups ?? [])];
+  const [securityGroups, disks, pair, group] = await Promise.all([
     forEachKey(groupIds, (id) => securityGroup(aws, id)),
-    forEachKey(snapshotIds, (id) => snapshot(aws, id)),
-    forEachKey(keyIds, (id) => discoverKey(aws, id)),
+    discoverDisks(aws, spec, sources),
     ssh?.keyName ? keyPair(aws, ssh.keyName) : undefined,
     placement.group ? placementGroup(aws, placement.group) : undefined,
-    role ? lookUpRole(aws, role) : undefined,
   ]);
-  const placementZone = await zoneOfGroup(aws, found(group));
-  return { securityGroups, snapshots, keys, keyPair: pair, placementGroup: group, placementZone, autoScalingRole };
+
+  const usesKeys = Object.keys(disks.keys).length > 0;
+  const role = autoScalingGroup.serviceLinkedRole ?? (usesKeys ? 'AWSServiceRoleForAutoScaling' : undefined);
+  const [autoScalingRole, placementZone] = await Promise.all([
+    role ? lookUpRole(aws, role) : undefined,
+    zoneOfGroup(aws, found(group)),
+  ]);
+  return { securityGroups, ...disks, keyPair: pair, placementGroup: group, placementZone, autoScalingRole };
 }

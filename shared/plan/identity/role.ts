@@ -16,7 +16,7 @@ export function rolePathOf({ spec: { iam }, context }: Draft): string {
 }
 
 /** A name stands for one of AWS's own policies. */
-const policyArn = (arn: string, policy: string): string =>
+export const policyArn = (arn: string, policy: string): string =>
   policy.startsWith('arn:') ? policy : `${arn}:iam::aws:policy/${policy}`;
 
 /** What a node needs to join: AWS's policies by name, and statements of our own by the name of their policy. */

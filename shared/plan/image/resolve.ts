@@ -19,6 +19,8 @@ export interface NodeImage {
   isNew: boolean;
   /** The family that a new image looks like, whatever the request says. */
   apparentFamily?: ImageFamily;
+  /** Unset for a pinned image, which is not looked up again. */
+  described?: Image;
 }
 
 const LAST_AL2_MINOR = 32;
@@ -43,7 +45,7 @@ function whyNotFound(spec: Spec, { source }: ImageQuery, denied: boolean): Probl
   return problem(
     'ImageNotFound',
     imagePath(spec),
-    `Cannot find ${describe(source)} in ${spec.cluster.region}. ${advice}`,
+    `Cannot find ${describe(source)} in ${spec.cluster.region}. ${advice} An account's Allowed AMIs setting can hide an image too.`,
   );
 }
 
@@ -104,5 +106,6 @@ export function resolveImage(spec: Spec, query: ImageQuery, facts: Facts, cluste
     amiType,
     isNew: true,
     apparentFamily,
+    described: image,
   };
 }

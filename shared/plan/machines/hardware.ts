@@ -11,6 +11,12 @@ export const vcpusOf = (type: InstanceTypeInfo): number => type.VCpuInfo?.Defaul
 export const architectureOf = (type: InstanceTypeInfo): Architecture | undefined =>
   (['x86_64', 'arm64'] as const).find((name) => type.ProcessorInfo?.SupportedArchitectures?.includes(name));
 
+/** The first Graviton. Amazon Linux 2023 is built for ARMv8.2, which came with the second, and panics on it. */
+export const isFirstGraviton = (type: InstanceTypeInfo): boolean => nameOf(type).startsWith('a1.');
+
+export const isSoldOnDemand = ({ SupportedUsageClasses }: InstanceTypeInfo): boolean =>
+  SupportedUsageClasses?.includes('on-demand') ?? true;
+
 const sum = (counts: (number | undefined)[]): number => counts.reduce<number>((total, one) => total + (one ?? 0), 0);
 
 /** A share of a GPU has a `Count` of 0, and the device plugin advertises it as one. */
@@ -24,6 +30,12 @@ export function neuronDevicesOf({ NeuronInfo, InferenceAcceleratorInfo }: Instan
   const inferentia = InferenceAcceleratorInfo?.Accelerators?.filter(({ Manufacturer }) => Manufacturer === 'AWS');
   return sum((NeuronInfo?.NeuronDevices ?? inferentia ?? []).map(({ Count }) => Count));
 }
+
+export const hasOtherAccelerator = (type: InstanceTypeInfo): boolean =>
+  nvidiaGpusOf(type) + neuronDevicesOf(type) === 0 &&
+  Boolean(
+    type.GpuInfo ?? type.NeuronInfo ?? type.InferenceAcceleratorInfo ?? type.FpgaInfo ?? type.MediaAcceleratorInfo,
+  );
 
 export function acceleratorOf(type: InstanceTypeInfo): Accelerator {
   if (nvidiaGpusOf(type) > 0) return 'nvidia';

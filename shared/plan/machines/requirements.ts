@@ -3,6 +3,9 @@ import { matchesAny } from '../../spec/operator-config/pattern.ts';
 import type { Spec } from '../../spec/request/node-group.ts';
 import {
   architectureOf,
+  hasOtherAccelerator,
+  isFirstGraviton,
+  isSoldOnDemand,
   localDisksOf,
   nameOf,
   neuronDevicesOf,
@@ -10,12 +13,6 @@ import {
   takesPlacement,
   vcpusOf,
 } from './hardware.ts';
-
-const hasOtherAccelerator = (type: InstanceTypeInfo): boolean =>
-  nvidiaGpusOf(type) + neuronDevicesOf(type) === 0 &&
-  Boolean(
-    type.GpuInfo ?? type.NeuronInfo ?? type.InferenceAcceleratorInfo ?? type.FpgaInfo ?? type.MediaAcceleratorInfo,
-  );
 
 /** Counts are exact, because Cluster Autoscaler takes every node of a group to be like the first. */
 function meetsRequirements(spec: Spec, type: InstanceTypeInfo): boolean {
@@ -61,6 +58,13 @@ export const needsOf = (spec: Spec): string[] => Object.keys(NEEDS).filter((name
 const servesRequest = (spec: Spec, type: InstanceTypeInfo): boolean =>
   Object.values(NEEDS).every(([asked, met]) => !asked(spec) || met(type));
 
+/** Not among the needs above, because pins hold their names. */
+function canRun({ image, capacity }: Spec, type: InstanceTypeInfo): boolean {
+  const isReserved = capacity.reservation ?? capacity.resourceGroup ?? capacity.pool;
+  const canBoot = !isFirstGraviton(type) || (image.family ?? 'al2023') !== 'al2023';
+  return canBoot && Boolean(isSoldOnDemand(type) || capacity.spot || isReserved);
+}
+
 /** Small, current and plain first: On-Demand launches go down the list, and extras such as `d` and `n` cost more. */
 const plainFirst = (a: InstanceTypeInfo, b: InstanceTypeInfo): number =>
   vcpusOf(a) - vcpusOf(b) ||
@@ -74,7 +78,7 @@ const plainFirst = (a: InstanceTypeInfo, b: InstanceTypeInfo): number =>
 export function typesForRequirements(spec: Spec, catalogue: InstanceTypeInfo[]): InstanceTypeInfo[] {
   const fitting = catalogue
     .filter((type) => type.Hypervisor === 'nitro')
-    .filter((type) => meetsRequirements(spec, type) && servesRequest(spec, type))
+    .filter((type) => meetsRequirements(spec, type) && servesRequest(spec, type) && canRun(spec, type))
     .sort(plainFirst);
   const steady = fitting.filter((type) => !type.BurstablePerformanceSupported);
   return steady.length > 0 ? steady : fitting;

@@ -2,7 +2,7 @@ import type { Spec } from '../../spec/request/node-group.ts';
 import type { Facts } from '../facts.ts';
 import { isOffered } from '../machines/type-choices.ts';
 import type { Option } from './fallback.ts';
-import { type NodeSubnet, preferring } from './subnets.ts';
+import { meantForNodes, type NodeSubnet, preferring, selectsSubnets } from './subnets.ts';
 import { namedZones, type Zone } from './zones.ts';
 
 export interface Field {
@@ -30,6 +30,13 @@ function bestFirst({ allowed, favoured }: Field, zones: Zone[]): Zone[] {
   return zones.toSorted((a, b) => rank(a) - rank(b) || room(b) - room(a));
 }
 
+/** A zone is not filled with a database's or the control plane's subnet, unless the group has a reason to be there. */
+function withNodeSubnets({ spec, allowed, favoured }: Field, zones: Zone[]): Zone[] {
+  if (selectsSubnets(spec)) return zones;
+  const meant = meantForNodes(allowed.filter(({ zoneId }) => zones.some(({ id }) => id === zoneId)));
+  return zones.filter(({ id }) => favoured.includes(id) || meant.some(({ zoneId }) => zoneId === id));
+}
+
 /** The sets of zones that these types may use, in order. */
 function zoneSets(field: Field, types: string[]): Zone[][] {
   const { spec, facts } = field;
@@ -38,7 +45,10 @@ function zoneSets(field: Field, types: string[]): Zone[][] {
   if (spec.zones?.length) return [field.zones, ...named];
 
   const offering = preferring(field.zones, ({ name }) => types.some((type) => isOffered(facts.machines, type, name)));
-  const usable = preferring(offering, (zone) => offersAll(field, types, zone));
+  const usable = withNodeSubnets(
+    field,
+    preferring(offering, (zone) => offersAll(field, types, zone)),
+  );
   if (!field.needsOneZone) return [usable];
   const singles = bestFirst(field, usable).map((zone) => [zone]);
   // A request that names no zone allows them all, unless its fallback lists some.

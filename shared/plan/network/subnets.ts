@@ -1,6 +1,6 @@
 import type { Subnet } from '@aws-sdk/client-ec2';
 import type { Spec } from '../../spec/request/node-group.ts';
-import { tagMap } from '../../spec/tags.ts';
+import { type Tags, tagMap } from '../../spec/tags.ts';
 import { clusterTagKey } from '../cluster.ts';
 import type { Facts } from '../facts.ts';
 import { type WayOut, wayOut } from './routes.ts';
@@ -12,19 +12,32 @@ export interface NodeSubnet {
   free: number;
   wayOut: WayOut;
   isPublic: boolean;
-  /** The cluster lists it, or it is tagged for Kubernetes. Other subnets may be meant for databases or pods. */
+  /** The cluster lists it, or it is tagged for this or for any cluster. Others may be meant for databases or pods. */
   forKubernetes: boolean;
+  /** So small that it is meant for the control plane's or a load balancer's few interfaces. */
+  isTiny: boolean;
   /** In a Local Zone, in a Wavelength Zone or on an Outpost. */
   atEdge: boolean;
   facts: Subnet;
 }
 
+const TINY_PREFIX_LENGTH = 27;
+
+const ROLE_TAGS = ['kubernetes.io/role/internal-elb', 'kubernetes.io/role/elb'];
+
+function isTaggedFor(spec: Spec, tags: Tags): boolean {
+  if (clusterTagKey(spec) in tags || tags['karpenter.sh/discovery'] === spec.cluster.name) return true;
+  const isAnothers = Object.keys(tags).some((key) => key.startsWith('kubernetes.io/cluster/'));
+  return !isAnothers && ROLE_TAGS.some((key) => key in tags);
+}
+
 export function nodeSubnets(spec: Spec, { network, cluster }: Pick<Facts, 'network' | 'cluster'>): NodeSubnet[] {
-  const roleTags = [clusterTagKey(spec), 'kubernetes.io/role/internal-elb', 'kubernetes.io/role/elb'];
   const describe = (subnet: Subnet): NodeSubnet => {
-    const { SubnetId: id = '', AvailabilityZone: zone = '', Tags = [] } = subnet;
+    const { SubnetId: id = '', AvailabilityZone: zone = '', CidrBlock } = subnet;
     const way = wayOut(subnet, network.routeTables);
     const { ZoneType = 'availability-zone', ZoneId } = network.zones.find(({ ZoneName }) => ZoneName === zone) ?? {};
+    const tags = tagMap(subnet.Tags);
+    const isForPods = 'kubernetes.io/role/cni' in tags && !ROLE_TAGS.some((key) => key in tags);
     const isListed = cluster?.resourcesVpcConfig?.subnetIds?.includes(id) ?? false;
     return {
       id,
@@ -33,7 +46,8 @@ export function nodeSubnets(spec: Spec, { network, cluster }: Pick<Facts, 'netwo
       free: subnet.AvailableIpAddressCount ?? Number.MAX_SAFE_INTEGER,
       wayOut: way,
       isPublic: way === 'unknown' ? subnet.MapPublicIpOnLaunch === true : way === 'gateway',
-      forKubernetes: isListed || Tags.some(({ Key = '' }) => roleTags.includes(Key)),
+      forKubernetes: isListed || (isTaggedFor(spec, tags) && !isForPods),
+      isTiny: Number(CidrBlock?.split('/')[1]) >= TINY_PREFIX_LENGTH,
       atEdge: ZoneType !== 'availability-zone' || Boolean(subnet.OutpostArn),
       facts: subnet,
     };
@@ -66,6 +80,15 @@ export function allowedSubnets(spec: Spec, subnets: NodeSubnet[]): NodeSubnet[] 
 
 export const selectsSubnets = ({ network }: Spec): boolean => Boolean(network.subnets?.length || network.subnetTags);
 
+/** The best guess at which subnets are for nodes, where the request does not say. */
+export function meantForNodes(subnets: NodeSubnet[]): NodeSubnet[] {
+  const routed = preferring(subnets, (subnet) => subnet.wayOut !== 'none');
+  return preferring(
+    preferring(routed, ({ forKubernetes }) => forKubernetes),
+    ({ isTiny }) => !isTiny,
+  );
+}
+
 /** Of one zone's allowed subnets, those to launch into. Earlier choices stay, whatever has appeared since. */
 export function subnetsInZone(
   spec: Spec,
@@ -74,8 +97,7 @@ export function subnetsInZone(
 ): NodeSubnet[] {
   let subnets = preferring(allowed, ({ id }) => kept.includes(id));
   if (!selectsSubnets(spec) && !subnets.some(({ id }) => kept.includes(id))) {
-    subnets = preferring(subnets, (subnet) => subnet.wayOut !== 'none');
-    subnets = preferring(subnets, ({ forKubernetes }) => forKubernetes);
+    subnets = meantForNodes(subnets);
   }
   if (!spec.efa) return subnets;
   const reachable = preferring(

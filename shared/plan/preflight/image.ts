@@ -1,8 +1,9 @@
 import { problem, warning } from '../../spec/problem.ts';
+import type { ImagedDraft } from '../draft.ts';
 import { imagePath } from '../image/resolve.ts';
 import { minorOf, namesOwnImage } from '../image/variant.ts';
-import { acceleratorOf, architectureOf, nameOf } from '../machines/hardware.ts';
-import type { PlanRule } from './rule.ts';
+import { acceleratorOf, architectureOf, hasOtherAccelerator, isFirstGraviton, nameOf } from '../machines/hardware.ts';
+import { eachType, launchBlocker, type PlanRule } from './rule.ts';
 
 const imageFitsTheTypes: PlanRule = ({ spec, image: { pin }, types: [type = {}] }) => {
   const wanted = architectureOf(type);
@@ -10,6 +11,31 @@ const imageFitsTheTypes: PlanRule = ({ spec, image: { pin }, types: [type = {}] 
   const message = `The image ${pin.id} is for ${pin.architecture}, but ${nameOf(type)} is ${wanted}. Choose an ${wanted} image, or another type.`;
   return [problem('ImageArchitectureMismatch', imagePath(spec), message)];
 };
+
+const imageBootsOnTheTypes: PlanRule = (draft) => {
+  const { image, context } = draft;
+  const mode = image.described?.BootMode;
+  const isAsBefore = !image.isNew && `${context.pins.instanceTypes?.names}` === `${draft.site.typeNames}`;
+  const complain = (type: ImagedDraft['types'][number]) => {
+    if (image.family === 'al2023' && isFirstGraviton(type)) {
+      return 'has the first Graviton processor, on which Amazon Linux 2023 does not boot. Use a later one, such as m6g.';
+    }
+    const modes: string[] = type.SupportedBootModes ?? [];
+    const fits = !mode || mode === 'uefi-preferred' || modes.length === 0 || modes.includes(mode);
+    return !fits && `boots by ${modes.join(' or ')}, and the image ${image.pin.id} by ${mode} alone.`;
+  };
+  return eachType(draft, 'ImageCannotBoot', complain, launchBlocker(draft, { isAsBefore }));
+};
+
+const FIRST_ULTRASERVER_MINOR = 33;
+
+const ultraServersAreSupported: PlanRule = (draft) =>
+  eachType(draft, 'VersionTooOld', (type) => {
+    const isTooOld = !draft.spec.kubeadm && minorOf(draft.image.pin.kubernetesVersion) < FIRST_ULTRASERVER_MINOR;
+    return (
+      isTooOld && nameOf(type).startsWith('p6e-') && `needs Kubernetes 1.${FIRST_ULTRASERVER_MINOR} or later on EKS.`
+    );
+  });
 
 /** Each family ignores the others' user data. Only Windows is more than a guess from the image's name. */
 const imageIsOfItsFamily: PlanRule = ({ image: { family, apparentFamily, pin } }) => {
@@ -19,10 +45,12 @@ const imageIsOfItsFamily: PlanRule = ({ image: { family, apparentFamily, pin } }
 };
 
 const stockImageHasDrivers: PlanRule = ({ spec, image: { family, pin }, types }) => {
-  const type = types.find((one) => acceleratorOf(one) !== 'standard');
   const lacksDrivers = ['ubuntu', 'windows'].includes(family) || (family === 'al2' && pin.architecture === 'arm64');
-  if (!type || !lacksDrivers || namesOwnImage(spec.image)) return [];
-  const message = `The stock ${family} image has no driver for the accelerators of ${nameOf(type)}. Install one, or use al2023.`;
+  const other = types.find(hasOtherAccelerator);
+  const type = other ?? types.find((one) => lacksDrivers && acceleratorOf(one) !== 'standard');
+  if (!type || namesOwnImage(spec.image)) return [];
+  const advice = other ? 'Install one, or name an image that has it.' : 'Install one, or use al2023.';
+  const message = `The stock ${family} image has no driver for the accelerators of ${nameOf(type)}. ${advice}`;
   return [warning('ImageLacksDrivers', 'image.family', message)];
 };
 
@@ -84,6 +112,8 @@ const managedGroupsNeverGoBack: PlanRule = ({ spec, image, context }, { units })
 
 export const imageRules: PlanRule[] = [
   imageFitsTheTypes,
+  imageBootsOnTheTypes,
+  ultraServersAreSupported,
   imageIsOfItsFamily,
   stockImageHasDrivers,
   windowsCanRunHere,

@@ -1,7 +1,8 @@
 import { type Problem, problem, warning } from '../../spec/problem.ts';
-import type { Draft } from '../draft.ts';
+import type { Draft, ImagedDraft } from '../draft.ts';
 import { found, type KeyFacts } from '../facts.ts';
-import { mustExist, type Rule, unchecked } from './rule.ts';
+import { isAwsEbsKey, type KeyUse, keyUses } from '../template/volume-keys.ts';
+import { launchBlocker, mustExist, type PlanRule, unchecked } from './rule.ts';
 
 type OneOrMany<T> = T | T[];
 
@@ -77,11 +78,35 @@ function keyProblems(draft: Draft, reference: string, path: string): Problem[] {
   return key.KeyManager === 'AWS' ? [] : accessProblems(draft, facts, reference, path);
 }
 
-export const keysAreUsable: Rule = (draft) => {
-  const { root, data = [] } = draft.spec.volumes;
-  const uses = [
-    { key: root?.kmsKey, path: 'volumes.root.kmsKey' },
-    ...data.map(({ kmsKey }, index) => ({ key: kmsKey, path: `volumes.data[${index}].kmsKey` })),
-  ];
-  return uses.flatMap(({ key, path }) => (key ? keyProblems(draft, key, path) : []));
+function defaultKeyProblems(draft: ImagedDraft, { key, path }: KeyUse): Problem[] {
+  if (draft.facts.defaults.ebsKey === 'unchecked') {
+    return [unchecked('volumes', "the account's default EBS key", 'ec2:GetEbsDefaultKmsKeyId')];
+  }
+  const { image } = draft;
+  // A pinned image of the user's is not looked up again, and may bring a key of its own.
+  const report = launchBlocker(draft, { certain: image.isNew || Boolean(image.pin.release), isAsBefore: true });
+  const way = `It is the account's default EBS key. To do without it, set kmsKey on each volume, such as to alias/aws/ebs.`;
+  return (key ? keyProblems(draft, key, path) : []).map(({ severity, code, message }) =>
+    (severity === 'error' ? report : warning)(code, path, `${message} ${way}`),
+  );
+}
+
+function snapshotKeyProblems(draft: Draft, { key, path }: KeyUse): Problem[] {
+  const origin = `The ${path === 'image' ? 'image' : 'snapshot'} is encrypted`;
+  if (!key) {
+    const message = `${origin}, and its key does not show here. Nodes launch only if that key has a grant for ${autoScalingRoleArn(draft)}.`;
+    return [warning('SnapshotKeyUnknown', path, message)];
+  }
+  return keyProblems(draft, key, path).map((one) => ({ ...one, message: `${one.message} ${origin} with that key.` }));
+}
+
+const BY_ORIGIN: Record<KeyUse['origin'], (draft: ImagedDraft, use: KeyUse) => Problem[]> = {
+  named: (draft, { key = '', path }) => keyProblems(draft, key, path),
+  'account-default': defaultKeyProblems,
+  snapshot: snapshotKeyProblems,
 };
+
+export const keysAreUsable: PlanRule = (draft) =>
+  keyUses(draft)
+    .filter(({ key = '' }) => !isAwsEbsKey(key))
+    .flatMap((use) => BY_ORIGIN[use.origin](draft, use));

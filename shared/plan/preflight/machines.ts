@@ -1,5 +1,6 @@
 import { problem, warning } from '../../spec/problem.ts';
-import { acceleratorOf, architectureOf, localDisksOf, nameOf, vcpusOf } from '../machines/hardware.ts';
+import type { Draft } from '../draft.ts';
+import { acceleratorOf, architectureOf, isSoldOnDemand, localDisksOf, nameOf, vcpusOf } from '../machines/hardware.ts';
 import { onDemandPercentage } from '../units/purchase.ts';
 import { eachType, type Rule } from './rule.ts';
 
@@ -56,6 +57,16 @@ const spotIsSold: Rule = (draft) =>
       )
     : [];
 
+/** Only a warning, because an open reservation of the account's would take the instances. */
+const onDemandIsSold: Rule = (draft) => {
+  const { spec, site } = draft;
+  if (onDemandPercentage(spec) === 0 || site.reservation.usesReservation || spec.capacity.pool) return [];
+  const complain = (type: Draft['types'][number]) =>
+    !isSoldOnDemand(type) &&
+    `is not sold On-Demand, only as ${type.SupportedUsageClasses?.join(' or ')}. Name a Capacity Block in capacity.reservation, or choose another type.`;
+  return eachType(draft, 'OnDemandNotSupported', complain, warning);
+};
+
 const ebsOptimizationIsPossible: Rule = (draft) =>
   draft.spec.ebsOptimized
     ? eachType(draft, 'EbsOptimizationNotSupported', ({ EbsInfo }) => {
@@ -111,6 +122,7 @@ export const machineRules: Rule[] = [
   oneKindOfAccelerator,
   typesAreAlike,
   spotIsSold,
+  onDemandIsSold,
   ebsOptimizationIsPossible,
   ebsOptimizationCanBeOff,
   creditsNeedBurstableTypes,

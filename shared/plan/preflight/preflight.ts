@@ -4,9 +4,11 @@ import type { Draft, ImagedDraft } from '../draft.ts';
 import type { Facts } from '../facts.ts';
 import type { Plan } from '../types.ts';
 import { accessRules } from './access.ts';
+import { accountDefaultRules } from './account-defaults.ts';
 import { baseTemplateFits } from './base-template.ts';
 import { capacityRules } from './capacity.ts';
 import { efaRules } from './efa.ts';
+import { grantedRightsRules } from './granted-rights.ts';
 import { identityRules, roleRules } from './identity.ts';
 import { imageRules } from './image.ts';
 import { joiningRules } from './joining.ts';
@@ -30,11 +32,19 @@ const DRAFT_RULES = [
   ...accessRules,
   ...identityRules,
   ...capacityRules,
-  keysAreUsable,
   baseTemplateFits,
 ];
 
-const PLAN_RULES = [...joiningRules, ...imageRules, ...volumeRules, ...roleRules, ...tagRules];
+const PLAN_RULES = [
+  ...joiningRules,
+  ...imageRules,
+  ...volumeRules,
+  keysAreUsable,
+  ...accountDefaultRules,
+  ...roleRules,
+  ...grantedRightsRules,
+  ...tagRules,
+];
 
 /** What must exist before any choice can be made. */
 export const checkNames = (spec: Spec, facts: Facts): Problem[] => [

@@ -35,13 +35,14 @@ export function eachType(
   draft: Draft,
   code: string,
   complain: (type: TypeFacts) => string | false | undefined,
+  report = problem,
 ): Problem[] {
   const fallback = (draft.spec.capacity.fallback?.instanceTypes ?? []).flatMap(
     (name) => draft.facts.machines.types[name] ?? [],
   );
   return [...new Set([...draft.types, ...fallback])].flatMap((type) => {
     const complaint = complain(type);
-    return complaint ? [problem(code, typePath(draft, nameOf(type)), `${nameOf(type)} ${complaint}`)] : [];
+    return complaint ? [report(code, typePath(draft, nameOf(type)), `${nameOf(type)} ${complaint}`)] : [];
   });
 }
 

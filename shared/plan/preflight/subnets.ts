@@ -2,7 +2,7 @@ import { type Problem, problem, warning } from '../../spec/problem.ts';
 import { unique } from '../compact.ts';
 import { type Draft, instancesToLaunch } from '../draft.ts';
 import { addressCount } from '../efa/layout.ts';
-import type { NodeSubnet } from '../network/subnets.ts';
+import { type NodeSubnet, selectsSubnets } from '../network/subnets.ts';
 import { type Rule, shortage, unchecked } from './rule.ts';
 import { describeSubnets } from './zones.ts';
 
@@ -52,6 +52,18 @@ const listedSubnetsAreUsed: Rule = ({ spec, site }) => {
   if (!spec.network.subnets?.length || site.subnets.length === 0 || unused.length === 0) return [];
   const reason = spec.efa ? 'EFA keeps to one subnet' : 'The group does not launch in every listed zone';
   return [warning('SubnetsUnused', 'network.subnets', `${reason}, so it does not use ${unused.join(', ')}.`)];
+};
+
+/** Where no subnet of the VPC is marked as being for Kubernetes, one is as good a guess as another. */
+const guessedSubnetsAreForNodes: Rule = ({ spec, site }) => {
+  if (selectsSubnets(spec) || !site.allowed.some(({ forKubernetes }) => forKubernetes)) return [];
+  return site.subnets
+    .filter(({ forKubernetes, isTiny }) => isTiny || !forKubernetes)
+    .map(({ id, zone, isTiny, facts }) => {
+      const doubt = isTiny ? `is only ${facts.CidrBlock}` : "is neither the cluster's nor tagged for it";
+      const message = `${id} is the best subnet in ${zone}, but ${doubt}, so it may not be meant for nodes. Set network.subnets to say which are.`;
+      return warning('SubnetGuessed', 'network', message);
+    });
 };
 
 const subnetsHaveTheVisibility: Rule = (draft) => {
@@ -116,6 +128,7 @@ export const subnetRules: Rule[] = [
   someSubnetFits,
   subnetsShareAVpc,
   listedSubnetsAreUsed,
+  guessedSubnetsAreForNodes,
   subnetsHaveTheVisibility,
   managedGroupsStayInTheRegion,
   subnetsHaveTheIpFamily,

@@ -62,4 +62,19 @@ const bootVolumeComesFromTheImage: PlanRule = (draft) => {
   return [warning('RootSnapshot', 'volumes.root.snapshot', message)];
 };
 
-export const volumeRules: PlanRule[] = [volumesFit, bootVolumeComesFromTheImage, iopsFitTheSize, rootDeviceIsTheImages];
+const typeIsOfferedAtTheEdge: PlanRule = (draft) => {
+  const edge = draft.site.subnets.find(({ atEdge }) => atEdge);
+  return volumesOf(draft).flatMap(({ path, mapping: { Ebs } }) => {
+    if (!edge || Ebs?.VolumeType === 'gp2') return [];
+    const message = `Some Local Zones, Wavelength Zones and Outposts have only gp2. If ${edge.zone} lacks ${Ebs?.VolumeType}, no node can launch: set type: gp2.`;
+    return [warning('VolumeTypeAtEdge', `${path}.type`, message)];
+  });
+};
+
+export const volumeRules: PlanRule[] = [
+  typeIsOfferedAtTheEdge,
+  volumesFit,
+  bootVolumeComesFromTheImage,
+  iopsFitTheSize,
+  rootDeviceIsTheImages,
+];

@@ -24,7 +24,8 @@ function metadataData({ spec, base, cluster }: Draft): RequestLaunchTemplateData
     HttpTokens: spec.metadata.tokens ?? inherited.HttpTokens ?? 'required',
     HttpPutResponseHopLimit: spec.metadata.hopLimit ?? inherited.HttpPutResponseHopLimit ?? 1,
     HttpProtocolIpv6: inherited.HttpProtocolIpv6 ?? (cluster.ipFamily === 'ipv6' ? 'enabled' : undefined),
-    InstanceMetadataTags: inherited.InstanceMetadataTags,
+    // An account may turn this on by default, and EC2 then refuses the slash in kubernetes.io/cluster/NAME.
+    InstanceMetadataTags: inherited.InstanceMetadataTags ?? 'disabled',
   });
 }
 

@@ -23,6 +23,14 @@ const DATA_LETTERS = [...'fghijklmnopqrstuvwxyz'];
 /** `/dev/sdf`, `/dev/xvdf` and `xvdf` are one disk, and so are `/dev/sda1` and `/dev/xvda`. */
 export const diskOf = (device: string): string => device.replace(/^(\/dev\/)?(sd|xvd)/, '').replace(/\d+$/, '');
 
+const LARGEST_GP2_GIB = 16_384;
+
+/** Local Zones, Wavelength Zones and Outposts all have gp2, and only some gp3. No API tells which. */
+function defaultType({ site }: ImagedDraft, { iops, throughput }: VolumeRequest, size = 0): 'gp2' | 'gp3' {
+  const needsGp3 = iops || throughput || size > LARGEST_GP2_GIB;
+  return !needsGp3 && site.subnets.some(({ atEdge }) => atEdge) ? 'gp2' : 'gp3';
+}
+
 function volume(
   draft: ImagedDraft,
   path: string,
@@ -41,7 +49,10 @@ function volume(
   const Ebs = compact({
     ...inherited,
     VolumeSize: size && Math.ceil(size),
-    VolumeType: request.type ?? inherited?.VolumeType ?? 'gp3',
+    VolumeType:
+      request.type ??
+      inherited?.VolumeType ??
+      defaultType(draft, { iops: tuning?.Iops, throughput: tuning?.Throughput, ...request }, size ?? smallest),
     Iops: request.iops ?? tuning?.Iops,
     Throughput: request.throughput ?? tuning?.Throughput,
     Encrypted,

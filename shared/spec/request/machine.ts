@@ -65,7 +65,10 @@ const volume = {
     .refine(Number.isInteger, reporting('InvalidSize', 'is not a whole number of GiB, which EBS needs. Round it up.'))
     .optional()
     .describe('GiB, or a quantity such as `500Gi`.'),
-  type: z.enum(['gp3', 'gp2', 'io1', 'io2', 'st1', 'sc1']).optional().describe('The EBS type. Default: `gp3`.'),
+  type: z
+    .enum(['gp3', 'gp2', 'io1', 'io2', 'st1', 'sc1'])
+    .optional()
+    .describe('The EBS type. Default: `gp3`, or `gp2` in a Local Zone.'),
   iops: z.int().min(1).optional().describe('Provisioned IOPS, for `gp3`, `io1` and `io2`.'),
   throughput: z.int().min(1).optional().describe('MiB/s, for `gp3`.'),
   encrypted: z.boolean().optional().describe('Encryption at rest. Default: `true`.'),
