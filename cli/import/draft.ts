@@ -1,7 +1,7 @@
 import type { Problem } from '../../shared/spec/problem.ts';
 import { nodeGroupSchema } from '../../shared/spec/request/node-group.ts';
-import type { Field } from '../input/field.ts';
-import type { Input, InputGroup, InputOptions } from '../input/group.ts';
+import { collecting, type Field } from '../input/field.ts';
+import type { ClusterOutline, Input, InputGroup, InputOptions } from '../input/group.ts';
 import type { Origins } from '../input/origins.ts';
 
 type Tree = Record<string, unknown>;
@@ -14,6 +14,7 @@ export class Draft {
   readonly group: Field;
   readonly document: Field;
   readonly options: InputOptions;
+  infersZones = false;
   private readonly request: Tree = { apiVersion: 'nodeyard/v1', kind: 'NodeGroup' };
   private readonly origins: Origins;
 
@@ -67,18 +68,20 @@ export class Draft {
   finish(): InputGroup {
     const fields = Object.keys(nodeGroupSchema.shape).filter((key) => key in this.request);
     const request = Object.fromEntries(fields.map((key) => [key, this.request[key]]));
-    return { request, origins: this.origins, imported: true, problems: this.problems };
+    return { request, origins: this.origins, imported: true, infersZones: this.infersZones, problems: this.problems };
   }
 }
 
 /** Gathers a document's drafts. Each note is given once, as is the list of what belongs to the cluster. */
-export function inputOf(drafts: Draft[], document: Field, outside: string[]): Input {
+export function inputOf(drafts: Draft[], document: Field, outside: string[], outlineOf: () => ClusterOutline): Input {
   const notes = new Map<string, Problem>();
   for (const note of drafts.flatMap((draft) => draft.notes))
     if (!notes.has(note.message)) notes.set(note.message, note);
   const message = `These belong to the cluster, not to its node groups, and are outside this tool: ${outside.join(', ')}.`;
   const cluster = outside.length > 0 ? [document.problem('OutsideThisTool', message, 'warning')] : [];
-  return { groups: drafts.map((draft) => draft.finish()), problems: [...cluster, ...notes.values()] };
+  // The cluster's settings are outside this tool, so a fault in them refuses nothing.
+  const outline = collecting([], outlineOf);
+  return { groups: drafts.map((draft) => ({ ...draft.finish(), outline })), problems: [...cluster, ...notes.values()] };
 }
 
 /** The paths of a map's fields, but for those that the importer reads. */

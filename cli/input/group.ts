@@ -1,11 +1,33 @@
 import type { Problem } from '../../shared/spec/problem.ts';
+import type { Field } from './field.ts';
 import type { Origins } from './origins.ts';
+
+/** What an imported file says of its cluster, mostly in EKS's own terms. Only the sandbox has a use for it. */
+export interface ClusterOutline {
+  version?: string;
+  authenticationMode?: string;
+  kubernetesNetworkConfig?: { ipFamily?: string; serviceIpv4Cidr?: string };
+  resourcesVpcConfig?: {
+    vpcId?: string;
+    endpointPrivateAccess?: boolean;
+    endpointPublicAccess?: boolean;
+    publicAccessCidrs?: string[];
+  };
+  subnets?: { SubnetId: string; AvailabilityZone: string; MapPublicIpOnLaunch: boolean }[];
+}
+
+/** `1.34` for `1.34` and `v1.34.2`, and nothing for `latest`. */
+export const minorVersionOf = (field: Field | undefined): string | undefined =>
+  /^v?(1\.\d+)/.exec(field?.text() ?? '')?.[1];
 
 /** One node group of the input, as a native request that has not been checked yet. */
 export interface InputGroup {
   request: Record<string, unknown>;
   origins: Origins;
   imported: boolean;
+  outline?: ClusterOutline;
+  /** The file names no zones, and the request has those that its tool would take. */
+  infersZones?: boolean;
   /** Fields that could not be converted. They already point at the user's file. */
   problems: Problem[];
 }

@@ -10,6 +10,7 @@ test("where the file is silent, eksctl's defaults are written out", async () => 
   expect((await selfManaged({})).request).toEqual({
     apiVersion: 'nodeyard/v1',
     kind: 'NodeGroup',
+    iam: { policies: ['AmazonSSMManagedInstanceCore'] },
     name: 'ng',
     cluster: { name: 'ml', region: 'us-west-2' },
     type: 'self-managed',
@@ -101,7 +102,7 @@ test('a NodeConfig override is merged, and a bootstrap script keeps its variable
   expect(merged.request?.userData).toEqual({ nodeConfig: { instance: { localStorage: { strategy: 'RAID0' } } } });
   expect(replaced).toMatchObject({
     exit: 0,
-    request: { image: { family: 'al2' }, userData: { bootstrap: `#!/bin/bash\n${call}` } },
+    request: { image: { family: 'al2' }, userData: { bootstrap: expect.stringContaining(call) } },
   });
 });
 

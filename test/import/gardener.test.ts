@@ -99,7 +99,7 @@ test("a Worker's pools are read, and the documents beside it are named but never
   expect(result).toMatchObject({
     exit: 0,
     requests: [{ cluster: { name: 'garden' }, image: { kubernetesVersion: '1.34' } }],
-    warnings: [{ message: expect.stringContaining('Secret') }],
+    warnings: [{ code: 'DefaultDiffers' }, { code: 'DefaultDiffers' }, { message: expect.stringContaining('Secret') }],
   });
   expect(JSON.stringify(result)).not.toContain('secret-marker');
 });

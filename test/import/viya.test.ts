@@ -62,7 +62,7 @@ postgres_servers = { default = { administrator_password = "secret-marker" } }
   });
   expect(warnings).toMatchObject([
     { code: 'OutsideThisTool', message: expect.stringMatching(/: postgres_servers\.$/) },
-    { code: 'SaferDefault', message: expect.stringContaining('encrypts') },
+    { code: 'DefaultDiffers', message: expect.stringContaining('detailed monitoring') },
   ]);
 });
 
@@ -101,7 +101,7 @@ test('placeholders import with a warning, and flags replace them', async () => {
     expect.objectContaining({ path: 'location', line: 2, message: expect.stringContaining('--region') }),
   );
   expect(filled).toMatchObject({
-    warnings: [{ code: 'SaferDefault' }],
-    request: { cluster: { name: 'sas', region: 'us-east-2' } },
+    warnings: [{ code: 'Rewritten' }, { code: 'DefaultDiffers' }, { code: 'DefaultDiffers' }],
+    request: { cluster: { name: 'sas', region: 'us-east-2' }, zones: ['us-east-2a'] },
   });
 });

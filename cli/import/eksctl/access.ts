@@ -1,7 +1,7 @@
 import { policyPresets } from '../../../shared/spec/request/identity.ts';
 import type { Field } from '../../input/field.ts';
 import type { Draft } from '../draft.ts';
-import { converted, copied, json, list, type Mapping, nested, only, type Table, text } from '../mapping.ts';
+import { converted, copied, json, list, type Mapping, nested, readLater, type Table, text } from '../mapping.ts';
 import { readNamedFile } from '../named-file.ts';
 
 const KEY_FIELDS = ['publicKeyName', 'publicKey', 'publicKeyPath'];
@@ -41,10 +41,8 @@ export const accessFields: Table = {
   }),
   securityGroups: nested({
     attachIDs: list('network.securityGroups'),
-    withShared: only(true, "nodes always get the cluster's security group."),
-    withLocal: converted('Nothing: a group gets a security group of its own only for SSH or EFA', (field) =>
-      field.flag(),
-    ),
+    withShared: readLater('When both this and `withLocal` are false, `network.clusterSecurityGroup: false`'),
+    withLocal: readLater('See `withShared`'),
   }),
   ssh: nested({
     allow: converted('`ssh`, by default with the key in `~/.ssh/id_rsa.pub`', (field, draft) => {

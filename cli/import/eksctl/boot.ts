@@ -2,6 +2,7 @@ import { Field } from '../../input/field.ts';
 import { readYaml } from '../../input/yaml-reader.ts';
 import type { Draft } from '../draft.ts';
 import { converted, copied, flag, json, list, nested, type Table, unsupported } from '../mapping.ts';
+import { refuseEksctlFiles, withoutHelper } from './bootstrap-helper.ts';
 
 type Image = { family: string; edition?: string };
 
@@ -24,7 +25,6 @@ const FAMILIES: Record<string, Image> = {
   ...Object.fromEntries([...ubuntu, ...windows]),
 };
 
-const EKSCTL_HELPER = /^[ \t]*(?:source|\.) +\/var\/lib\/cloud\/scripts\/eksctl\/bootstrap\.helper\.sh[ \t]*\n/m;
 const NODE_CONFIG = /\bkind"?:\s*["']?NodeConfig\b/;
 
 function nodeConfigOf(field: Field): unknown {
@@ -45,13 +45,9 @@ function overrideBootstrap(field: Field, draft: Draft): void {
     draft.set('userData.nodeConfig', nodeConfigOf(field), field);
     return;
   }
-  if (EKSCTL_HELPER.test(script)) {
-    const message = "The line that loads eksctl's bootstrap.helper.sh is left out: nodeyard sets its variables itself.";
-    draft.note(field, 'Rewritten', message);
-  }
   // Files from the time when AL2 was eksctl's default name no family, and only AL2 has this script.
   if (script.includes('/etc/eks/bootstrap.sh')) draft.fill('image.family', 'al2', field);
-  draft.set('userData.bootstrap', script.replace(EKSCTL_HELPER, '') || undefined, field);
+  draft.set('userData.bootstrap', withoutHelper(field, draft) || undefined, field);
 }
 
 const ENDS_ITS_SHELL = /\bexit\b|\bset +-[a-z]*e/;
@@ -59,6 +55,7 @@ const ENDS_ITS_SHELL = /\bexit\b|\bset +-[a-z]*e/;
 /** eksctl gives each command a shell of its own. In a request they share one, unless they start with `#!`. */
 function commandOf(item: Field, draft: Draft): string {
   const command = item.text();
+  refuseEksctlFiles(item, command);
   const needsOwnShell = draft.get('image.family') !== 'windows' && ENDS_ITS_SHELL.test(command);
   return needsOwnShell && !command.startsWith('#!') ? `#!/bin/bash\n${command}` : command;
 }

@@ -3,8 +3,12 @@ import type { Input, InputOptions } from '../../input/group.ts';
 import { Draft, inputOf, otherFields } from '../draft.ts';
 import { applyTable, putAll, unknownField } from '../mapping.ts';
 import { fillAccount } from './account.ts';
+import { outlineOf } from './cluster.ts';
 import { applyDefaults } from './defaults.ts';
+import { addDevicePlugins } from './device-plugins.ts';
+import { noteDifferences } from './differences.ts';
 import { commonFields, managedFields, OUTPOSTS, selfManagedFields } from './fields.ts';
+import { chooseSecurityGroups } from './security-groups.ts';
 import { respelled } from './spelling.ts';
 import { chooseSubnets } from './subnets.ts';
 
@@ -24,8 +28,9 @@ function convertGroup(written: Field, document: Field, options: InputOptions, li
   draft.set('type', LISTS[list].type);
   step(() => putAll(draft, 'tags', document.get('metadata', 'tags')));
   step(() => applyTable(LISTS[list].table, group, draft));
-  step(() => chooseSubnets(draft));
-  step(() => applyDefaults(draft));
+  for (const later of [chooseSubnets, chooseSecurityGroups, applyDefaults, addDevicePlugins, noteDifferences]) {
+    step(() => later(draft));
+  }
   const outpost = document.get('outpost');
   if (outpost) draft.problems.push(outpost.problem('UnsupportedField', `This cannot be carried over: ${OUTPOSTS}`));
   return draft;
@@ -44,8 +49,8 @@ export function importEksctl(document: Field, options: InputOptions): Input {
   fillAccount(drafts);
   const outside = [
     ...otherFields(document.get('metadata'), ['name', 'region', 'tags']),
-    ...otherFields(document.get('vpc'), ['subnets']),
+    ...otherFields(document.get('vpc'), ['subnets', 'sharedNodeSecurityGroup']),
     ...otherFields(document, ['apiVersion', 'kind', 'metadata', 'vpc', 'availabilityZones', 'outpost', ...names]),
   ];
-  return inputOf(drafts, document, outside);
+  return inputOf(drafts, document, outside, () => outlineOf(document));
 }

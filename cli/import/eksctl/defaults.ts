@@ -1,10 +1,11 @@
 import type { Volume } from '../../../shared/spec/request/machine.ts';
 import type { Draft } from '../draft.ts';
+import { labelLifecycle } from './bootstrap-helper.ts';
 import { DEFAULT_VOLUME_SIZE } from './fields.ts';
 
 const DEFAULT_TYPE = 'm5.large';
 const DEFAULT_COUNT = 2;
-const DEFAULT_IO1_IOPS = 100;
+const DEFAULT_IOPS = 100;
 
 function fillSize(draft: Draft): void {
   const { min, desired, max } = (draft.get('size') ?? {}) as Record<string, number | undefined>;
@@ -15,7 +16,7 @@ function fillSize(draft: Draft): void {
 
 function fillIops(draft: Draft): void {
   const volumes = [draft.get('volumes.root'), draft.get('volumes.data')].flat() as (Volume | undefined)[];
-  for (const volume of volumes) if (volume?.type === 'io1') volume.iops ??= DEFAULT_IO1_IOPS;
+  for (const volume of volumes) if (volume?.type === 'io1' || volume?.type === 'io2') volume.iops ??= DEFAULT_IOPS;
 }
 
 function fillNameTag(draft: Draft): void {
@@ -28,24 +29,11 @@ function fillNameTag(draft: Draft): void {
   draft.put('tags', 'Name', parts.filter(Boolean).join('-'), from);
 }
 
-function noteDifferences(draft: Draft): void {
-  const { group } = draft;
-  const ssh = draft.get('ssh') ? group.get('ssh') : undefined;
-  if (ssh && !draft.get('ssh.sourceSecurityGroups') && !group.get('privateNetworking')?.flag()) {
-    const message =
-      'eksctl opens SSH to the whole internet; nodeyard opens it to the VPC. To widen that, set ssh.sourceCidrs.';
-    draft.note(ssh, 'SaferDefault', message);
-  }
-  if (draft.get('volumes.root.encrypted') === undefined && !draft.get('launchTemplate')) {
-    draft.note(group, 'SaferDefault', 'eksctl leaves volumes unencrypted unless told; nodeyard encrypts them.');
-  }
-  const efa = draft.get('efa') ? group.get('efaEnabled') : undefined;
-  if (efa)
-    draft.note(
-      efa,
-      'DefaultDiffers',
-      'eksctl installs the EFA device plugin; nodeyard does so only if addons names it.',
-    );
+/** eksctl gives a role that it creates Session Manager, unless the file lists the policies. */
+function fillPolicies(draft: Draft): void {
+  const listsPolicies = draft.group.get('iam', 'attachPolicyARNs')?.items().length;
+  if (listsPolicies || draft.get('iam.role') || draft.get('iam.instanceProfile')) return;
+  draft.append('iam.policies', 'AmazonSSMManagedInstanceCore', draft.group);
 }
 
 /** Writes out what eksctl assumes where the file is silent, since nodeyard's own defaults differ. */
@@ -53,13 +41,14 @@ export function applyDefaults(draft: Draft): void {
   fillSize(draft);
   fillIops(draft);
   fillNameTag(draft);
-  noteDifferences(draft);
+  fillPolicies(draft);
   if (draft.get('launchTemplate')) return;
 
   if (!draft.get('instanceRequirements')) draft.fill('instanceTypes', [DEFAULT_TYPE]);
   if (draft.get('image.id') || draft.get('image.ssmParameter')) draft.fill('image.family', 'al2023');
   draft.fill('volumes.root.size', DEFAULT_VOLUME_SIZE);
   draft.fill('metadata.hopLimit', 2);
+  labelLifecycle(draft);
   // On Bottlerocket, SSH reaches the admin container.
   if (draft.get('image.family') === 'bottlerocket' && draft.get('ssh')) {
     draft.fill('userData.bottlerocket.host-containers.admin.enabled', true);

@@ -8,10 +8,13 @@ interface NamedSubnet {
   from: Field;
 }
 
+const FOUND_BY_RANGE =
+  "eksctl finds an existing VPC's subnets by their range; nodeyard takes the cluster's. To say which, give each its id.";
+
 const ZONE = /^[a-z]{2}(-[a-z0-9]+)+-\d+[a-z]$/;
 
 /** A subnet under `vpc.subnets` is keyed by its zone, or by any name with the zone in `az`. */
-function namedSubnets(document: Field, visibility: string): NamedSubnet[] {
+export function namedSubnets(document: Field, visibility: string): NamedSubnet[] {
   return (document.get('vpc', 'subnets', visibility)?.entries() ?? []).map(([name, subnet]) => ({
     name,
     id: subnet.get('id'),
@@ -38,6 +41,23 @@ function addSubnets(draft: Draft, subnets: NamedSubnet[]): void {
   }
 }
 
+/** Left alone, the group would land in subnets of the VPC that the file never names. */
+function refuseUnlisted({ group, document }: Draft, visibility: string, known: NamedSubnet[], zones: Field[]): void {
+  const other = visibility === 'public' ? 'private' : 'public';
+  const advice = `Set privateNetworking: ${visibility === 'public'}, or list ${visibility} subnets.`;
+  if (known.length === 0 && namedSubnets(document, other).length > 0) {
+    const message = `The group is ${visibility}, but vpc.subnets has only ${other} subnets. ${advice}`;
+    throw (group.get('privateNetworking') ?? group).refusal('InvalidField', message);
+  }
+  const bare = zones.find((item) => known.every(({ zone }) => zone && zone !== item.text()));
+  if (bare && known.some(({ id }) => id)) {
+    throw bare.refusal(
+      'InvalidField',
+      `vpc.subnets.${visibility} has no subnet in ${bare.text()}. Add one, or choose another zone.`,
+    );
+  }
+}
+
 /** As in eksctl: the group's subnets, else those of the VPC in the group's zones, else the zones alone. */
 export function chooseSubnets(draft: Draft): void {
   const { group, document } = draft;
@@ -47,16 +67,22 @@ export function chooseSubnets(draft: Draft): void {
   const named = group.get('subnets')?.items() ?? [];
   const zones = group.get('availabilityZones')?.items() ?? [];
 
+  if (visibility === 'public' && document.get('privateCluster', 'enabled')?.flag()) {
+    const message = 'A fully private cluster takes only private groups. Set privateNetworking: true.';
+    throw (isPrivate ?? group).refusal('InvalidField', message);
+  }
   addSubnets(
     draft,
     named.map((item) => lookUp(item, known, visibility)),
   );
   if (named.length === 0 && !draft.get('zones')) {
+    refuseUnlisted(draft, visibility, known, zones);
     const inZones = known.filter(
       ({ zone }) => zones.length === 0 || !zone || zones.some((item) => item.text() === zone),
     );
     // Without any id these are subnets that eksctl made, and the cluster's own are the default.
     if (inZones.some(({ id }) => id)) addSubnets(draft, inZones);
+    else if (inZones[0] && document.get('vpc', 'id')) draft.note(inZones[0].from, 'DefaultDiffers', FOUND_BY_RANGE);
   }
   if (!draft.get('network.subnets')) draft.set('network.visibility', visibility, isPrivate);
 

@@ -1,7 +1,8 @@
 import { collecting, type Field } from '../../input/field.ts';
-import type { Input, InputOptions } from '../../input/group.ts';
+import { type Input, type InputOptions, minorVersionOf } from '../../input/group.ts';
 import { Draft, inputOf, otherFields } from '../draft.ts';
 import { applyTable, type Table } from '../mapping.ts';
+import { applyDefaults } from './defaults.ts';
 import { kubeletFields } from './kubelet.ts';
 import { isForeign } from './other-clouds.ts';
 import { poolFields, shootPoolFields, workerPoolFields } from './pool.ts';
@@ -15,8 +16,7 @@ function convertPool(pool: Field, table: Table, document: Field, options: InputO
   // Only a self-managed group can surge and drain on Gardener's terms.
   draft.set('type', 'self-managed');
   collecting(draft.problems, () => applyTable({ ...table, ...poolFields }, pool, draft));
-  draft.fill('update.maxSurge', 1);
-  draft.fill('update.maxUnavailable', 0);
+  applyDefaults(draft);
   if (pool.get('zones')?.items().length) draft.set('layout', 'per-zone', pool.get('zones'));
   else draft.set('placement.strategy', 'spread');
   if (isForeign(draft) && !options.region) {
@@ -37,12 +37,13 @@ export function importShoot(document: Field, options: InputOptions): Input {
     if (sharedKubelet && !pool.get('kubernetes', 'kubelet')) applyTable(kubeletFields, sharedKubelet, draft);
     return draft;
   });
-  return inputOf(drafts, document, [
+  const outside = [
     ...otherFields(document, TOP_LEVEL),
     ...otherFields(spec?.get('provider'), ['type', 'workers']),
     ...otherFields(spec?.get('kubernetes'), ['kubelet']),
     ...otherFields(spec, ['provider', 'region', 'kubernetes']),
-  ]);
+  ];
+  return inputOf(drafts, document, outside, () => ({ version: minorVersionOf(spec?.get('kubernetes', 'version')) }));
 }
 
 export function importWorker(document: Field, options: InputOptions): Input {
@@ -57,5 +58,8 @@ export function importWorker(document: Field, options: InputOptions): Input {
     ...otherFields(document, TOP_LEVEL),
     ...otherFields(spec, ['type', 'region', 'pools', 'sshPublicKey']),
   ];
-  return inputOf(drafts, document, outside);
+  // A Worker does not say which version its control plane has, but no pool can be ahead of it.
+  const versions = drafts.flatMap((draft) => (draft.get('image.kubernetesVersion') as string | undefined) ?? []);
+  const version = versions.sort((a, b) => a.localeCompare(b, 'en', { numeric: true })).at(-1);
+  return inputOf(drafts, document, outside, () => ({ version }));
 }

@@ -1,8 +1,9 @@
 import { collecting, Field } from '../../input/field.ts';
-import type { Input, InputOptions } from '../../input/group.ts';
+import { type Input, type InputOptions, minorVersionOf } from '../../input/group.ts';
 import { nodeOf, type SourceNode } from '../../input/source-node.ts';
 import { Draft, inputOf, otherFields } from '../draft.ts';
 import { applyTable, converted, copied, only, putAll, readLater, type Table, text } from '../mapping.ts';
+import { chooseZones, noteDifferences, shareMetadataOptions } from './defaults.ts';
 import { DEFAULTS, defaultPoolFields, poolFields } from './pools.ts';
 
 /** Variables that bear on every pool. */
@@ -11,9 +12,9 @@ export const sharedFields: Table = {
     draft.set('cluster.name', `${field.text()}-eks`, field),
   ),
   location: text('cluster.region'),
-  tags: converted('`tags`; an empty map means `project_name: viya`', (field, draft) => {
-    const isEmpty = field.entries().length === 0;
-    putAll(draft, 'tags', isEmpty ? new Field(field.file, field.path, nodeOf(DEFAULTS.tags, field.node.line)) : field);
+  tags: converted('`tags`, over `project_name: viya`', (field, draft) => {
+    putAll(draft, 'tags', new Field(field.file, field.path, nodeOf(DEFAULTS.tags, field.node.line)));
+    putAll(draft, 'tags', field);
   }),
   autoscaling_enabled: converted(
     '`autoscaler.enabled`; when on, a pool with minimum 0 starts with one node',
@@ -24,16 +25,11 @@ export const sharedFields: Table = {
   subnet_ids: converted('`network.subnets`, from the `private` list', (field, draft) => {
     for (const item of field.get('private')?.items() ?? []) draft.append('network.subnets', item.text(), item);
   }),
-  subnet_azs: converted('`zones`, from the `private` list, unless subnets are named', (field, draft) => {
-    if (draft.get('network.subnets')) return;
-    // Only as many zones are used as there are private ranges, and the default is one.
-    const ranges = draft.document.get('subnets', 'private')?.items().length ?? 1;
-    const zones = field.get('private')?.items() ?? [];
-    for (const item of zones.slice(0, ranges || undefined)) draft.append('zones', item.text(), item);
+  subnet_azs: readLater('`zones`, from the `private` list, unless subnets are named'),
+  workers_security_group_id: converted("`network.securityGroups`, in place of the cluster's", (field, draft) => {
+    draft.append('network.securityGroups', field.text(), field);
+    draft.set('network.clusterSecurityGroup', false, field);
   }),
-  workers_security_group_id: converted('`network.securityGroups`', (field, draft) =>
-    draft.append('network.securityGroups', field.text(), field),
-  ),
   workers_iam_role_arn: text('iam.role'),
   workers_iam_role_name: text('iam.role'),
   enable_ebs_encryption: copied('volumes.root.encrypted', (field) => field.flag()),
@@ -72,13 +68,8 @@ function convertPool(name: string, pool: Field, table: Table, variables: Field, 
   const startsWithOne =
     draft.get('size.min') === 0 && draft.get('size.max') !== 0 && draft.get('autoscaler.enabled') !== false;
   if (startsWithOne) draft.fill('size.desired', 1, pool.get('min_nodes'));
-  if (!variables.get('enable_ebs_encryption')) {
-    draft.note(
-      variables,
-      'SaferDefault',
-      'viya4-iac-aws leaves volumes unencrypted unless told; nodeyard encrypts them.',
-    );
-  }
+  for (const later of [chooseZones, shareMetadataOptions, noteDifferences])
+    collecting(draft.problems, () => later(draft));
   return draft;
 }
 
@@ -107,5 +98,8 @@ export function importViya(document: Field, options: InputOptions): Input {
     .entries()
     .map(([key]) => key)
     .filter((key) => key in sharedFields || isAboutDefaultPool(key));
-  return inputOf(drafts, document, otherFields(document, read));
+  return inputOf(drafts, document, otherFields(document, read), () => ({
+    version: minorVersionOf(document.get('kubernetes_version')),
+    authenticationMode: document.get('authentication_mode')?.text(),
+  }));
 }

@@ -120,6 +120,17 @@ export function assumeSubnetsIn(context: Context, vpcId: string, zones: Zone[]):
   );
 }
 
+/** Every subnet of an IPv6 cluster has an IPv6 range too. */
+export function assumeIpv6Ranges({ region }: Context, vpcId: string): void {
+  const isDualStack = Object.values(region.clusters).some(
+    (cluster) => cluster.resourcesVpcConfig.vpcId === vpcId && cluster.kubernetesNetworkConfig.ipFamily === 'ipv6',
+  );
+  for (const [index, subnet] of (isDualStack ? Object.values(region.subnets) : []).entries()) {
+    if (!subnet.unlimited || subnet.VpcId !== vpcId) continue;
+    subnet.Ipv6CidrBlockAssociationSet ??= [{ Ipv6CidrBlock: `2001:db8:0:${index.toString(16)}::/64` }];
+  }
+}
+
 /** A cluster's own subnets are never in a Local Zone, so those are assumed only for the requests that name one. */
 export function assumeLocalZoneSubnets(context: Context, vpcId: string): void {
   const { zones, wishes, subnets } = context.region;

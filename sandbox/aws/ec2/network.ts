@@ -22,6 +22,7 @@ import { facts, WorldError } from '../world/facts.ts';
 import { learnZoneId } from '../world/zone-ids.ts';
 import { findZone } from '../zones.ts';
 import {
+  assumeIpv6Ranges,
   assumeLocalZoneSubnets,
   assumeRoutes,
   assumeSubnetsIn,
@@ -119,7 +120,10 @@ function assumeSubnetTags(context: Context, filters: Filters = []): void {
 }
 
 const describeSubnets = operation(DescribeSubnetsCommand, (input, context) => {
-  for (const vpcId of exactValues(input.Filters, 'vpc-id')) assumeLocalZoneSubnets(context, vpcId);
+  for (const vpcId of exactValues(input.Filters, 'vpc-id')) {
+    assumeLocalZoneSubnets(context, vpcId);
+    assumeIpv6Ranges(context, vpcId);
+  }
   assumeSubnetTags(context, input.Filters);
   const { items, next } = describe(context, SUBNETS, input, input.SubnetIds);
   return { Subnets: items, NextToken: next };

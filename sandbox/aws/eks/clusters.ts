@@ -134,7 +134,8 @@ function addCluster(context: Context, given: Outline): Cluster {
   return cluster;
 }
 
-export function findCluster(context: Context, name: string): Cluster | undefined {
+/** `outline` is what to assume of it, if it has to be assumed. */
+export function findCluster(context: Context, name: string, outline: Partial<Outline> = {}): Cluster | undefined {
   const held = own(context.region.clusters, name);
   const isValid = /^[0-9A-Za-z][\w-]{0,99}$/.test(name);
   if (held || !isValid || context.now < (context.account.clustersAt ?? 0) || !mayAssume(context, 'Clusters', name))
@@ -144,9 +145,9 @@ export function findCluster(context: Context, name: string): Cluster | undefined
     context,
     'Clusters',
     name,
-    `The cluster ${name} exists, at version ${CURRENT_VERSION}, with ${subnets}.`,
+    `The cluster ${name} exists, at version ${outline.version ?? CURRENT_VERSION}, with ${subnets}.`,
   );
-  return addCluster(context, { name });
+  return addCluster(context, { ...outline, name });
 }
 
 export const getCluster = (context: Context, name: string): Cluster =>
