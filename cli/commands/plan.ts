@@ -2,6 +2,7 @@ import type { Preview } from '../../shared/spec/change.ts';
 import { counted } from '../../shared/spec/counted.ts';
 import { hasErrors, type Problem } from '../../shared/spec/problem.ts';
 import { statusesOf } from '../follow/groups.ts';
+import { fitImports } from '../import/target/fit.ts';
 import { type CheckedGroup, checkGroups, problemsOf } from '../input/check.ts';
 import { type InputOptions, nameOf, regionOf } from '../input/group.ts';
 import { loadInput } from '../input/load.ts';
@@ -63,6 +64,7 @@ export async function planInput(
   const target =
     loaded.length > 0 || session.flags.world ? await session.connect(access, regionOf(loaded[0])) : undefined;
   const input = target ? checkGroups(loaded, await target.defaultAccount()) : [];
+  if (target) await fitImports(session, target, input);
   const groups = target ? await previewGroups(target, input, flags) : [];
 
   // The groups of an imported file share its cluster, and so that cluster's problems.

@@ -22,6 +22,7 @@ import { accessEntries } from './eks/access-entries.ts';
 import { clusters } from './eks/clusters.ts';
 import { nodegroupLife } from './eks/nodegroup-life.ts';
 import { nodegroups } from './eks/nodegroups.ts';
+import { outlines } from './eks/outlines.ts';
 import { eksTagging } from './eks/tagging.ts';
 import { updates } from './eks/updates.ts';
 import { policies } from './iam/policies.ts';
@@ -51,7 +52,7 @@ const COMPUTE = [
   tagging,
 ];
 const AUTO_SCALING = [groups, groupInstances, groupTags, attachments, scaling];
-const EKS = [clusters, accessEntries, nodegroups, nodegroupLife, updates, eksTagging, kubernetes];
+const EKS = [clusters, outlines, accessEntries, nodegroups, nodegroupLife, updates, eksTagging, kubernetes];
 
 /** A world's kinds are applied in this order, so each service comes after those whose facts it refers to. */
 export const SERVICES: Service[] = [
