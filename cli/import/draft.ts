@@ -14,7 +14,7 @@ export class Draft {
   readonly group: Field;
   readonly document: Field;
   readonly options: InputOptions;
-  infersZones = false;
+  zonesFrom: InputGroup['zonesFrom'];
   private readonly request: Tree = { apiVersion: 'nodeyard/v1', kind: 'NodeGroup' };
   private readonly origins: Origins;
 
@@ -68,7 +68,7 @@ export class Draft {
   finish(): InputGroup {
     const fields = Object.keys(nodeGroupSchema.shape).filter((key) => key in this.request);
     const request = Object.fromEntries(fields.map((key) => [key, this.request[key]]));
-    return { request, origins: this.origins, imported: true, infersZones: this.infersZones, problems: this.problems };
+    return { request, origins: this.origins, imported: true, zonesFrom: this.zonesFrom, problems: this.problems };
   }
 }
 

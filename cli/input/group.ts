@@ -26,8 +26,8 @@ export interface InputGroup {
   origins: Origins;
   imported: boolean;
   outline?: ClusterOutline;
-  /** The file names no zones, and the request has those that its tool would take. */
-  infersZones?: boolean;
+  /** Set where the group names no zones, and the request has the cluster's or those that the tool would take. */
+  zonesFrom?: 'cluster' | 'default';
   /** Fields that could not be converted. They already point at the user's file. */
   problems: Problem[];
 }

@@ -29,7 +29,7 @@ export interface NetworkFacts {
   /** Those of the VPC. Without an EKS cluster, those that the request selects. */
   subnets: Subnet[];
   routeTables: Lookup<RouteTable[]>;
-  /** Those of the services that nodes need. Read only when a subnet may lack a way to the internet. */
+  /** Those of the services that nodes need. */
   endpoints?: Lookup<VpcEndpoint[]>;
   /** Those in front of the control plane and of the endpoints, as far as they could be read. */
   securityGroups?: SecurityGroup[];

@@ -105,6 +105,21 @@ test.each([
   expect(preview?.problems.filter(({ severity }) => severity === 'error')).toEqual([]);
 });
 
+test("a zone of the cluster's that lacks the type is passed over, and one of the group's own is refused", async () => {
+  const { write, json } = openTerminal();
+  const InstanceTypeOfferings = ['a', 'b'].map((zone) => ({ InstanceType: 'm5.large', Location: `us-east-1${zone}` }));
+  const availabilityZones = ['us-east-1a', 'us-east-1b', 'us-east-1e'];
+  const world = write('world.yaml', stringify({ InstanceTypeOfferings }));
+  const apply = (rest: object) => json('apply', write('cluster.yaml', eksctl(rest)), '--world', world);
+
+  const skipping = await apply({ availabilityZones, nodeGroups: [{ name: 'ng' }] });
+  const refused = await apply({ nodeGroups: [{ name: 'own', availabilityZones }] });
+
+  expect(codesOf(skipping.groups[0])).toEqual(['ZonesSkipped']);
+  expect((await json('status', 'ng')).groups).toMatchObject([{ state: 'Ready', zones: ['us-east-1a', 'us-east-1b'] }]);
+  expect(codesOf(refused.groups[0])).toEqual(['InstanceTypeNotOffered']);
+});
+
 const VIYA = 'prefix = "sas"\nnode_pools = {}\n';
 
 test("viya's nodes go in its one private subnet, and not in the control plane's", async () => {

@@ -35,6 +35,11 @@ const endpoints = (changes: Record<string, Fields | null> = {}) => ({
     })),
 });
 
+const s3Allowing = (Resource: string) =>
+  endpoints({
+    s3: { PolicyDocument: { Statement: [{ Effect: 'Allow', Principal: '*', Action: 's3:GetObject', Resource }] } },
+  });
+
 const httpsFrom = (CidrIp: string) => [{ IpProtocol: 'tcp', FromPort: 443, ToPort: 443, IpRanges: [{ CidrIp }] }];
 
 const blocking = (InternetGatewayBlockMode: string) => ({ BlockPublicAccessStates: { InternetGatewayBlockMode } });
@@ -91,6 +96,37 @@ const CASES: [what: string, facts: Fields, request: Fields, verdict?: string][] 
     network([GATEWAY], {}, { ...MAPPED, ...blocking('block-ingress') }),
     PUBLIC,
     'error NoRouteOut',
+  ],
+  [
+    'NAT, and an endpoint that takes the name and admits another range',
+    {
+      ...network([NAT]),
+      ...endpoints(),
+      SecurityGroups: [{ GroupId: ENDPOINT_GROUP, VpcId, IpPermissions: httpsFrom('10.1.0.0/16') }],
+    },
+    {},
+    'error EndpointUnusable',
+  ],
+  [
+    'an S3 endpoint for own buckets alone',
+    { ...network([NAT]), ...s3Allowing('arn:aws:s3:::mine/*') },
+    {},
+    'warning EndpointUnusable',
+  ],
+  [
+    'an S3 endpoint for image layers',
+    { ...network([NAT]), ...s3Allowing('arn:aws:s3:::prod-us-east-1-starport-layer-bucket/*') },
+    {},
+  ],
+  [
+    'a Linux role for Windows nodes',
+    {
+      Clusters: [cluster()],
+      Roles: [{ RoleName: 'nodes' }],
+      AccessEntries: [{ clusterName: 'ml', principalArn: 'arn:aws:iam::111122223333:role/nodes', type: 'EC2_LINUX' }],
+    },
+    { iam: { role: 'nodes' }, image: { family: 'windows' } },
+    'error NodeRoleNotAdmitted',
   ],
   ['NAT while ingress is blocked', network([NAT], {}, blocking('block-ingress')), {}],
   ['NAT while both ways are blocked', network([NAT], {}, blocking('block-bidirectional')), {}, 'warning NoRouteOut'],

@@ -91,5 +91,6 @@ export function chooseSubnets(draft: Draft): void {
     draft.get(path),
   );
   const clusterZones = isPlaced ? [] : (document.get('availabilityZones')?.items() ?? []);
+  if (zones.length === 0 && clusterZones.length > 0) draft.zonesFrom = 'cluster';
   for (const item of zones.length > 0 ? zones : clusterZones) draft.append('zones', item.text(), item);
 }

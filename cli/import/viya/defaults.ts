@@ -22,7 +22,7 @@ export function chooseZones(draft: Draft): void {
   const zones = firstZonesOf(place, count);
   const from = document.get('location') ?? document;
   for (const zone of zones) draft.append('zones', zone, from);
-  draft.infersZones = true;
+  draft.zonesFrom = 'default';
   const message = `viya4-iac-aws puts all nodes in ${counted(count, 'zone')}, taken to be ${zones.join(', ')}. To say otherwise, set subnet_azs or subnet_ids.`;
   draft.note(from, 'Rewritten', message);
 }

@@ -82,10 +82,16 @@ function reachesEndpoint(context: Context, instance: Instance, endpoint: VpcEndp
   );
 }
 
+/** An endpoint with private DNS takes its service's name, so a route to the internet is no way round it. */
 export function reachesAws(context: Context, instance: Instance): boolean {
-  if (reachesInternet(context, instance)) return true;
-  const endpoints = Object.values(context.region.vpcEndpoints).filter((one) => reachesEndpoint(context, instance, one));
-  return NEEDED_ENDPOINTS.every((service) => endpoints.some(({ ServiceName }) => ServiceName.endsWith(`.${service}`)));
+  if (reachesProxy(context, instance)) return true;
+  const inVpc = Object.values(context.region.vpcEndpoints).filter(({ VpcId }) => VpcId === instance.VpcId);
+  const isRouted = hasRouteOut(context, instance);
+  return NEEDED_ENDPOINTS.every((service) => {
+    const endpoints = inVpc.filter(({ ServiceName }) => ServiceName.endsWith(`.${service}`));
+    const isTaken = service !== 's3' && endpoints.some(({ PrivateDnsEnabled }) => PrivateDnsEnabled);
+    return (isRouted && !isTaken) || endpoints.some((endpoint) => reachesEndpoint(context, instance, endpoint));
+  });
 }
 
 /** NAT gateways and proxies have no address here, so only an instance's own can be held against `publicAccessCidrs`. */

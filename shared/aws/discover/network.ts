@@ -17,7 +17,6 @@ import { unique } from '../../plan/compact.ts';
 import { found, type NetworkFacts } from '../../plan/facts.ts';
 import { NEEDED_SERVICES, serves } from '../../plan/join/endpoints.ts';
 import { controlPlaneGroupIds } from '../../plan/join/security-groups.ts';
-import { wayOut } from '../../plan/network/routes.ts';
 import type { Spec } from '../../spec/request/node-group.ts';
 import { cached } from '../cache.ts';
 import type { Aws } from '../clients.ts';
@@ -85,25 +84,20 @@ export async function securityGroupsWith(aws: Aws, ids: string[]): Promise<Secur
   return found(groups) ?? [];
 }
 
-const mayLackInternet = (subnet: Subnet, routeTables: NetworkFacts['routeTables']): boolean =>
-  ['none', 'gateway'].includes(wayOut(subnet, routeTables)) ||
-  subnet.BlockPublicAccessStates?.InternetGatewayBlockMode === 'block-bidirectional';
-
 export async function discoverVpc(
   aws: Aws,
   vpcId: string,
   cluster: Cluster | undefined,
   selected?: Subnet[],
 ): Promise<NetworkFacts> {
-  const [zones, subnets, routeTables, vpc, dns] = await Promise.all([
+  const [zones, subnets, routeTables, endpoints, vpc, dns] = await Promise.all([
     zonesOf(aws),
     selected ?? subnetsBy(aws, inVpc(vpcId)),
     routeTablesOf(aws, vpcId),
+    endpointsOf(aws, vpcId),
     vpcOf(aws, vpcId),
     cluster && dnsOf(aws, vpcId),
   ]);
-  const needsEndpoints = subnets.some((subnet) => mayLackInternet(subnet, routeTables));
-  const endpoints = needsEndpoints ? await endpointsOf(aws, vpcId) : undefined;
   const endpointGroups = found(endpoints)?.flatMap(({ Groups = [] }) => Groups) ?? [];
   const securityGroups = await securityGroupsWith(aws, [
     ...controlPlaneGroupIds(cluster?.resourcesVpcConfig),

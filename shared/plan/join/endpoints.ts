@@ -1,7 +1,8 @@
 import type { VpcEndpoint } from '@aws-sdk/client-ec2';
+import { matchesAny } from '../../spec/operator-config/pattern.ts';
 import { found } from '../facts.ts';
 import { routeTableOf } from '../network/routes.ts';
-import type { NodeInNetwork } from './obstacle.ts';
+import type { NodeInNetwork, Obstacle } from './obstacle.ts';
 import { shutOut } from './security-groups.ts';
 
 /** A node pulls its first images from ECR and S3. It asks EC2 for its own name, and the VPC CNI for addresses. */
@@ -18,15 +19,20 @@ export interface EndpointFault {
   certain: boolean;
 }
 
+const groupIdsOf = ({ Groups = [] }: VpcEndpoint): string[] => Groups.flatMap(({ GroupId }) => GroupId ?? []);
+
+const tableIdOf = ({ subnet, network }: NodeInNetwork): string =>
+  routeTableOf(subnet, network.routeTables)?.RouteTableId ?? '';
+
 function faultOf(endpoint: VpcEndpoint, service: string, node: NodeInNetwork): EndpointFault | undefined {
-  const { VpcEndpointId: id, VpcEndpointType, RouteTableIds, Groups = [], PrivateDnsEnabled } = endpoint;
+  const { VpcEndpointId: id, VpcEndpointType, RouteTableIds, PrivateDnsEnabled } = endpoint;
   const name = `the ${service} endpoint ${id}`;
   if (VpcEndpointType === 'Gateway') {
-    const table = routeTableOf(node.subnet, node.network.routeTables)?.RouteTableId ?? '';
+    const table = tableIdOf(node);
     if (!RouteTableIds || RouteTableIds.includes(table)) return undefined;
     return { fact: `${name} is not in its route table`, remedy: `associate ${id} with ${table}`, certain: true };
   }
-  const groupIds = Groups.flatMap(({ GroupId }) => GroupId ?? []);
+  const groupIds = groupIdsOf(endpoint);
   if (shutOut(groupIds, node)) {
     const remedy = `allow TCP 443 into ${groupIds[0]} from the nodes`;
     return { fact: `${name} does not let the nodes in`, remedy, certain: true };
@@ -47,4 +53,40 @@ export function endpointFault(node: NodeInNetwork): EndpointFault | undefined {
     return all.length < endpoints.length ? [] : (all.find(({ certain }) => !certain) ?? all.slice(0, 1));
   });
   return faults.find(({ certain }) => certain) ?? faults[0];
+}
+
+/** ECR keeps image layers in a bucket of its own in each region. */
+function allowsImageLayers({ PolicyDocument, ServiceName = '' }: VpcEndpoint): boolean {
+  if (!PolicyDocument) return true;
+  const layer = `:s3:::prod-${ServiceName.split('.').at(-2)}-starport-layer-bucket/layer`;
+  const statements: { Effect?: string; Resource?: string | string[] }[] = [
+    JSON.parse(PolicyDocument).Statement ?? [],
+  ].flat();
+  return statements.some(({ Effect, Resource = '*' }) => {
+    const patterns = [Resource].flat().map((arn) => arn.replace(/^arn:[^:]+/, ''));
+    return Effect === 'Allow' && matchesAny(patterns, layer);
+  });
+}
+
+/** An endpoint takes its service's traffic even from nodes that have NAT, and may then turn it away. */
+export function interceptionObstacle(node: NodeInNetwork): Obstacle | undefined {
+  const endpoints = (node.eks && found(node.network.endpoints)) ?? [];
+  // The private DNS of an S3 interface may be for callers outside the VPC alone.
+  const closed = endpoints.find((one) => one.PrivateDnsEnabled && !serves(one, 's3') && shutOut(groupIdsOf(one), node));
+  if (closed) {
+    return {
+      code: 'EndpointUnusable',
+      fact: `${closed.VpcEndpointId} answers for ${closed.ServiceName} in this VPC, and does not let the nodes in`,
+      advice: `Allow TCP 443 into ${groupIdsOf(closed)[0]} from the nodes.`,
+      certain: node.proxy === 'none',
+    };
+  }
+  const gateway = endpoints.find(({ RouteTableIds }) => RouteTableIds?.includes(tableIdOf(node)));
+  if (!gateway || allowsImageLayers(gateway)) return undefined;
+  return {
+    code: 'EndpointUnusable',
+    fact: `the policy of the s3 endpoint ${gateway.VpcEndpointId} leaves out the bucket from which ECR serves images`,
+    advice: 'Allow s3:GetObject on prod-REGION-starport-layer-bucket/* in it.',
+    certain: false,
+  };
 }

@@ -1,5 +1,5 @@
 import { reachesOtherNetworks, wayOut } from '../network/routes.ts';
-import { endpointFault, missingServices } from './endpoints.ts';
+import { endpointFault, interceptionObstacle, missingServices } from './endpoints.ts';
 import type { NodeInNetwork, Obstacle } from './obstacle.ts';
 
 interface NoInternet {
@@ -47,7 +47,7 @@ function unseenWay({ proxy, subnet, network, account }: NodeInNetwork): string |
 /** Without the internet, a node needs VPC endpoints and the cluster's private endpoint. */
 export function wayOutObstacle(node: NodeInNetwork): Obstacle | undefined {
   const closed = whyNoInternet(node);
-  if (!closed) return undefined;
+  if (!closed) return interceptionObstacle(node);
   const subject = `${node.subnet.SubnetId} ${closed.why}`;
   if (!node.eks) {
     const advice = 'Its nodes need mirrors for packages and images, and an ssm endpoint.';
@@ -70,5 +70,5 @@ export function wayOutObstacle(node: NodeInNetwork): Obstacle | undefined {
     return obstacle('NoRouteOut', "the cluster's endpoint is public only", 'turn on private endpoint access');
   }
   const fault = endpointFault(node);
-  return fault && obstacle('EndpointUnusable', fault.fact, fault.remedy, fault.certain);
+  return fault ? obstacle('EndpointUnusable', fault.fact, fault.remedy, fault.certain) : interceptionObstacle(node);
 }
