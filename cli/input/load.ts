@@ -66,6 +66,17 @@ function applyFlags({ request, origins }: InputGroup, { cluster, region, account
   for (const [key] of given) origins.delete(`cluster.${key}`);
 }
 
+/** macOS may save é as e and an accent, which is no letter to IAM and EKS. Scripts and files are left as they are. */
+function composeTags({ request }: InputGroup): void {
+  const { tags } = request;
+  if (typeof tags !== 'object' || tags === null || Array.isArray(tags)) return;
+  const entries = Object.entries(tags).map(([key, value]) => [
+    key.normalize(),
+    typeof value === 'string' ? value.normalize() : value,
+  ]);
+  request.tags = Object.fromEntries(entries);
+}
+
 async function loadFile(path: string, options: InputOptions): Promise<Input> {
   const input: Input = { groups: [], problems: [] };
   for (const document of await readDocuments(path)) {
@@ -79,7 +90,10 @@ async function loadFile(path: string, options: InputOptions): Promise<Input> {
       }
     }
   }
-  for (const group of input.groups) applyFlags(group, options);
+  for (const group of input.groups) {
+    applyFlags(group, options);
+    composeTags(group);
+  }
   return input;
 }
 

@@ -109,7 +109,10 @@ export function* readYaml(file: string, text: string): Generator<SourceNode> {
       const written = text.slice(lines.lineStarts[line - 1], lines.lineStarts[line]);
       const variable = variableIn(written);
       if (variable) throw fileRefusal(file, 'UnexpandedVariable', unexpandedMessage(variable), line);
-      const advice = pastingAdvice(written) ?? 'Check indentation, quotes and brackets.';
+      // A line of `//` is text to YAML, so the error shows on a later one.
+      const comment = /^\s*\/[/*]/m.test(text.slice(0, lines.lineStarts[line]));
+      const otherwise = comment ? 'Comments start with #, not with //.' : 'Check indentation, quotes and brackets.';
+      const advice = pastingAdvice(written) ?? otherwise;
       throw fileRefusal(file, 'UnreadableFile', `This is not valid YAML: ${error.message}. ${advice}`, line);
     }
     reading.anchors.clear();

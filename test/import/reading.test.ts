@@ -135,3 +135,35 @@ test.each([
 ])('%s refuses the file as a whole (case %#)', async (code, content) => {
   expect(await imported('group.yaml', content)).toMatchObject({ exit: 2, requests: [], errors: [{ code }] });
 });
+
+test('a tag with a decomposed accent is taken, and a script keeps its bytes', async () => {
+  const name = 'Jose\u0301';
+
+  const read = await imported('group.yaml', request({ tags: { owner: name }, userData: { before: [`echo ${name}`] } }));
+
+  expect(read).toMatchObject({
+    exit: 0,
+    request: { tags: { owner: 'Jos\u00e9' }, userData: { before: [`echo ${name}`] } },
+  });
+});
+
+test('a // comment in JSON is named as the cause', async () => {
+  const { errors } = await imported('group.json', `// exported\n${JSON.stringify(parse(CLEAN), null, 2)}`);
+
+  expect(errors).toMatchObject([{ message: expect.stringContaining('not with //') }]);
+});
+
+test("a world takes a VPC's attributes as the AWS CLI prints them", async () => {
+  const { write, json } = openTerminal();
+  const VpcId = 'vpc-0000000a';
+  const world = { Vpcs: [{ VpcId }], VpcAttributes: [{ VpcId, EnableDnsHostnames: { Value: false } }] };
+
+  const { groups } = await json(
+    'plan',
+    write('group.yaml', request()),
+    '--world',
+    write('world.json', JSON.stringify(world)),
+  );
+
+  expect(groups[0].problems).toMatchObject([{ code: 'VpcDnsDisabled' }]);
+});
