@@ -39,6 +39,15 @@ test('what the node boundary voids is named, until the account allows it', async
   expect(await voided(iam, facts, { ExtraNodeActions: 's3:GetObject,sqs:*' })).toEqual([]);
 });
 
+test('a preset is void in an account that does not allow presets', async () => {
+  const iam = { presets: ['ebs'] };
+
+  expect(await voided(iam, {}, { AllowPresets: 'false' })).toMatchObject([
+    { path: 'iam.presets[0]', message: expect.stringContaining('AllowPresets') },
+  ]);
+  expect(await voided(iam, {}, { AllowPresets: 'true' })).toEqual([]);
+});
+
 test('a policy whose text cannot be read is said to be capped', async () => {
   expect(await voided({ policies: [S3_READER] })).toMatchObject([
     { message: expect.stringContaining('Could not read AmazonS3ReadOnlyAccess') },

@@ -61,11 +61,12 @@ const boundaryLeavesTheRights: PlanRule = (draft, { role }) => {
   const document = found(boundary.document);
   if (!document) return [];
 
-  const advice =
-    boundary.arn === draft.context.defaultBoundaryArn
-      ? "Allow the actions with the ExtraNodeActions of the member role's stack, or name an existing iam.role."
-      : 'Allow the actions in that boundary.';
+  const isTheStacks = boundary.arn === draft.context.defaultBoundaryArn;
   return grantsOf(draft, role, boundary).flatMap(({ path, name, actions }) => {
+    const parameter = path.startsWith('iam.presets') ? 'AllowPresets' : 'ExtraNodeActions';
+    const advice = isTheStacks
+      ? `Allow it with the parameter ${parameter} of the member role's stack, or name an existing iam.role.`
+      : 'Allow it in that boundary.';
     if (!actions) {
       const message = `Could not read ${name}. Whatever it grants beyond ${title} has no effect. ${advice}`;
       return [warning('PolicyOutsideBoundary', path, message)];
