@@ -52,6 +52,17 @@ async function createCluster(aws: Aws, url: string): Promise<void> {
   expect(ok).toBe(true);
 }
 
+/** Moto lacks this call, which every plan makes. The answer is that of an account which has chosen no key. */
+function answerDefaultKey(aws: Aws): void {
+  const answer = { output: { KmsKeyId: 'alias/aws/ebs', $metadata: {} }, response: {} };
+  aws.client(EC2Client).middlewareStack.add(
+    (next, { commandName }) =>
+      async (call) =>
+        commandName === 'GetEbsDefaultKmsKeyIdCommand' ? answer : next(call),
+    { step: 'initialize' },
+  );
+}
+
 async function anyLinuxImage(aws: Aws): Promise<string | undefined> {
   const { Images = [] } = await aws.client(EC2Client).send(new DescribeImagesCommand({ Owners: ['amazon'] }));
   return Images.find(({ Name, Architecture }) => Name?.startsWith('al2023') && Architecture === 'x86_64')?.ImageId;
@@ -63,6 +74,7 @@ export async function openMoto() {
   const { url, stop } = await startServer(peer('moto_server'), words, { MOTO_IAM_LOAD_MANAGED_POLICIES: 'true' });
   const host = { settings: { ...PLACE, installation: INSTALLATION, partition: 'aws' }, members: { endpoint: url } };
   const aws = connect(host as Host, PLACE, 'write');
+  answerDefaultKey(aws);
   await createCluster(aws, url);
   // Moto has none of the parameters that name EKS's images.
   const image = { id: await anyLinuxImage(aws), family: 'al2023' };
