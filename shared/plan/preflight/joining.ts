@@ -59,14 +59,14 @@ const networkLetsNodesJoin: PlanRule = (draft, plan) =>
     ];
   });
 
-const roleLetsNodesJoin: PlanRule = (draft) => {
+const roleLetsNodesJoin: PlanRule = (draft, plan) => {
   const { spec, facts, image } = draft;
   const { Arn: roleArn = '', RoleName } = found(facts.identity.role) ?? {};
   if (spec.kubeadm || !RoleName) return [];
   const path = spec.iam.role ? 'iam.role' : 'iam.instanceProfile';
   const policies = found(facts.identity.attachedPolicies);
   const lacking = policies && policyObstacle(RoleName, policies);
-  const type = image.family === 'windows' ? 'EC2_WINDOWS' : 'EC2_LINUX';
+  const type = plan.access?.type ?? (image.family === 'windows' ? 'EC2_WINDOWS' : 'EC2_LINUX');
   return [
     ...problemsOf(draft, lacking && { ...lacking, code: 'RolePolicyMissing' }, path),
     ...problemsOf(draft, entryTypeObstacle({ roleArn, type }, found(facts.identity.accessEntry)?.type), path),
