@@ -1,6 +1,7 @@
 import type {
   AvailabilityZone,
   Image,
+  InstanceMetadataDefaultsResponse,
   InstanceTypeInfo,
   LaunchTemplateVersion,
   PlacementGroup,
@@ -8,8 +9,10 @@ import type {
   SecurityGroup,
   Snapshot,
   Subnet,
+  Vpc,
+  VpcEndpoint,
 } from '@aws-sdk/client-ec2';
-import type { Cluster } from '@aws-sdk/client-eks';
+import type { AccessEntry, Cluster } from '@aws-sdk/client-eks';
 import type { InstanceProfile, Role } from '@aws-sdk/client-iam';
 import type { KeyMetadata } from '@aws-sdk/client-kms';
 import type { ReservationFacts } from './reservations/reservation.ts';
@@ -26,10 +29,12 @@ export interface NetworkFacts {
   /** Those of the VPC. Without an EKS cluster, those that the request selects. */
   subnets: Subnet[];
   routeTables: Lookup<RouteTable[]>;
-  /** The service names of the VPC's endpoints. Read only when a subnet has no NAT. */
-  endpoints?: Lookup<string[]>;
-  /** Read only for SSH without sources. */
-  vpcRanges?: Lookup<string[]>;
+  /** Those of the services that nodes need. */
+  endpoints?: Lookup<VpcEndpoint[]>;
+  /** Those in front of the control plane and of the endpoints, as far as they could be read. */
+  securityGroups?: SecurityGroup[];
+  vpc?: Lookup<Vpc>;
+  dns?: Lookup<{ enableDnsSupport: boolean; enableDnsHostnames: boolean }>;
 }
 
 export interface MachineFacts {
@@ -55,9 +60,10 @@ export interface IdentityFacts {
   /** The role that the request names, or the one in its instance profile. */
   role?: Lookup<Role>;
   attachedPolicies?: Lookup<string[]>;
+  accessEntry?: Lookup<AccessEntry>;
 }
 
-/** What the request refers to, each under the id or name that the request uses. */
+/** What the request, its image and the account's defaults refer to, each under the id or name that they use. */
 export interface ReferenceFacts {
   securityGroups: Record<string, Lookup<SecurityGroup>>;
   snapshots: Record<string, Lookup<Snapshot>>;
@@ -68,6 +74,20 @@ export interface ReferenceFacts {
   placementZone?: string;
   /** Read only when it is named, or a volume has a KMS key. */
   autoScalingRole?: Lookup<Role>;
+}
+
+/** The account's EC2 settings for the region. The last two are read only when the request could clash with them. */
+export interface AccountDefaults {
+  ebsKey?: Lookup<string>;
+  encryptsVolumes?: Lookup<boolean>;
+  metadata?: Lookup<InstanceMetadataDefaultsResponse>;
+}
+
+/** The boundary of the role that the pipeline creates, and the policies to hold against it. Each is JSON. */
+export interface BoundaryFacts {
+  arn: string;
+  document: Lookup<string>;
+  policies: Record<string, Lookup<string>>;
 }
 
 /** In vCPUs. `used` includes the group's own instances. */
@@ -82,6 +102,8 @@ export interface Facts {
   /** By the key of the image query. A pinned image is not among them. */
   images: Record<string, ImageFacts>;
   identity: IdentityFacts;
+  boundary?: BoundaryFacts;
+  defaults: AccountDefaults;
   references: ReferenceFacts;
   /** By quota code. Empty when the group has nothing to launch. */
   quotas: Record<string, QuotaFacts>;

@@ -1,6 +1,9 @@
 import {
   DescribeRouteTablesCommand,
   DescribeSubnetsCommand,
+  DescribeVpcAttributeCommand,
+  type DescribeVpcAttributeResult,
+  DescribeVpcAttributeResult$,
   DescribeVpcEndpointsCommand,
   DescribeVpcsCommand,
   RouteTable$,
@@ -9,14 +12,17 @@ import {
   VpcEndpoint$,
 } from '@aws-sdk/client-ec2';
 import { isStated, noteAssumption } from '../assume.ts';
-import { arnOf, type Context } from '../context.ts';
+import { fail } from '../aws-error.ts';
+import { arnOf, type Context, extension } from '../context.ts';
 import { operation, type Service, type WorldKind } from '../service.ts';
 import type { RouteTable, Subnet, Vpc, VpcEndpoint } from '../state/network.ts';
+import { type Having, own, type Table } from '../state/wire.ts';
 import { mergeTags, tagValue } from '../tags.ts';
 import { facts, WorldError } from '../world/facts.ts';
 import { learnZoneId } from '../world/zone-ids.ts';
 import { findZone } from '../zones.ts';
 import {
+  assumeIpv6Ranges,
   assumeLocalZoneSubnets,
   assumeRoutes,
   assumeSubnetsIn,
@@ -26,7 +32,7 @@ import {
   ordinaryZones,
 } from './assumed-network.ts';
 import { exactValues, type Filters, select } from './filters.ts';
-import { describe, type Kind, put, remove } from './kind.ts';
+import { describe, get, type Kind, put, remove } from './kind.ts';
 
 export const VPCS: Kind<Vpc> = {
   key: 'Vpcs',
@@ -114,7 +120,10 @@ function assumeSubnetTags(context: Context, filters: Filters = []): void {
 }
 
 const describeSubnets = operation(DescribeSubnetsCommand, (input, context) => {
-  for (const vpcId of exactValues(input.Filters, 'vpc-id')) assumeLocalZoneSubnets(context, vpcId);
+  for (const vpcId of exactValues(input.Filters, 'vpc-id')) {
+    assumeLocalZoneSubnets(context, vpcId);
+    assumeIpv6Ranges(context, vpcId);
+  }
   assumeSubnetTags(context, input.Filters);
   const { items, next } = describe(context, SUBNETS, input, input.SubnetIds);
   return { Subnets: items, NextToken: next };
@@ -123,6 +132,23 @@ const describeSubnets = operation(DescribeSubnetsCommand, (input, context) => {
 const describeVpcs = operation(DescribeVpcsCommand, (input, context) => {
   const { items, next } = describe(context, VPCS, input, input.VpcIds);
   return { Vpcs: items, NextToken: next };
+});
+
+type VpcAttributes = Having<DescribeVpcAttributeResult, 'VpcId'>;
+
+const attributesIn = ({ region }: Context) => extension<Table<VpcAttributes>>(region, 'vpcAttributes', () => ({}));
+
+const describeVpcAttribute = operation(DescribeVpcAttributeCommand, ({ VpcId, Attribute }, context) => {
+  get(context, VPCS, VpcId);
+  const { EnableDnsSupport = { Value: true }, EnableDnsHostnames = { Value: true } } =
+    own(attributesIn(context), VpcId) ?? {};
+  if (Attribute === 'enableDnsSupport') return { VpcId, EnableDnsSupport };
+  if (Attribute === 'enableDnsHostnames') return { VpcId, EnableDnsHostnames };
+  return fail('InvalidParameterValue', `The attribute ${Attribute} is not simulated.`);
+});
+
+const statedAttributes = facts<VpcAttributes>(DescribeVpcAttributeResult$, ['VpcId'], (context, fact) => {
+  attributesIn(context)[fact.VpcId] = { ...own(attributesIn(context), fact.VpcId), ...fact };
 });
 
 const describeRouteTables = operation(DescribeRouteTablesCommand, (input, context) => {
@@ -188,6 +214,12 @@ const statedEndpoints = facts<VpcEndpoint>(VpcEndpoint$, ['VpcEndpointId', 'Serv
 export const network: Service = {
   name: 'ec2',
   protocol: 'ec2Query',
-  operations: [describeVpcs, describeSubnets, describeRouteTables, describeEndpoints],
-  world: { Vpcs: statedVpcs, Subnets: statedSubnets, RouteTables: statedRouteTables, VpcEndpoints: statedEndpoints },
+  operations: [describeVpcs, describeVpcAttribute, describeSubnets, describeRouteTables, describeEndpoints],
+  world: {
+    Vpcs: statedVpcs,
+    VpcAttributes: statedAttributes,
+    Subnets: statedSubnets,
+    RouteTables: statedRouteTables,
+    VpcEndpoints: statedEndpoints,
+  },
 };

@@ -4,11 +4,14 @@ import type { Draft, ImagedDraft } from '../draft.ts';
 import type { Facts } from '../facts.ts';
 import type { Plan } from '../types.ts';
 import { accessRules } from './access.ts';
+import { accountDefaultRules } from './account-defaults.ts';
 import { baseTemplateFits } from './base-template.ts';
 import { capacityRules } from './capacity.ts';
 import { efaRules } from './efa.ts';
+import { grantedRightsRules } from './granted-rights.ts';
 import { identityRules, roleRules } from './identity.ts';
 import { imageRules } from './image.ts';
+import { joiningRules } from './joining.ts';
 import { keysAreUsable } from './keys.ts';
 import { machineRules } from './machines.ts';
 import { baseTemplateExists, typesExist } from './names.ts';
@@ -17,7 +20,6 @@ import { processorRules } from './processor.ts';
 import { subnetRules } from './subnets.ts';
 import { tagRules } from './tags.ts';
 import { volumeRules } from './volumes.ts';
-import { wayOutRules } from './way-out.ts';
 import { zoneRules } from './zones.ts';
 
 const DRAFT_RULES = [
@@ -26,16 +28,23 @@ const DRAFT_RULES = [
   ...efaRules,
   ...zoneRules,
   ...subnetRules,
-  ...wayOutRules,
   ...placementRules,
   ...accessRules,
   ...identityRules,
   ...capacityRules,
-  keysAreUsable,
   baseTemplateFits,
 ];
 
-const PLAN_RULES = [...imageRules, ...volumeRules, ...roleRules, ...tagRules];
+const PLAN_RULES = [
+  ...joiningRules,
+  ...imageRules,
+  ...volumeRules,
+  keysAreUsable,
+  ...accountDefaultRules,
+  ...roleRules,
+  ...grantedRightsRules,
+  ...tagRules,
+];
 
 /** What must exist before any choice can be made. */
 export const checkNames = (spec: Spec, facts: Facts): Problem[] => [

@@ -2,8 +2,8 @@ import { type Problem, problem, warning } from '../../spec/problem.ts';
 import { unique } from '../compact.ts';
 import { type Draft, instancesToLaunch } from '../draft.ts';
 import { addressCount } from '../efa/layout.ts';
-import type { NodeSubnet } from '../network/subnets.ts';
-import { type Rule, shortage } from './rule.ts';
+import { type NodeSubnet, selectsSubnets } from '../network/subnets.ts';
+import { type Rule, shortage, unchecked } from './rule.ts';
 import { describeSubnets } from './zones.ts';
 
 export function subnetPath({ spec: { network } }: Draft, { id }: NodeSubnet): string {
@@ -54,6 +54,18 @@ const listedSubnetsAreUsed: Rule = ({ spec, site }) => {
   return [warning('SubnetsUnused', 'network.subnets', `${reason}, so it does not use ${unused.join(', ')}.`)];
 };
 
+/** Where no subnet of the VPC is marked as being for Kubernetes, one is as good a guess as another. */
+const guessedSubnetsAreForNodes: Rule = ({ spec, site }) => {
+  if (selectsSubnets(spec) || !site.allowed.some(({ forKubernetes }) => forKubernetes)) return [];
+  return site.subnets
+    .filter(({ forKubernetes, isTiny }) => isTiny || !forKubernetes)
+    .map(({ id, zone, isTiny, facts }) => {
+      const doubt = isTiny ? `is only ${facts.CidrBlock}` : "is neither the cluster's nor tagged for it";
+      const message = `${id} is the best subnet in ${zone}, but ${doubt}, so it may not be meant for nodes. Set network.subnets to say which are.`;
+      return warning('SubnetGuessed', 'network', message);
+    });
+};
+
 const subnetsHaveTheVisibility: Rule = (draft) => {
   const { visibility } = draft.spec.network;
   return eachSubnet(draft, 'SubnetVisibilityMismatch', ({ isPublic, wayOut }) => {
@@ -83,6 +95,20 @@ const subnetsHaveTheIpFamily: Rule = (draft) =>
     return lacksIpv6 && 'has no IPv6 range, but the cluster is IPv6.';
   });
 
+const routesAreReadable: Rule = ({ facts }) =>
+  facts.network.routeTables === 'unchecked'
+    ? [unchecked('network', 'that the subnets have a route out', 'ec2:DescribeRouteTables')]
+    : [];
+
+/** EKS looks at the subnet's own setting, whatever the launch template says. */
+const managedPublicSubnetsMapAddresses: Rule = (draft) =>
+  draft.site.subnets
+    .filter(({ wayOut, facts }) => draft.spec.type === 'managed' && wayOut === 'gateway' && !facts.MapPublicIpOnLaunch)
+    .map((subnet) => {
+      const message = `EKS takes the public subnet ${subnet.id} only if it assigns public addresses. Turn on its MapPublicIpOnLaunch, or use private subnets.`;
+      return problem('SubnetAssignsNoPublicIp', subnetPath(draft, subnet), message);
+    });
+
 /** Nodes alone. Pods take more, but how many is the CNI's setting. */
 const addressesSuffice: Rule = (draft) => {
   const { site, slots } = draft;
@@ -102,8 +128,11 @@ export const subnetRules: Rule[] = [
   someSubnetFits,
   subnetsShareAVpc,
   listedSubnetsAreUsed,
+  guessedSubnetsAreForNodes,
   subnetsHaveTheVisibility,
   managedGroupsStayInTheRegion,
   subnetsHaveTheIpFamily,
   addressesSuffice,
+  routesAreReadable,
+  managedPublicSubnetsMapAddresses,
 ];

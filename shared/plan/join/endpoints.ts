@@ -1,0 +1,92 @@
+import type { VpcEndpoint } from '@aws-sdk/client-ec2';
+import { matchesAny } from '../../spec/operator-config/pattern.ts';
+import { found } from '../facts.ts';
+import { routeTableOf } from '../network/routes.ts';
+import type { NodeInNetwork, Obstacle } from './obstacle.ts';
+import { shutOut } from './security-groups.ts';
+
+/** A node pulls its first images from ECR and S3. It asks EC2 for its own name, and the VPC CNI for addresses. */
+export const NEEDED_SERVICES = ['ecr.api', 'ecr.dkr', 's3', 'ec2'];
+
+export const serves = ({ ServiceName = '' }: VpcEndpoint, service: string): boolean =>
+  ServiceName.endsWith(`.${service}`);
+
+export interface EndpointFault {
+  /** Continues "and ...". */
+  fact: string;
+  /** Continues "or ...". */
+  remedy: string;
+  certain: boolean;
+}
+
+const groupIdsOf = ({ Groups = [] }: VpcEndpoint): string[] => Groups.flatMap(({ GroupId }) => GroupId ?? []);
+
+const tableIdOf = ({ subnet, network }: NodeInNetwork): string =>
+  routeTableOf(subnet, network.routeTables)?.RouteTableId ?? '';
+
+function faultOf(endpoint: VpcEndpoint, service: string, node: NodeInNetwork): EndpointFault | undefined {
+  const { VpcEndpointId: id, VpcEndpointType, RouteTableIds, PrivateDnsEnabled } = endpoint;
+  const name = `the ${service} endpoint ${id}`;
+  if (VpcEndpointType === 'Gateway') {
+    const table = tableIdOf(node);
+    if (!RouteTableIds || RouteTableIds.includes(table)) return undefined;
+    return { fact: `${name} is not in its route table`, remedy: `associate ${id} with ${table}`, certain: true };
+  }
+  const groupIds = groupIdsOf(endpoint);
+  if (shutOut(groupIds, node)) {
+    const remedy = `allow TCP 443 into ${groupIds[0]} from the nodes`;
+    return { fact: `${name} does not let the nodes in`, remedy, certain: true };
+  }
+  // A private hosted zone of the owner's can stand in for private DNS.
+  const withoutDns = { fact: `${name} has no private DNS`, remedy: 'turn its private DNS on', certain: false };
+  return PrivateDnsEnabled === false ? withoutDns : undefined;
+}
+
+export const missingServices = ({ network }: NodeInNetwork): string[] =>
+  NEEDED_SERVICES.filter((service) => !found(network.endpoints)?.some((endpoint) => serves(endpoint, service)));
+
+/** The worst fault of a service of which no endpoint works. */
+export function endpointFault(node: NodeInNetwork): EndpointFault | undefined {
+  const faults = NEEDED_SERVICES.flatMap((service) => {
+    const endpoints = found(node.network.endpoints)?.filter((endpoint) => serves(endpoint, service)) ?? [];
+    const all = endpoints.flatMap((endpoint) => faultOf(endpoint, service, node) ?? []);
+    return all.length < endpoints.length ? [] : (all.find(({ certain }) => !certain) ?? all.slice(0, 1));
+  });
+  return faults.find(({ certain }) => certain) ?? faults[0];
+}
+
+/** ECR keeps image layers in a bucket of its own in each region. */
+function allowsImageLayers({ PolicyDocument, ServiceName = '' }: VpcEndpoint): boolean {
+  if (!PolicyDocument) return true;
+  const layer = `:s3:::prod-${ServiceName.split('.').at(-2)}-starport-layer-bucket/layer`;
+  const statements: { Effect?: string; Resource?: string | string[] }[] = [
+    JSON.parse(PolicyDocument).Statement ?? [],
+  ].flat();
+  return statements.some(({ Effect, Resource = '*' }) => {
+    const patterns = [Resource].flat().map((arn) => arn.replace(/^arn:[^:]+/, ''));
+    return Effect === 'Allow' && matchesAny(patterns, layer);
+  });
+}
+
+/** An endpoint takes its service's traffic even from nodes that have NAT, and may then turn it away. */
+export function interceptionObstacle(node: NodeInNetwork): Obstacle | undefined {
+  const endpoints = (node.eks && found(node.network.endpoints)) ?? [];
+  // The private DNS of an S3 interface may be for callers outside the VPC alone.
+  const closed = endpoints.find((one) => one.PrivateDnsEnabled && !serves(one, 's3') && shutOut(groupIdsOf(one), node));
+  if (closed) {
+    return {
+      code: 'EndpointUnusable',
+      fact: `${closed.VpcEndpointId} answers for ${closed.ServiceName} in this VPC, and does not let the nodes in`,
+      advice: `Allow TCP 443 into ${groupIdsOf(closed)[0]} from the nodes.`,
+      certain: node.proxy === 'none',
+    };
+  }
+  const gateway = endpoints.find(({ RouteTableIds }) => RouteTableIds?.includes(tableIdOf(node)));
+  if (!gateway || allowsImageLayers(gateway)) return undefined;
+  return {
+    code: 'EndpointUnusable',
+    fact: `the policy of the s3 endpoint ${gateway.VpcEndpointId} leaves out the bucket from which ECR serves images`,
+    advice: 'Allow s3:GetObject on prod-REGION-starport-layer-bucket/* in it.',
+    certain: false,
+  };
+}
