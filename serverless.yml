@@ -11,23 +11,19 @@ plugins:
 params:
   default:
     config: nodeyard.config.yml
-    organizationId: ""
+    organizationId: none
     memberRole: nodeyard-member
     nodeBoundary: nodeyard-node-boundary
-    subnetIds: ""
-    securityGroupIds: ""
+    subnetIds: none
+    securityGroupIds: none
+    permissionsBoundary: none
+    roleTags: none
     apiRateLimit: 50
     apiBurstLimit: 100
+    apiLogRole: create
 
 custom:
   prefix: nodeyard-${sls:stage}
-  config: ${param:config}
-  vpc:
-    subnetIds: ${param:subnetIds}
-    securityGroupIds: ${param:securityGroupIds}
-  api:
-    rateLimit: ${param:apiRateLimit}
-    burstLimit: ${param:apiBurstLimit}
   statements: ${file(stack/roles.yml):functions}
   # Member accounts trust the roles on this path, so keep every other role off it.
   rolePath: /nodeyard-hub/${sls:stage}/
@@ -40,7 +36,8 @@ provider:
   architecture: arm64
   memorySize: 1024
   timeout: 60
-  versionFunctions: false
+  # With useExactVersion below, an execution keeps the code that it began with.
+  versionFunctions: true
   logRetentionInDays: 90
   endpointType: regional
   tracing:
@@ -83,21 +80,25 @@ stepFunctions:
       name: ${self:custom.prefix}-provision
       definition: ${file(statemachines/provision.asl.yml)}
       tracingConfig: { enabled: true }
+      useExactVersion: true
     teardown:
       id: TeardownMachine
       name: ${self:custom.prefix}-teardown
       definition: ${file(statemachines/teardown.asl.yml)}
       tracingConfig: { enabled: true }
+      useExactVersion: true
     fleet:
       id: FleetMachine
       name: ${self:custom.prefix}-fleet
       definition: ${file(statemachines/fleet.asl.yml)}
       tracingConfig: { enabled: true }
+      useExactVersion: true
     rebalance:
       id: RebalanceMachine
       name: ${self:custom.prefix}-rebalance
       definition: ${file(statemachines/rebalance.asl.yml)}
       tracingConfig: { enabled: true }
+      useExactVersion: true
 
 resources:
   - ${file(stack/resources.yml)}

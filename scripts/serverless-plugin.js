@@ -1,9 +1,25 @@
-// What serverless.yml cannot say by itself: a role and a bundle for each function, the VPC, and a throttled API stage.
+// What serverless.yml cannot say by itself: a role and a bundle for each function, the VPC, the API's stage, and that
+// no parameter is dropped.
+import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
 import { tsImport } from 'tsx/esm/api';
+
+const load = (name) => tsImport(`./${name}.ts`, import.meta.url);
 
 const VERSION = '2012-10-17';
 const allow = (Action, Resource) => ({ Effect: 'Allow', Action, Resource });
-const listIn = (text) => text.split(',').filter(Boolean);
+
+/** Who called, and with what result. Bodies and queries stay out, since a request may hold user data. */
+const ACCESS_LOG_FORMAT = JSON.stringify({
+  requestId: '$context.requestId',
+  time: '$context.requestTime',
+  caller: '$context.identity.userArn',
+  sourceIp: '$context.identity.sourceIp',
+  method: '$context.httpMethod',
+  path: '$context.path',
+  status: '$context.status',
+  milliseconds: '$context.responseLatency',
+  refusal: '$context.error.responseType',
+});
 
 function roleFor({ statements, path, logGroup, isInVpc }) {
   const runtime = [
@@ -30,46 +46,93 @@ function roleFor({ statements, path, logGroup, isInVpc }) {
 }
 
 export default class NodeyardPlugin {
-  constructor(serverless) {
+  constructor(serverless, options) {
     this.serverless = serverless;
+    this.options = options;
     this.service = serverless.service;
     this.provider = serverless.getProvider('aws');
     this.hooks = {
-      initialize: () => this.configureFunctions(),
+      initialize: async () => {
+        await this.readParameters();
+        this.configureFunctions();
+        // Packaging takes a while, so a deployment that is to be refused is refused before it.
+        if (serverless.processedInput.commands[0] === 'deploy') await this.checkDeployment();
+      },
       'before:package:createDeploymentArtifacts': () => this.bundle(),
-      'before:deploy:function:packageFunction': () => this.bundle(),
       'before:package:finalize': () => {
         this.addRoles();
         this.addStage();
+        Object.assign(this.template.Outputs, this.parameters.outputsFor(this.values));
       },
+      'after:aws:package:finalize:mergeCustomProviderResources': () => this.governRoles(),
+      'after:deploy:finalize': () => this.printTarget(),
     };
   }
 
+  get template() {
+    return this.service.provider.compiledCloudFormationTemplate;
+  }
+
   get resources() {
-    return this.service.provider.compiledCloudFormationTemplate.Resources;
+    return this.template.Resources;
+  }
+
+  refuse(problems) {
+    if (problems.length > 0) throw new this.serverless.classes.Error(problems.join('\n'));
+  }
+
+  async readParameters() {
+    this.parameters = await load('deploy-parameters');
+    const { params } = this.serverless.configurationInput;
+    const asText = (values = {}) => Object.fromEntries(Object.entries(values).map(([name, one]) => [name, `${one}`]));
+    const given = Object.fromEntries((this.options.param ?? []).map(this.parameters.pairIn));
+    this.defaults = asText(params.default);
+    this.stated = { ...asText(params[this.provider.getStage()]), ...given };
+    this.values = { ...this.defaults, ...this.stated };
+    this.refuse(this.parameters.parameterProblems(this.stated, this.defaults));
+  }
+
+  /** Empty before the first deployment. */
+  async deployedOutputs() {
+    const client = new CloudFormationClient(await this.provider.getAwsSdkV3Config());
+    const describe = new DescribeStacksCommand({ StackName: this.provider.naming.getStackName() });
+    const described = await client.send(describe).catch((error) => {
+      if (!/does not exist/.test(error.message)) throw error;
+    });
+    const outputs = described?.Stacks[0].Outputs ?? [];
+    return Object.fromEntries(outputs.map(({ OutputKey, OutputValue }) => [OutputKey, OutputValue]));
+  }
+
+  /** The framework prints the route's pattern, which is not what the command line takes. */
+  async printTarget() {
+    console.log(`NODEYARD_TARGET=${(await this.deployedOutputs()).ServiceEndpoint}`);
+  }
+
+  async checkDeployment() {
+    const [, subcommand] = this.serverless.processedInput.commands;
+    if (subcommand === 'function') this.refuse(['The state machines call published versions. Deploy the whole stack.']);
+    if (subcommand) return;
+    const deployed = this.parameters.parametersIn(await this.deployedOutputs());
+    this.refuse(this.parameters.omissionProblems(deployed, this.stated, this.defaults));
+    if (this.options.package) this.refuse(this.parameters.packageProblems(this.options.package, this.values));
   }
 
   configureFunctions() {
-    const { provider, custom, functions } = this.service;
-    const vpc = { subnetIds: listIn(custom.vpc.subnetIds), securityGroupIds: listIn(custom.vpc.securityGroupIds) };
-    if (vpc.subnetIds.length > 0 !== vpc.securityGroupIds.length > 0) {
-      throw new this.serverless.classes.Error(
-        'Give both of the parameters subnetIds and securityGroupIds, or neither.',
-      );
-    }
-    if (vpc.subnetIds.length > 0) provider.vpc = vpc;
+    const { provider, functions } = this.service;
+    const [subnetIds, securityGroupIds] = [this.values.subnetIds, this.values.securityGroupIds].map(
+      this.parameters.listIn,
+    );
+    if (subnetIds.length > 0) provider.vpc = { subnetIds, securityGroupIds };
     for (const [name, definition] of Object.entries(functions)) {
       definition.role = `${this.provider.naming.getNormalizedFunctionName(name)}Role`;
     }
   }
 
   async bundle() {
-    const { custom, functions } = this.service;
-    const { bundleFunctions } = await tsImport('./bundle-functions.ts', import.meta.url);
+    const { functions } = this.service;
+    const { bundleFunctions } = await load('bundle-functions');
     const handlers = Object.fromEntries(Object.entries(functions).map(([name, { handler }]) => [name, handler]));
-    const archives = await bundleFunctions(handlers, custom.config).catch(({ message }) => {
-      throw new this.serverless.classes.Error(message);
-    });
+    const archives = await bundleFunctions(handlers, this.values.config).catch(({ message }) => this.refuse([message]));
     for (const [name, artifact] of Object.entries(archives)) {
       Object.assign(functions[name], { handler: 'index.handler', package: { artifact } });
     }
@@ -84,8 +147,21 @@ export default class NodeyardPlugin {
         statements,
         path: custom.rolePath,
         logGroup,
-        isInVpc: custom.vpc.subnetIds !== '',
+        isInVpc: this.service.provider.vpc !== undefined,
       });
+    }
+  }
+
+  /** Every role, also those that the framework and its plugins made. */
+  governRoles() {
+    if (this.values.apiLogRole === 'existing')
+      for (const id of ['ApiLogRole', 'ApiLogAccount']) delete this.resources[id];
+    const { listIn, pairIn } = this.parameters;
+    const tags = listIn(this.values.roleTags).map(pairIn);
+    for (const { Type, Properties } of Object.values(this.resources)) {
+      if (Type !== 'AWS::IAM::Role') continue;
+      if (this.values.permissionsBoundary !== 'none') Properties.PermissionsBoundary = this.values.permissionsBoundary;
+      if (tags.length > 0) Properties.Tags = tags.map(([Key, Value]) => ({ Key, Value }));
     }
   }
 
@@ -95,16 +171,18 @@ export default class NodeyardPlugin {
       ([, { Type }]) => Type === 'AWS::ApiGateway::Deployment',
     );
     const { StageName, ...properties } = deployment.Properties;
-    const { rateLimit, burstLimit } = this.service.custom.api;
-    const throttling = { ThrottlingRateLimit: Number(rateLimit), ThrottlingBurstLimit: Number(burstLimit) };
+    const { apiRateLimit, apiBurstLimit, apiLogRole } = this.values;
+    const throttling = { ThrottlingRateLimit: Number(apiRateLimit), ThrottlingBurstLimit: Number(apiBurstLimit) };
     deployment.Properties = properties;
     this.resources.ApiStage = {
       Type: 'AWS::ApiGateway::Stage',
+      DependsOn: apiLogRole === 'create' ? ['ApiLogAccount'] : undefined,
       Properties: {
         RestApiId: properties.RestApiId,
         DeploymentId: { Ref: id },
         StageName,
         TracingEnabled: true,
+        AccessLogSetting: { DestinationArn: { 'Fn::GetAtt': ['ApiAccessLog', 'Arn'] }, Format: ACCESS_LOG_FORMAT },
         MethodSettings: [{ ResourcePath: '/*', HttpMethod: '*', ...throttling }],
       },
     };

@@ -2,7 +2,7 @@ Description: nodeyard, a pipeline that turns a request for a Kubernetes node gro
 
 Conditions:
   HasOrganization:
-    Fn::Not: [{ Fn::Equals: ["${param:organizationId}", ""] }]
+    Fn::Not: [{ Fn::Equals: ["${param:organizationId}", none] }]
 
 Resources:
   # The only record of which groups exist, so it outlives the stack.
@@ -12,6 +12,7 @@ Resources:
     UpdateReplacePolicy: Retain
     Properties:
       TableName: ${self:custom.prefix}
+      DeletionProtectionEnabled: true
       BillingMode: PAY_PER_REQUEST
       AttributeDefinitions:
         - { AttributeName: pk, AttributeType: S }
@@ -87,6 +88,33 @@ Resources:
               ArnLike:
                 aws:SourceArn:
                   Fn::Sub: arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:rule/${self:custom.prefix}*
+
+  ApiAccessLog:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: /aws/apigateway/${self:custom.prefix}-access
+      RetentionInDays: ${self:provider.logRetentionInDays}
+
+  # API Gateway logs with one role for a whole account and region. Other APIs may come to rely on it, so it is retained.
+  # With apiLogRole=existing, scripts/serverless-plugin.js takes these two out.
+  ApiLogRole:
+    Type: AWS::IAM::Role
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{ Effect: Allow, Action: "sts:AssumeRole", Principal: { Service: apigateway.amazonaws.com } }]
+      ManagedPolicyArns:
+        - Fn::Sub: arn:${AWS::Partition}:iam::aws:policy/service-role/AmazonAPIGatewayPushToCloudWatchLogs
+
+  ApiLogAccount:
+    Type: AWS::ApiGateway::Account
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    DependsOn: ApiGatewayRestApi
+    Properties:
+      CloudWatchRoleArn: { Fn::GetAtt: [ApiLogRole, Arn] }
 
 Outputs:
   EventBusArn:
