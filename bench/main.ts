@@ -29,7 +29,7 @@ const USUAL = Object.keys(SECTIONS).filter((name) => name !== 'month');
 async function compiled(name: string): Promise<string> {
   const outfile = inRepository(`node_modules/.cache/bench-${name}.mjs`);
   const entryPoints = [inRepository(`bench/sections/${name}.ts`)];
-  // Bundling would load the tracer unasked, and it hooks every promise.
+  // Bundling would load the tracer unasked.
   const define = { 'process.env.AWS_XRAY_DAEMON_ADDRESS': 'undefined' };
   await build({ entryPoints, outfile, define, bundle: true, packages: 'external', platform: 'node', format: 'esm' });
   return outfile;

@@ -8,7 +8,7 @@ import { environmentHost } from './environment-host.ts';
 export const logger = new Logger();
 export const metrics = new Metrics({ namespace: 'nodeyard' });
 
-/** The X-Ray SDK is slow to load and hooks every promise, so it is loaded only where there is a daemon to report to. */
+/** OpenTelemetry is loaded only where there is an agent to report to. */
 const tracing = process.env.AWS_XRAY_DAEMON_ADDRESS ? [(await import('./tracing.ts')).traceInvocations] : [];
 
 /** Whoever invokes a handler may bring its host. Lambda brings none, and the host comes from the environment. */
