@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ClientOptions, Host } from '../shared/aws/host.ts';
+import { pooledRequestHandler } from '../shared/aws/request-handler.ts';
 import { readSettings } from '../shared/spec/settings.ts';
 
 /** Packaging validates the operator's configuration and puts it beside each bundle under this name. */
@@ -11,7 +12,7 @@ export const CONFIG_FILE = 'operator-config.json';
  * this length fit in a task's minute, and the state machine retries for longer.
  */
 export const NETWORK_OPTIONS: ClientOptions = {
-  requestHandler: { connectionTimeout: 3_000, requestTimeout: 15_000, throwOnRequestTimeout: true },
+  requestHandler: pooledRequestHandler({ connectionTimeout: 3_000, requestTimeout: 15_000 }),
 };
 
 let host: Host | undefined;

@@ -1,7 +1,12 @@
+import * as http from 'node:http';
+import * as https from 'node:https';
+import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { STSClient } from '@aws-sdk/client-sts';
 import { SignatureV4 } from '@smithy/signature-v4';
 import type { AwsCredentialIdentity, Provider } from '@smithy/types';
+import { pooledRequestHandler } from '../../shared/aws/request-handler.ts';
+import { agentFor } from '../../shared/aws/sockets.ts';
 import { Failure } from '../../shared/spec/errors.ts';
 import type { ApiRequest, ApiResponse, ApiTransport } from './api-call.ts';
 
@@ -23,8 +28,9 @@ const isRepeatable = ({ method, path, headers }: ApiRequest): boolean =>
 
 function signerFor(target: URL, options: SigningOptions): SignatureV4 {
   const region = options.region ?? /\.execute-api\.([a-z0-9-]+)\./.exec(target.hostname)?.[1];
+  const requestHandler = pooledRequestHandler({ requestTimeout: TIMEOUT_MS });
   // The client is never called. It resolves profiles, SSO and regions exactly as the rest of the SDK does.
-  const { config } = new STSClient({ region, credentials: options.credentials });
+  const { config } = new STSClient({ region, credentials: options.credentials, requestHandler });
   return new SignatureV4({
     service: 'execute-api',
     region: config.region,
@@ -59,27 +65,32 @@ async function signedHeaders(
   }
 }
 
+/** It follows no redirect, which would carry the session token to another host. */
 async function send(url: URL, { method, headers, body }: ApiRequest): Promise<ApiResponse | Failure> {
+  const { request } = url.protocol === 'https:' ? https : http;
   try {
-    // A redirect would carry the session token to another host.
-    const response = await fetch(url, {
-      method,
-      headers,
-      body,
-      redirect: 'manual',
-      signal: AbortSignal.timeout(TIMEOUT_MS),
+    const options = { method, headers, agent: await agentFor(url.href), signal: AbortSignal.timeout(TIMEOUT_MS) };
+    const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
+      const outgoing = request(url, options, resolve).on('error', reject);
+      if (body) outgoing.setHeader('content-length', Buffer.byteLength(body));
+      outgoing.end(body);
     });
-    return { status: response.status, headers: Object.fromEntries(response.headers), body: await response.text() };
+    const { statusCode: status = 0 } = response;
+    return { status, headers: response.headers as Record<string, string>, body: await text(response) };
   } catch (error) {
-    const { message } = ((error as Error).cause ?? error) as Error;
-    const more = { nextAction: 'Check the URL of the target, and the network.', cause: error };
-    return new Failure('Transient', 'TargetUnreachable', `${url.origin} cannot be reached: ${message}`, more);
+    const { message, code } = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
+    const more = { nextAction: 'Check the URL of the target, the network and HTTPS_PROXY.', cause: error };
+    return new Failure('Transient', 'TargetUnreachable', `${url.origin} cannot be reached: ${message || code}`, more);
   }
 }
 
+/** When Lambda is throttled, API Gateway answers 500 by itself. Every answer of the function has a correlation id. */
+const wasThrottled = ({ status, headers }: ApiResponse): boolean =>
+  status === 429 || (status === 500 && !('x-correlation-id' in headers));
+
 function isWorthRepeating(request: ApiRequest, answer: ApiResponse | Failure): boolean {
   if (answer instanceof Failure) return isRepeatable(request);
-  return answer.status === 429 || ([502, 503, 504].includes(answer.status) && isRepeatable(request));
+  return wasThrottled(answer) || ([502, 503, 504].includes(answer.status) && isRepeatable(request));
 }
 
 /** Calls a deployed stack, signing with Signature Version 4. `target` includes the stage. */

@@ -9,5 +9,10 @@ export interface KubeRequest {
   body?: string;
 }
 
+export interface KubeResponse {
+  status: number;
+  body: string;
+}
+
 /** Rejects when the cluster cannot be reached. */
-export type KubeTransport = (request: KubeRequest) => Promise<{ status: number; body: string }>;
+export type KubeTransport = (request: KubeRequest) => Promise<KubeResponse>;

@@ -8,13 +8,16 @@ import { signedTransport } from '../../cli/client/signed-transport.ts';
 import { refusalOf, WORKERS } from './support/fixtures.ts';
 import { credentials, isSigned } from './support/signature.ts';
 
+const FUNCTIONS_OWN_500 = -500;
+
 /** Answers with `statuses` in turn, and then with 200. */
 async function gateway(...statuses: number[]) {
   const seen: IncomingMessage[] = [];
   const server = createServer(async (request, response) => {
     seen.push(request);
     const status = isSigned(request, await text(request)) ? (statuses.shift() ?? 200) : 403;
-    response.writeHead(status).end(JSON.stringify({ message: `status ${status}` }));
+    const headers = status === FUNCTIONS_OWN_500 ? { 'x-correlation-id': 'abc' } : {};
+    response.writeHead(Math.abs(status), headers).end(JSON.stringify({ message: `status ${status}` }));
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
   onTestFinished(() => void server.close());
@@ -40,6 +43,16 @@ test('a change that timed out is sent again with the same key, and one without a
 
   const [first, second, ...rest] = seen.map(({ headers }) => headers['idempotency-key']);
   expect([second, rest.length]).toEqual([first, 1]);
+});
+
+test("the gateway's own 500, which it gives when Lambda is throttled, is waited out, and the function's is not", async () => {
+  const throttled = await gateway(500, 500);
+  const broken = await gateway(FUNCTIONS_OWN_500);
+
+  await throttled.api.haltFleet('apply-1');
+  await expect(broken.api.installation()).rejects.toMatchObject({ name: 'Transient' });
+
+  expect([throttled.seen.length, broken.seen.length]).toEqual([3, 1]);
 });
 
 test("the gateway's own 403 is a denial", async () => {
