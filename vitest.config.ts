@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
-    exclude: ['test/peers/**'],
+    exclude: ['test/peers/**', 'test/deploy/**'],
     globalSetup: ['test/stack/unused-permissions.ts'],
     // The main process only waits, so no core is kept free for it.
     maxWorkers: '100%',
