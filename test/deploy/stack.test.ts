@@ -1,0 +1,186 @@
+// One installation, from its first deployment to its removal. It is seen only as its users see it: through npm, the
+// signed command line, the event bus and the member accounts.
+import { readFileSync } from 'node:fs';
+import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
+import { DescribeTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { EventBridgeClient, PutEventsCommand } from '@aws-sdk/client-eventbridge';
+import { LambdaClient, ListFunctionsCommand } from '@aws-sdk/client-lambda';
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { holding, pooled, reservation } from '../capacity/reserved.ts';
+import { controlCluster } from '../kube/support/cluster-control.ts';
+import { group } from '../support/group.ts';
+import { type Hub, PLACE, PREFIX, startHub } from './hub/hub.ts';
+import { installed } from './hub/programs.ts';
+
+const WHERE = ['--region', PLACE.region];
+const ORGANIZATION = ['--param', 'organizationId=o-a1b2c3d4e5'];
+const PATIENTLY = { timeout: 150_000, interval: 2000 };
+const ONE_NODE = { size: { min: 1, desired: 1, max: 2 } };
+const NEW_NODES = { volumes: { root: { size: 100 } } };
+
+let hub: Hub;
+
+beforeAll(async () => {
+  hub = await startHub();
+});
+afterAll(() => hub?.stop());
+beforeEach(({ onTestFailed }) => {
+  const errors = () => hub.log().match(/^.*(ERROR|Error).*$/gm) ?? [];
+  onTestFailed(() => console.error(errors().slice(-10).join('\n')));
+});
+
+const deploy = (node: string, ...words: string[]) => hub.npm(node, 'run', 'deploy', '--', ...WHERE, ...words);
+
+async function succeeds(...words: string[]) {
+  const { exit, output, json } = await hub.nodeyard(...words);
+  expect(exit, output).toBe(0);
+  return json;
+}
+
+const fileOf = (request: { name: string }) => hub.write(`${request.name}.json`, JSON.stringify(request));
+const apply = async (request: { name: string }) => (await succeeds('apply', fileOf(request), '--yes')).groups[0];
+const statusOf = async (name: string) => (await hub.nodeyard('status', name)).json.groups[0];
+
+const instancesOf = (name: string) =>
+  Object.values(hub.members.contextOf().region.instances)
+    .filter(({ State }) => State.Name === 'running')
+    .filter(({ Tags }) => Tags.some(({ Key, Value }) => Key === 'nodeyard:group' && Value.endsWith(`/${name}`)));
+const idsOf = (name: string) => instancesOf(name).map(({ InstanceId }) => InstanceId);
+
+function send(DetailType: string, detail: object) {
+  const entry = { EventBusName: PREFIX, Source: 'example', DetailType, Detail: JSON.stringify(detail) };
+  return hub.client(EventBridgeClient).send(new PutEventsCommand({ Entries: [entry] }));
+}
+
+test('the stack deploys, and its endpoint is printed', async () => {
+  const { exit, output } = await deploy(process.execPath, ...ORGANIZATION);
+
+  expect(exit, output).toBe(0);
+  expect(output).toMatch(/^NODEYARD_TARGET=https:\/\/\w+\.execute-api\.eu-west-1\.amazonaws\.com\/prod$/m);
+  expect(await succeeds('doctor', '--region', 'us-east-1', '--cluster', 'ml')).toMatchObject({ healthy: true });
+});
+
+describe.concurrent('the deployed stack', () => {
+  test('creates, rolls and deletes a managed group', async () => {
+    const request = group({ name: 'managed', ...ONE_NODE });
+    expect(await apply(request)).toMatchObject({ state: 'Ready', nodes: { ready: 1 } });
+    const [old] = idsOf('managed');
+
+    const { id, state } = await apply({ ...request, ...NEW_NODES });
+    expect([state, idsOf('managed').length, idsOf('managed').includes(old)]).toEqual(['Ready', 1, false]);
+
+    expect((await succeeds('delete', 'managed', '--yes')).groups).toMatchObject([{ state: 'Deleted' }]);
+    expect(hub.members.leftovers(id)).toEqual([]);
+  });
+
+  test('rolls back an image whose nodes do not join', async () => {
+    const ImageId = 'ami-0badbadbadbadbad0';
+    const request = group({ name: 'unlucky', type: 'self-managed', ...ONE_NODE });
+    await apply(request);
+    const before = idsOf('unlucky');
+    hub.members.addWorld({ badImages: [ImageId] });
+
+    const change = { image: { id: ImageId, family: 'al2023' }, update: { joinTimeout: '5s' } };
+    const { exit, json, output } = await hub.nodeyard('apply', fileOf({ ...request, ...change }), '--yes');
+
+    expect(exit, output).toBe(1);
+    expect(json.groups).toMatchObject([
+      { state: 'Degraded', cause: { message: expect.stringMatching(/rolled back/) } },
+    ]);
+    expect(idsOf('unlucky')).toEqual(before);
+  });
+
+  test("builds a new account's blueprint, and a group that an event asks for", async () => {
+    await send('Account Vended', { accountId: '555555555555', accountName: 'Web Shop' });
+    await send('NodeGroup Requested', { request: group({ name: 'requested', ...ONE_NODE }) });
+
+    await expect
+      .poll(() => statusOf('555555555555/us-east-1/main/system'), PATIENTLY)
+      .toMatchObject({ state: 'Ready' });
+    await expect.poll(() => statusOf('requested'), PATIENTLY).toMatchObject({ state: 'Ready' });
+  });
+
+  test('moves an On-Demand node into an idle reservation', async () => {
+    await apply(pooled('pooled', 1));
+    hub.members.addWorld(holding(reservation(1, 1)));
+
+    const { totals } = await succeeds('rebalance');
+
+    expect(totals).toMatchObject({ used: 1, idle: 0, nodesPaidTwice: 0 });
+  });
+});
+
+describe('faults and deployments', () => {
+  test('throttling by API Gateway, Lambda and DynamoDB, and a lost invocation, do not fail a request', async () => {
+    const lambda = ['Lambda.TooManyRequestsException', 'Lambda.ServiceException', 'Sandbox.Timedout'];
+    // More than the SDK retries by itself.
+    const table = Array(4).fill('ProvisionedThroughputExceededException');
+    const gateway = [true, true];
+    const isTask = ({ version, event }) => version !== '$LATEST' && JSON.stringify(event).includes('/shaken');
+    Object.assign(hub.faults, {
+      isApiThrottled: () => gateway.pop(),
+      invocation: (call) => (isTask(call) ? lambda.pop() : undefined),
+      table: (functionName) => (functionName !== 'api' && lambda.length === 0 ? table.pop() : undefined),
+    });
+
+    expect(await apply(group({ name: 'shaken', type: 'self-managed', ...ONE_NODE }))).toMatchObject({ state: 'Ready' });
+    expect([...lambda, ...table, ...gateway]).toEqual([]);
+  });
+
+  test('a deployment that leaves out a parameter is refused', async () => {
+    const { exit, output } = await deploy(process.execPath);
+
+    expect(exit).toBe(1);
+    expect(output).toContain(ORGANIZATION.join(' '));
+  });
+
+  test('a run in flight ends on the code that it began with, while Node 24 deploys other code', async () => {
+    const cluster = controlCluster(hub.members);
+    const [old] = idsOf('shaken');
+    cluster.addPod({ name: 'database', on: old, pinned: true, graceSeconds: 0 });
+    const rolled = apply(group({ name: 'shaken', type: 'self-managed', ...ONE_NODE, ...NEW_NODES }));
+    await expect.poll(() => idsOf('shaken'), PATIENTLY).toHaveLength(2);
+    const example = parse(readFileSync('nodeyard.config.yml', 'utf8'));
+    const config = hub.write('config.json', JSON.stringify({ ...example, blueprints: [] }));
+
+    const { exit, output } = await deploy(installed('bin/node'), ...ORGANIZATION, '--param', `config=${config}`);
+    expect(exit, output).toBe(0);
+    const versionsFrom = (start: number) =>
+      new Set(hub.invocations.slice(start).flatMap(({ version }) => (version === '$LATEST' ? [] : version)));
+    const deployedAt = hub.invocations.length;
+    cluster.release('database');
+
+    expect(await rolled).toMatchObject({ state: 'Ready', nodes: { ready: 1 } });
+    expect([idsOf('shaken').includes(old), cluster.killed()]).toEqual([false, []]);
+    expect(versionsFrom(deployedAt)).toEqual(new Set(['1']));
+
+    const endedAt = hub.invocations.length;
+    expect((await succeeds('delete', 'shaken', '--yes')).groups).toMatchObject([{ state: 'Deleted' }]);
+    expect(versionsFrom(endedAt)).toContain('2');
+  });
+});
+
+test('the sweeper runs, and reports its metrics', async () => {
+  await hub.invoke('sweeper', {});
+
+  expect(hub.log()).toContain('"Name":"RunsInFlight"');
+});
+
+test("invocations and their calls are traced, and no span holds a cluster's token", () => {
+  const spans = hub.datagrams.map((datagram) => Buffer.from(datagram.split('\nT1S')[1] ?? '', 'base64').toString());
+
+  expect(spans.some((span) => span.includes(`${PREFIX}-api`) && span.includes('http.response.status_code'))).toBe(true);
+  expect([...spans, hub.log()].filter((text) => text.includes('k8s-aws-v1'))).toEqual([]);
+});
+
+test('the stack is removed, and its nodes go on running', async () => {
+  const { exit, output } = await hub.npm(process.execPath, 'exec', '--', 'serverless', 'remove', ...WHERE);
+
+  expect(exit, output).toBe(0);
+  const described = hub.client(CloudFormationClient).send(new DescribeStacksCommand({ StackName: PREFIX }));
+  await expect(described).rejects.toThrow(/does not exist/);
+  expect((await hub.client(LambdaClient).send(new ListFunctionsCommand())).Functions).toEqual([]);
+  const { Table } = await hub.client(DynamoDBClient).send(new DescribeTableCommand({ TableName: PREFIX }));
+  expect([Table?.DeletionProtectionEnabled, idsOf('requested').length]).toEqual([true, 1]);
+});
