@@ -20,7 +20,7 @@ function newParameter(context: Context, outline: Parameter): Parameter {
 
 /** The parameter of a request's image holds an image. Any other holds a secret in the form of a bootstrap token. */
 function assumeParameter(context: Context, Name: string): Parameter | undefined {
-  if (!mayAssume(context, 'Parameters', Name)) return undefined;
+  if (Name.startsWith('/nodeyard/relays/') || !mayAssume(context, 'Parameters', Name)) return undefined;
   const wish = wishFor(context, Name);
   const namesImage = wish ? fieldOf(wish, 'image').ssmParameter === Name : /\bami\b|image/i.test(Name);
   const outline: Parameter = namesImage

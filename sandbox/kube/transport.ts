@@ -38,25 +38,32 @@ function serverAt(moment: Context, endpoint: string): Server | undefined {
 
 const decoded = (base64: string): string => Buffer.from(base64, 'base64').toString().trim();
 
-export function createKubeTransport(aws: { contextOf(): Context }): ClusterTransport {
-  return async (request) => {
-    const server = serverAt(aws.contextOf(), request.endpoint);
-    if (!server) throw new Error(`getaddrinfo ENOTFOUND ${new URL(request.endpoint).hostname}`);
-    const { kube } = server;
-    if (kube.state.settings.reachable === false) throw new Error('connect ETIMEDOUT');
-    if (decoded(request.certificateAuthority) !== decoded(server.certificateAuthority)) {
-      throw new Error('unable to verify the first certificate');
-    }
+/** From within its VPC, as a relay asks, a cluster that is closed to the outside answers too. */
+export function answerCluster(
+  moment: Context,
+  request: ClusterRequest,
+  { fromItsVpc = false } = {},
+): { status: number; body: string } {
+  const server = serverAt(moment, request.endpoint);
+  if (!server) throw new Error(`getaddrinfo ENOTFOUND ${new URL(request.endpoint).hostname}`);
+  const { kube } = server;
+  if (kube.state.settings.reachable === false && !fromItsVpc) throw new Error('connect ETIMEDOUT');
+  if (decoded(request.certificateAuthority) !== decoded(server.certificateAuthority)) {
+    throw new Error('unable to verify the first certificate');
+  }
 
-    try {
-      const user = server.userOf(request.headers.authorization?.replace(/^Bearer /, '') ?? '');
-      if (!user) throw new ApiError(401, 'Unauthorized', 'Unauthorized');
-      settleOnce(kube);
-      const [status, body] = serve(kube, user, request);
-      return { status, body: JSON.stringify(body) };
-    } catch (error) {
-      if (!(error instanceof ApiError)) throw error;
-      return { status: error.code, body: JSON.stringify(error) };
-    }
-  };
+  try {
+    const user = server.userOf(request.headers.authorization?.replace(/^Bearer /, '') ?? '');
+    if (!user) throw new ApiError(401, 'Unauthorized', 'Unauthorized');
+    settleOnce(kube);
+    const [status, body] = serve(kube, user, request);
+    return { status, body: JSON.stringify(body) };
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    return { status: error.code, body: JSON.stringify(error) };
+  }
+}
+
+export function createKubeTransport(aws: { contextOf(): Context }): ClusterTransport {
+  return async (request) => answerCluster(aws.contextOf(), request);
 }

@@ -3,7 +3,7 @@ import type { Operation, Protocol } from '../service.ts';
 import { readJson, writeJson } from './json.ts';
 import { readQuery } from './query.ts';
 import { matchRoute, readAddress } from './rest.ts';
-import { shapeOf } from './shape.ts';
+import { membersOf, type Shape, shapeOf } from './shape.ts';
 import { escapeXml, writeXml } from './xml.ts';
 
 export interface WireRequest {
@@ -103,15 +103,26 @@ const awsJson: Codec = {
   },
 };
 
+/** The member that is the whole body, where there is one. */
+const payloadOf = (shape: Shape): string | undefined =>
+  [...membersOf(shape)].find(({ traits }) => traits.httpPayload)?.name;
+
 const restJson: Codec = {
   ...jsonAnswers('application/json'),
+  write(operation, output) {
+    const shape = outputShapeOf(operation);
+    const payload = payloadOf(shape);
+    return respond(200, 'application/json', payload ? Reflect.get(output, payload) : writeJson(shape, output));
+  },
   missingCode: 'InvalidParameterException',
   read({ method, path, query, body }, operations) {
     for (const operation of operations.values()) {
       const labels = matchRoute(operation.schema, method, path);
       if (!labels) continue;
       const shape = inputShapeOf(operation);
-      return { operation, input: { ...readJson(shape, body), ...readAddress(shape, labels, query) } };
+      const payload = payloadOf(shape);
+      const content = payload ? { [payload]: body } : readJson(shape, body);
+      return { operation, input: { ...content, ...readAddress(shape, labels, query) } };
     }
     return refuse('UnknownOperationException', `${method} ${path}`);
   },
