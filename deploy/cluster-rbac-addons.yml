@@ -33,3 +33,26 @@ items:
       - apiGroup: rbac.authorization.k8s.io
         kind: Group
         name: nodeyard
+      - apiGroup: rbac.authorization.k8s.io
+        kind: User
+        name: nodeyard:nodeyard-write
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRole
+    metadata:
+      name: nodeyard-addons-reader
+    rules:
+      - apiGroups: [apps]
+        resources: [daemonsets]
+        verbs: [list]
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRoleBinding
+    metadata:
+      name: nodeyard-addons-reader
+    roleRef:
+      apiGroup: rbac.authorization.k8s.io
+      kind: ClusterRole
+      name: nodeyard-addons-reader
+    subjects:
+      - apiGroup: rbac.authorization.k8s.io
+        kind: Group
+        name: nodeyard-readers

@@ -99,6 +99,11 @@ Resources:
             Resource:
               - Fn::Sub: arn:${AWS::Partition}:ssm:*::parameter/aws/service/*
               - Fn::Sub: arn:${AWS::Partition}:ssm:*:${AWS::AccountId}:parameter/${ParameterPrefix}*
+              - Fn::Sub: arn:${AWS::Partition}:ssm:*:${AWS::AccountId}:parameter/nodeyard/relays/*
+          - Sid: CallRelays
+            Effect: Allow
+            Action: lambda:InvokeFunction
+            Resource: { "Fn::Sub": "arn:${AWS::Partition}:lambda:*:${AWS::AccountId}:function:nodeyard-relay-*" }
           - Sid: DecryptParameters
             Effect: Allow
             Action: kms:Decrypt
@@ -113,7 +118,7 @@ Resources:
               ["autoscaling:Describe*", "cloudformation:Describe*", "cloudformation:List*", "ec2:Describe*", "ec2:Get*",
                "eks:Describe*", "iam:Get*", "iam:List*", "kms:Decrypt", "kms:Describe*", "kms:Get*", "kms:List*",
                "organizations:Describe*", "organizations:List*", "resource-groups:Get*", "resource-groups:List*",
-               "servicequotas:Get*", "ssm:Get*", "tag:Get*"]
+               "servicequotas:Get*", "ssm:Get*", "tag:Get*", "lambda:InvokeFunction"]
             Condition:
               StringNotLike: { "aws:userid": "*:nodeyard-write" }
 

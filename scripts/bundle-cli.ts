@@ -24,7 +24,9 @@ const engine: Plugin = {
   name: 'engine',
   setup({ onLoad, onResolve }) {
     onLoad({ filter: /sandbox[\\/]engine[\\/]assets\.ts$/ }, () => ({ contents: inlinedAssets() }));
-    onResolve({ filter: UNREACHED }, ({ path }) => ({ path, namespace: 'unreached' }));
+    onResolve({ filter: UNREACHED }, ({ path, importer }) =>
+      importer.includes('node_modules') ? { path, namespace: 'unreached' } : undefined,
+    );
     onLoad({ filter: /./, namespace: 'unreached' }, () => ({ contents: 'module.exports = {}' }));
   },
 };

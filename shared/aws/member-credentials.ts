@@ -24,6 +24,8 @@ const READ_ONLY = JSON.stringify({
         'kms:Decrypt',
         'kms:Get*',
         'kms:List*',
+        // Of relays. What the session may do in a cluster is up to RBAC.
+        'lambda:InvokeFunction',
         'organizations:Describe*',
         'organizations:List*',
         'resource-groups:Get*',

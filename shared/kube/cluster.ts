@@ -1,8 +1,11 @@
 import type { Aws } from '../aws/clients.ts';
 import type { ClusterAccess } from '../plan/types.ts';
+import { Failure } from '../spec/errors.ts';
 import { type KubeStatus, refused, unreachable } from './errors.ts';
 import { httpsTransport } from './https-transport.ts';
+import { findRelay } from './relay.ts';
 import { bearerToken } from './token.ts';
+import type { KubeTransport } from './transport.ts';
 
 export interface KubeCall {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH';
@@ -26,10 +29,23 @@ function readRefusal(body: string): KubeStatus {
   return body.startsWith('{') ? JSON.parse(body) : { message: body.slice(0, 200).trim() };
 }
 
-export function openCluster(aws: Aws, access: ClusterAccess): Cluster {
-  const transport = aws.host.kubeTransport ?? httpsTransport;
+/** Through the cluster's relay if it has one. A hiccup of Parameter Store must not cut off a cluster that has none. */
+async function transportTo(aws: Aws, { name }: ClusterAccess): Promise<KubeTransport> {
+  const direct = aws.host.kubeTransport ?? httpsTransport;
+  let relay: string | undefined;
+  try {
+    relay = await findRelay(aws, name);
+  } catch (cause) {
+    const message = `Cluster ${name} does not answer, and its relay cannot be looked up: ${(cause as Error).message}`;
+    return (call) =>
+      direct(call).catch(() => Promise.reject(new Failure('Transient', 'ClusterBusy', message, { cause })));
+  }
+  return relay ? (await import('./relay-transport.ts')).relayTransport(aws, relay, direct) : direct;
+}
 
+export function openCluster(aws: Aws, access: ClusterAccess): Cluster {
   async function send<T>({ method, path, query, body, contentType, tolerate }: KubeCall): Promise<KubeAnswer<T>> {
+    const transport = await transportTo(aws, access);
     const response = await transport({
       endpoint: access.endpoint,
       certificateAuthority: access.certificateAuthority,
@@ -43,7 +59,7 @@ export function openCluster(aws: Aws, access: ClusterAccess): Cluster {
       },
       body: body && JSON.stringify(body),
     }).catch((cause: Error) => {
-      throw unreachable(access, cause);
+      throw cause instanceof Failure ? cause : unreachable(access, cause);
     });
 
     const { status } = response;
@@ -54,4 +70,10 @@ export function openCluster(aws: Aws, access: ClusterAccess): Cluster {
   }
 
   return { name: access.name, send };
+}
+
+/** Lambda makes a function in a VPC inactive after two idle weeks. A call a day prevents that, as any other call does. */
+export async function keepRelayAwake(aws: Aws, access: ClusterAccess): Promise<void> {
+  if (!(await findRelay(aws, access.name))) return;
+  await openCluster(aws, access).send({ method: 'GET', path: '/version', tolerate: () => true });
 }

@@ -20,8 +20,8 @@ export function unreachable({ name, endpoint }: ClusterAccess, cause: Error): Fa
     `Cluster ${name} cannot be reached at ${endpoint}: ${reason}.`,
     {
       nextAction:
-        'Let the pipeline reach the endpoint: a private one needs a VPC attachment, a route and port 443; ' +
-        'a public one must allow its address.',
+        'Add a relay in its VPC with deploy/cluster-access.yml. Or let the pipeline reach the endpoint: a private one ' +
+        'needs a route and port 443, and a public one must allow its address.',
       cause,
     },
   );
@@ -30,7 +30,7 @@ export function unreachable({ name, endpoint }: ClusterAccess, cause: Error): Fa
 function unauthenticated(access: ClusterAccess): Failure {
   const nextAction =
     access.auth === 'eks'
-      ? "Give the pipeline's role an access entry in the Kubernetes group nodeyard, and apply deploy/cluster-rbac.yml."
+      ? "Give the pipeline's role an access entry with deploy/cluster-access.yml, and apply deploy/cluster-rbac.yml."
       : `Put a valid bearer token in the SSM parameter ${access.parameter}.`;
   const message = `Cluster ${access.name} does not accept the pipeline's identity.`;
   return new Failure('Denied', 'ClusterAccessDenied', message, { nextAction });

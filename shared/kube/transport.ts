@@ -16,3 +16,7 @@ export interface KubeResponse {
 
 /** Rejects when the cluster cannot be reached. */
 export type KubeTransport = (request: KubeRequest) => Promise<KubeResponse>;
+
+/** What a relay answers to a `KubeRequest`. Relays are updated account by account, so this must stay compatible. */
+export type RelayAnswer =
+  { status: number; gzippedBody: string } | { error: 'Refused' | 'TooLarge' | 'Unreachable'; message: string };

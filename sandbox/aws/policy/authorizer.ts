@@ -40,7 +40,7 @@ function demandsOf({ service, operation, isWrite, ...call }: Call, context: Cont
   const requestKeys = keysFor('aws:RequestTag', requestTagsOf(input));
   // What does not exist counts as owned, so that the service gets to say "not found".
   const direct = targetsOf(service, operation, isWrite, input, context).map(({ arn, tags = ownershipTags, keys }) => ({
-    action: `${service}:${operation}`,
+    action: `${service}:${operation === 'Invoke' ? 'InvokeFunction' : operation}`,
     resource: arn,
     keys: { ...requestKeys, ...keysFor('aws:ResourceTag', tags), ...keys },
   }));

@@ -78,6 +78,7 @@ const ALL_CALLS: Record<string, Locate> = {
   states: ({ stateMachineArn, executionArn }) => [untagged(stateMachineArn ?? executionArn)],
   events: ({ Entries = [] }, context) =>
     Entries.map(({ EventBusName = 'default' }) => untagged(arnOf(context, 'events', `event-bus/${EventBusName}`))),
+  lambda: ({ FunctionName }, context) => [untagged(arnOf(context, 'lambda', `function:${FunctionName}`))],
   sts: ({ RoleArn, RoleSessionName }) => [untagged(RoleArn, { 'sts:RoleSessionName': RoleSessionName })],
   ssm: ({ Name = '' }, context) => {
     const arn = Name.startsWith('arn:') ? Name : arnOf(context, 'ssm', `parameter/${Name.replace(/^\//, '')}`);

@@ -19,16 +19,18 @@ export function eksUser(kube: Kube, token: string): User | undefined {
     return isOwner ? { name: caller.arn, groups: [], verbsEverywhere: ['*'] } : undefined;
   }
 
+  const named = (username = '') => username.replace('{{SessionName}}', caller.sessionName?.replaceAll('@', '-') ?? '');
   const { entry, mapping } = lookUpRole(kube, caller.account, caller.roleName);
   if (mapping) {
     const groups = mapping.groups ?? [];
-    return { name: mapping.username ?? '', groups, verbsEverywhere: groups.includes('system:masters') ? ['*'] : [] };
+    return { name: named(mapping.username), groups, verbsEverywhere: groups.includes('system:masters') ? ['*'] : [] };
   }
   if (!entry) return undefined;
   const verbsEverywhere = entry.policies
     .filter(({ accessScope }) => accessScope?.type === 'cluster')
     .flatMap(({ policyArn }) => own(VERBS_BY_POLICY, policyArn?.split('/').at(-1)) ?? []);
-  return { name: caller.arn, groups: entry.kubernetesGroups, verbsEverywhere };
+  const isGenerated = !entry.username || entry.username === entry.principalArn;
+  return { name: isGenerated ? caller.arn : named(entry.username), groups: entry.kubernetesGroups, verbsEverywhere };
 }
 
 export function selfRunUser({ context, state }: Kube, plane: ControlPlane, token: string): User | undefined {
