@@ -1,3 +1,4 @@
+import { relays } from '../kube/relay.ts';
 import { kubernetes } from '../kube/service.ts';
 import { attachments } from './autoscaling/attachments.ts';
 import { groups } from './autoscaling/groups.ts';
@@ -64,4 +65,5 @@ export const SERVICES: Service[] = [
   quotas,
   ...AUTO_SCALING,
   ...EKS,
+  relays,
 ];

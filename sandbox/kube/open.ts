@@ -19,7 +19,10 @@ function furnish(kube: Kube): void {
 function mapMemberRole(kube: Kube): void {
   const { account, region } = kube.context;
   const rolearn = `arn:${partitionOf(region.name)}:iam::${account.id}:role/${MEMBER_ROLE}`;
-  editMappings(kube, (mappings) => [...mappings, { rolearn, username: 'nodeyard', groups: ['nodeyard'] }]);
+  editMappings(kube, (mappings) => [
+    ...mappings,
+    { rolearn, username: 'nodeyard:{{SessionName}}', groups: ['nodeyard-readers'] },
+  ]);
 }
 
 /** The inside of a cluster. A world may describe it before the cluster itself is stated or assumed. */

@@ -8,12 +8,14 @@ import { installPlugins } from './controllers/daemons.ts';
 import { replaceWorkloads } from './controllers/pods.ts';
 import { settle } from './controllers/settle.ts';
 import { openKube } from './open.ts';
+import { installRelay } from './relay.ts';
 import { type Settings, settingsSchema } from './settings.ts';
 import { save } from './store.ts';
 
 function describeCluster(context: Context, stated: Settings): void {
   const { cluster, objects = [], ...settings } = structuredClone(stated);
   const kube = settle(openKube(context, cluster));
+  if (settings.relay) installRelay(context, cluster, settings.relay);
   if (settings.rbac) installRbac(kube, settings.rbac);
   if (settings.devicePlugins) installPlugins(kube, settings.devicePlugins);
   if (settings.workloads) replaceWorkloads(kube, kube.state.settings.workloads ?? [], settings.workloads);

@@ -30,6 +30,8 @@ const objectSchema = z.looseObject({
 export const settingsSchema = z.strictObject({
   cluster: z.string().min(1),
   reachable: z.boolean().optional(),
+  /** A relay of deploy/cluster-access.yml, which reaches the cluster even when nothing else does. */
+  relay: z.enum(['active', 'inactive']).optional(),
   /** Which of the RBAC files in deploy/ have been applied. Unset means all. */
   rbac: z.array(z.enum(['nodes', 'aws-auth', 'addons'])).optional(),
   /** `own-role`: it needs no policy on the node role. `absent`: nodes are not Ready until an add-on brings one. */

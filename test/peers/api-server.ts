@@ -15,6 +15,8 @@ export interface ApiServer {
   certificateAuthority: string;
   /** Of a user in the group `nodeyard`, who has no rights until RBAC is applied. */
   pipelineToken: string;
+  /** Of the member role's two sessions, as the entry of deploy/cluster-access.yml names them. */
+  sessionTokens: Record<string, string>;
   admin: Admin;
   /** Starts the one controller that works out disruption budgets. */
   startBudgetController(): void;
@@ -56,6 +58,12 @@ export async function startApiServer(): Promise<ApiServer> {
   const etcd = `http://127.0.0.1:${clientPort}`;
   const endpoint = `https://127.0.0.1:${securePort}`;
   const [adminToken, pipelineToken] = [randomUUID(), randomUUID()];
+  const sessionTokens = { read: randomUUID(), write: randomUUID() };
+  const users = [
+    `${adminToken},admin,1,system:masters`,
+    `${pipelineToken},pipeline,2,nodeyard`,
+    ...Object.entries(sessionTokens).map(([name, token]) => `${token},nodeyard:nodeyard-${name},3,nodeyard-readers`),
+  ];
   const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const signingKey = file('service-accounts.key', privateKey.export({ type: 'sec1', format: 'pem' }).toString());
   const certificate = join(folder, 'apiserver.crt');
@@ -76,7 +84,7 @@ export async function startApiServer(): Promise<ApiServer> {
     'disable-admission-plugins': 'ServiceAccount',
     'allow-privileged': 'true',
     'authorization-mode': 'RBAC',
-    'token-auth-file': file('tokens', `${adminToken},admin,1,system:masters\n${pipelineToken},pipeline,2,nodeyard\n`),
+    'token-auth-file': file('tokens', users.join('\n')),
     'service-cluster-ip-range': '10.96.0.0/16',
     'service-account-issuer': endpoint,
     'service-account-key-file': signingKey,
@@ -108,7 +116,7 @@ export async function startApiServer(): Promise<ApiServer> {
   const deadline = Date.now() + START_SECONDS * 1000;
   while (Date.now() < deadline && children.every(isRunning)) {
     const connection = await connect().catch(() => undefined);
-    if (connection) return { ...connection, endpoint, pipelineToken, startBudgetController, stop };
+    if (connection) return { ...connection, endpoint, pipelineToken, sessionTokens, startBudgetController, stop };
     await sleep(200);
   }
   const log = readFileSync(join(folder, 'log'), 'utf8').slice(-4000);

@@ -95,7 +95,8 @@ function memberEntryFor(context: Context, clusterName: string): Cluster['accessE
     clusterName,
     principalArn,
     type: 'STANDARD',
-    kubernetesGroups: ['nodeyard'],
+    username: 'nodeyard:{{SessionName}}',
+    kubernetesGroups: ['nodeyard-readers'],
     createdAt: 0,
     policies: [],
   };

@@ -7,7 +7,8 @@ import { find, remove } from '../store.ts';
 import { type Kind, kindsIn } from './kinds.ts';
 import { list } from './list.ts';
 import { mergePatch } from './merge.ts';
-import { authorize, isAllowed, type User } from './rbac.ts';
+import { authorize, type User } from './rbac.ts';
+import { answerReview } from './reviews.ts';
 import { type Attributes, type Route, readRoute } from './route.ts';
 import { ApiError, badRequest, conflict, noSuchPath, notFound } from './status.ts';
 import { apply, create, update } from './write.ts';
@@ -70,10 +71,8 @@ function serveObject(kube: Kube, user: User, kind: Kind, route: Route, body: Bod
 export function serve(kube: Kube, user: User, { method, path, headers, body: text = '{}' }: ApiRequest): Answer {
   const route = readRoute(method, path);
   const body: Body = text.startsWith('{') ? JSON.parse(text) : (parse(text) ?? {});
-  if (route.resource === 'selfsubjectaccessreviews' && body.spec?.resourceAttributes) {
-    const asked = body.spec.resourceAttributes;
-    return [201, { ...body, status: { allowed: isAllowed(kube, user, { ...asked, group: asked.group ?? '' }) } }];
-  }
+  const status = answerReview(kube, user, route, body);
+  if (status) return [201, { ...body, status }];
 
   if (route.group !== '') reportRollouts(kube);
   const kinds = kindsIn(kube, route.apiVersion);
