@@ -1,5 +1,5 @@
 AWSTemplateFormatVersion: "2010-09-09"
-Description: Lets a nodeyard pipeline look up the name and organizational unit of a newly vended account
+Description: Lets a nodeyard pipeline look up newly vended accounts, and the accounts of organizational units
 
 Parameters:
   HubAccount:
@@ -51,6 +51,10 @@ Resources:
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
+          - Sid: ListTheUnitsOfGrants
+            Effect: Allow
+            Action: ["organizations:ListAccountsForParent", "organizations:ListOrganizationalUnitsForParent"]
+            Resource: "*"
           - Sid: LookUpNewAccounts
             Effect: Allow
             Action:

@@ -9,6 +9,7 @@ import {
   type InstallationAction,
   isEverywhere,
 } from '../spec/operator-config/grant.ts';
+import { matchesAny } from '../spec/operator-config/pattern.ts';
 import { type Problem, problem } from '../spec/problem.ts';
 import type { Spec } from '../spec/request/node-group.ts';
 import {
@@ -81,7 +82,7 @@ function excessOver(grant: Grant, action: GroupAction, spec: Spec): Problem[] {
 function authorizeByOneGrant(
   host: Host,
   caller: Caller,
-  action: GroupAction,
+  action: Action,
   place: Place,
   excessOf: (grant: Grant) => Problem[],
 ): void {
@@ -103,4 +104,12 @@ export function authorize(host: Host, caller: Caller, action: GroupAction, spec:
 /** For a request that brings no spec. */
 export function authorizeAction(host: Host, caller: Caller, action: GroupAction, place: Place, options: Options): void {
   authorizeByOneGrant(host, caller, action, place, (grant) => missingPowers(grant, forcing(options)));
+}
+
+/** What a blueprint holds needs no power of the sender's, so a grant says which blueprints it may have built. */
+export function authorizeVending(host: Host, caller: Caller, blueprint: string, place: Place): void {
+  authorizeByOneGrant(host, caller, 'vend', place, ({ name, blueprints }) => {
+    const message = `The grant ${name} allows only these blueprints: ${blueprints.join(', ')}. This is ${blueprint}.`;
+    return matchesAny(blueprints, blueprint) ? [] : [problem('BlueprintNotGranted', 'detail.blueprint', message)];
+  });
 }

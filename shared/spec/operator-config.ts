@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { addonsSchema } from './addons.ts';
 import { blueprintSchema } from './operator-config/blueprint.ts';
-import { grantSchema } from './operator-config/grant.ts';
+import { accountId, grantSchema } from './operator-config/grant.ts';
 import { rebalanceConfigSchema } from './rebalance.ts';
 import { seconds } from './request/values.ts';
 
@@ -12,6 +12,7 @@ const limitsSchema = z.strictObject({
 
 /** The shape alone. `parseOperatorConfig` also checks what the blueprints would build. */
 export const operatorConfigSchema = z.strictObject({
+  managementAccount: accountId.optional().describe('Where the organizational units of grants are looked up.'),
   grants: z.array(grantSchema).default([]),
   blueprints: z.array(blueprintSchema).default([]),
   limits: limitsSchema.prefault({}),

@@ -1,4 +1,4 @@
-import { addressOfSpec, authorizePlace } from '../access/authorize.ts';
+import { addressOfSpec, authorizePlace, authorizeVending } from '../access/authorize.ts';
 import type { Host } from '../aws/host.ts';
 import type { Delivery, Verdict } from '../events/receipts.ts';
 import { createFleet, rolloutFor } from '../fleet/create.ts';
@@ -32,7 +32,7 @@ async function build(
   const { specs, problems } = fillBlueprint(blueprint, account);
   if (hasErrors(problems))
     throw new Refusal('invalid', within(`blueprints[${host.config.blueprints.indexOf(blueprint)}]`, problems));
-  for (const spec of specs) authorizePlace(host, delivery.caller, 'vend', addressOfSpec(spec));
+  for (const spec of specs) authorizeVending(host, delivery.caller, blueprint.name, addressOfSpec(spec));
 
   const order: FleetOrder = {
     id,

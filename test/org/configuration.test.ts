@@ -33,7 +33,10 @@ function problemsOf(config: object) {
 
 test.each([
   [grant({ accounts: [111122223333] }), /^grants\[0\]\.accounts\[0\]: .*Quote it/],
-  [grant({ principals: ['arn:aws:iam::*:role/admin'] }), /principals\[0\]: .*no wildcard/],
+  [
+    grant({ principals: ['arn:aws:iam::*:role/admin'] }),
+    /principals: A wildcard for the account needs accounts: \[self\]/,
+  ],
   [grant({ principals: ['arn:aws:iam::111122223333:role/teams/admin'] }), /Leave out the role's path/],
   [grant({ principals: [] }), /needs principals or eventSenders/],
   [grant({ actions: ['freeze'], regions: ['us-east-1'] }), /freeze reaches every group/],

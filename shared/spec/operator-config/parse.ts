@@ -25,12 +25,19 @@ function blueprintProblems(blueprint: Blueprint, { limits }: OperatorConfig): Pr
   return [...problems, problem('ConcurrencyOverLimit', 'rollout.concurrency', message)];
 }
 
+function unitProblems({ grants, managementAccount }: OperatorConfig): Problem[] {
+  const named = grants.find(({ organizationalUnits }) => organizationalUnits);
+  const message = `The grant ${named?.name} names organizational units. Give the account in which to look them up.`;
+  return named && !managementAccount ? [problem('MissingManagementAccount', 'managementAccount', message)] : [];
+}
+
 /** Throws a `Refusal` that lists every problem, so that a bad blueprint fails the deployment and not a vending. */
 export function parseOperatorConfig(input: unknown): OperatorConfig {
   const config = parseOrRefuse(operatorConfigSchema, input);
   const problems = [
     ...repeatedNames('grants', config),
     ...repeatedNames('blueprints', config),
+    ...unitProblems(config),
     ...config.blueprints.flatMap((blueprint, index) =>
       within(`blueprints[${index}]`, blueprintProblems(blueprint, config)),
     ),
