@@ -1,5 +1,6 @@
 import { Router } from '@aws-lambda-powertools/event-handler/http';
 import type { APIGatewayProxyEvent, APIGatewayProxyResult, Context } from 'aws-lambda';
+import { loadUnits } from '../../shared/access/units.ts';
 import type { Host } from '../../shared/aws/host.ts';
 import { Refusal } from '../../shared/spec/errors.ts';
 import { problem } from '../../shared/spec/problem.ts';
@@ -52,6 +53,7 @@ for (const route of routes) {
       try {
         const { host } = context as ApiContext;
         const call = { host, caller: callerOf(event), correlationId, params, ...(await readInput(route, req)) };
+        await loadUnits(host, call.caller);
         return responseOf(await route.handle(call), basePathOf(event));
       } catch (error) {
         return problemResponse(error, correlationId);

@@ -1,6 +1,8 @@
 import {
   DescribeAccountCommand,
   DescribeOrganizationalUnitCommand,
+  ListAccountsForParentCommand,
+  ListOrganizationalUnitsForParentCommand,
   ListParentsCommand,
 } from '@aws-sdk/client-organizations';
 import * as z from 'zod';
@@ -14,7 +16,7 @@ import { setting } from './world/facts.ts';
 const ROOT_ID = 'r-a1b2';
 const ASSUMED_UNIT = 'Research';
 
-/** As `aws organizations list-accounts` prints them, with the name of the unit added. Without one, it is in the root. */
+/** As `aws organizations list-accounts` prints them, with the name of the unit added. Without one, it is in the root. `A/B` is a unit within A. */
 const accountsSchema = z.array(
   z.object({ Id: z.string().regex(/^\d{12}$/), Name: z.string(), Unit: z.string().optional() }),
 );
@@ -23,7 +25,7 @@ type Member = z.infer<typeof accountsSchema>[number];
 /** An organization is kept in its management account, so no other account can read it. */
 export const membersOf = ({ account }: Context): Table<Member> => extension(account, 'organization', () => ({}));
 
-const unitId = (name: string): string => `ou-a1b2-${digest(name, 8)}`;
+export const unitId = (name: string): string => `ou-a1b2-${digest(name, 8)}`;
 
 /** The account that a vending event of this management account told of. */
 export function assumeMember(context: Context, id: string): void {
@@ -63,10 +65,24 @@ const describeUnit = operation(DescribeOrganizationalUnitCommand, ({ Organizatio
   return { OrganizationalUnit: { Id, Name: member.Unit } };
 });
 
+const listAccounts = operation(ListAccountsForParentCommand, ({ ParentId }, context) => ({
+  Accounts: Object.values(membersOf(context))
+    .filter(({ Unit }) => (Unit ? unitId(Unit) : ROOT_ID) === ParentId)
+    .map(({ Id, Name }) => ({ Id, Name })),
+}));
+
+const listUnits = operation(ListOrganizationalUnitsForParentCommand, ({ ParentId }, context) => {
+  const children = Object.values(membersOf(context)).flatMap(({ Unit }) => {
+    const paths = Unit?.split('/').map((_, depth, names) => names.slice(0, depth + 1).join('/')) ?? [];
+    return paths.filter((_, depth) => (depth === 0 ? ROOT_ID : unitId(paths[depth - 1] ?? '')) === ParentId);
+  });
+  return { OrganizationalUnits: [...new Set(children)].map((path) => ({ Id: unitId(path), Name: path })) };
+});
+
 export const organizations: Service = {
   name: 'organizations',
   protocol: 'awsJson',
-  operations: [describeAccount, listParents, describeUnit],
+  operations: [describeAccount, listParents, describeUnit, listAccounts, listUnits],
   world: {
     Accounts: setting(accountsSchema, (context, accounts) => {
       for (const member of accounts) membersOf(context)[member.Id] = member;

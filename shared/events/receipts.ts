@@ -1,4 +1,5 @@
 import { isAllowed, isAllowedEverywhere } from '../access/authorize.ts';
+import { loadUnits } from '../access/units.ts';
 import { lastingProblems } from '../access/vet.ts';
 import type { Host } from '../aws/host.ts';
 import { publish } from '../group/announce.ts';
@@ -49,7 +50,9 @@ export async function receive(
   handle: (host: Host, delivery: Delivery) => Promise<Verdict>,
 ): Promise<EventReceipt> {
   const delivery = deliveryOf(event);
-  const verdict = await handle(host, delivery).catch((error) => refuse(host, delivery, error));
+  const verdict = await loadUnits(host, delivery.caller)
+    .then(() => handle(host, delivery))
+    .catch((error) => refuse(host, delivery, error));
   const receipt = { id: event.id, correlationId: delivery.correlationId, problems: [], groups: [], ...verdict };
   await putItem(host, receiptKey(event.id), receipt, { expiresInDays: KEPT_DAYS });
   return receipt;

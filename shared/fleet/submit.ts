@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { loadUnits } from '../access/units.ts';
 import { lastingProblems } from '../access/vet.ts';
 import { classify } from '../aws/errors.ts';
 import type { Host } from '../aws/host.ts';
@@ -43,6 +44,7 @@ function findingOf(error: unknown, position: number, retries: number): Finding {
 export function submitNext(host: Host, run: FleetRun): Promise<Round> {
   return playRound(host, run, async (fleet) => {
     const members = await membersOf(host, fleet);
+    await loadUnits(host, fleet.caller);
     const submit = submitter(host, fleet);
     const start = async (position: number): Promise<Finding> => {
       try {
