@@ -7,6 +7,7 @@ import { isDaemon, isFinished } from './controllers/pods.ts';
 import { settle } from './controllers/settle.ts';
 import { evict, startTermination } from './eviction.ts';
 import { openKube } from './open.ts';
+import type { Kube } from './state.ts';
 import { podsOn, save } from './store.ts';
 
 /** What EKS does before it ends a node: cordon and evict, or with `force` delete. True once the node is empty. */
@@ -31,10 +32,14 @@ export function uncordonNode(context: Context, instance: Instance): void {
   if (kube && node) save(kube, { ...node, spec: { ...node.spec, unschedulable: undefined } });
 }
 
+const asEksWrites = ({ state }: Kube, roleArn: string): string =>
+  state.settings.awsAuthKeepsPath ? roleArn : withoutPath(roleArn);
+
 export function mapManagedRole(context: Context, cluster: Cluster, roleArn: string, isWindows: boolean): void {
-  const rolearn = withoutPath(roleArn);
+  const kube = openKube(context, cluster.name);
+  const rolearn = asEksWrites(kube, roleArn);
   const groups = nodeGroups(isWindows);
-  editMappings(openKube(context, cluster.name), (mappings) =>
+  editMappings(kube, (mappings) =>
     mappings.some((mapping) => mapping.rolearn === rolearn)
       ? mappings
       : [...mappings, { rolearn, username: NODE_USERNAME, groups }],
@@ -43,7 +48,6 @@ export function mapManagedRole(context: Context, cluster: Cluster, roleArn: stri
 
 /** EKS does this whoever else relies on the mapping. */
 export function unmapManagedRole(context: Context, cluster: Cluster, roleArn: string): void {
-  editMappings(openKube(context, cluster.name), (mappings) =>
-    mappings.filter(({ rolearn }) => rolearn !== withoutPath(roleArn)),
-  );
+  const kube = openKube(context, cluster.name);
+  editMappings(kube, (mappings) => mappings.filter(({ rolearn }) => rolearn !== asEksWrites(kube, roleArn)));
 }

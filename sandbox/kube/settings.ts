@@ -32,6 +32,8 @@ export const settingsSchema = z.strictObject({
   reachable: z.boolean().optional(),
   /** A relay of deploy/cluster-access.yml, which reaches the cluster even when nothing else does. */
   relay: z.enum(['active', 'inactive']).optional(),
+  /** EKS writes a managed group's role into aws-auth with its path, as containers-roadmap 926 and 1669 report. */
+  awsAuthKeepsPath: z.boolean().optional(),
   /** Which of the RBAC files in deploy/ have been applied. Unset means all. */
   rbac: z.array(z.enum(['nodes', 'aws-auth', 'addons'])).optional(),
   /** `own-role`: it needs no policy on the node role. `absent`: nodes are not Ready until an add-on brings one. */

@@ -103,6 +103,8 @@ export interface AccessPlan {
   via: 'access-entry' | 'aws-auth';
   roleArn: string;
   type: 'EC2_LINUX' | 'EC2_WINDOWS';
+  /** EKS's own mapping may do, so a cluster that cannot be asked is no error. */
+  precaution?: true;
 }
 
 export interface Size {

@@ -23,6 +23,10 @@ async function accessFault(
   access: AccessPlan,
 ): Promise<{ fault: string; certain: boolean } | undefined> {
   const isMapped = () => hasRoleMapping(openCluster(aws, plan.cluster), access);
+  if (plan.access?.precaution && (await unlessRefused(isMapped())) === undefined) {
+    const fault = 'may be in aws-auth with its path, which only deploy/cluster-rbac-aws-auth.yml lets nodeyard mend';
+    return { fault, certain: false };
+  }
   if (access.via === 'aws-auth') {
     return (await isMapped()) ? undefined : { fault: "is not mapped in the cluster's aws-auth", certain: true };
   }

@@ -44,7 +44,10 @@ export function planIdentity(draft: ImagedDraft): Identity {
   if (spec.type === 'managed') {
     // EKS cannot tell that a custom image is Windows, and would admit its role as Linux nodes' unless it finds it admitted.
     const isCustomWindows = draft.image.family === 'windows' && !draft.image.amiType;
-    return isCustomWindows ? { role, roleArn, access } : { role, roleArn };
+    if (isCustomWindows) return { role, roleArn, access };
+    // EKS has been seen to write a role into aws-auth with its path, and such a mapping never matches.
+    const mayNotMatch = access?.via === 'aws-auth' && /:role\/.*\//.test(roleArn);
+    return mayNotMatch ? { role, roleArn, access: { ...access, precaution: true } } : { role, roleArn };
   }
 
   if (namedProfile) {
