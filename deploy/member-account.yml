@@ -32,9 +32,13 @@ Parameters:
     Type: String
     Default: nodeyard/
     Description: The start, without its first slash, of the names of the SSM parameters that requests and add-ons may read.
+  NodeParameters:
+    Type: String
+    Default: nodeyard/*join-token
+    Description: A pattern, without its first slash, for the SSM parameters that created node roles may read.
   AllowPresets:
     Type: String
-    Default: "true"
+    Default: "false"
     AllowedValues: ["true", "false"]
     Description: Whether created node roles may use the rights of a request's iam.presets.
   ExtraNodeActions:
@@ -62,7 +66,7 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - Effect: Allow
-            Action: sts:AssumeRole
+            Action: ["sts:AssumeRole", "sts:SetSourceIdentity"]
             Principal:
               AWS: { "Fn::Sub": "arn:${AWS::Partition}:iam::${HubAccount}:root" }
             Condition:
@@ -164,13 +168,29 @@ Resources:
               StringEquals:
                 ec2:CreateAction:
                   [CreateLaunchTemplate, CreatePlacementGroup, CreateSecurityGroup, ImportKeyPair, RunInstances]
-          # EKS checks the tags of a new node group or access entry against its cluster.
+          # EKS may check the tags of a new node group or access entry against its cluster, or against itself. No key tells
+          # that from a later call, so these two statements reach whatever no installation owns yet.
           - Sid: TagEksWhileCreating
             Effect: Allow
             Action: eks:TagResource
-            Resource: { "Fn::Sub": "arn:${AWS::Partition}:eks:*:${AWS::AccountId}:cluster/*" }
+            Resource:
+              - Fn::Sub: arn:${AWS::Partition}:eks:*:${AWS::AccountId}:cluster/*
+              - Fn::Sub: arn:${AWS::Partition}:eks:*:${AWS::AccountId}:nodegroup/*
+              - Fn::Sub: arn:${AWS::Partition}:eks:*:${AWS::AccountId}:access-entry/*
             Condition:
               StringEquals: { "aws:RequestTag/nodeyard:installation": { Ref: Installation } }
+              StringEqualsIfExists: { "eks:accessEntryType": [EC2_LINUX, EC2_WINDOWS] }
+              "Null": { "aws:ResourceTag/nodeyard:installation": "true" }
+          # Auto Scaling may check a new group's tags before it has any. Ours are named CLUSTER-NAME-HASH.
+          - Sid: TagAsgWhileCreating
+            Effect: Allow
+            Action: autoscaling:CreateOrUpdateTags
+            Resource:
+              - Fn::Sub: arn:${AWS::Partition}:autoscaling:*:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*-*-????????
+              - Fn::Sub: arn:${AWS::Partition}:autoscaling:*:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*-*-????????-*
+            Condition:
+              StringEquals: { "aws:RequestTag/nodeyard:installation": { Ref: Installation } }
+              "Null": { "aws:ResourceTag/eks:nodegroup-name": "true", "aws:ResourceTag/nodeyard:installation": "true" }
           # EKS makes a managed group's ASG without the group's tags.
           - Sid: TagNewAsgOfManagedGroup
             Effect: Allow
@@ -295,13 +315,29 @@ Resources:
             Resource: "*"
             Action:
               ["ec2:AssignIpv6Addresses", "ec2:AssignPrivateIpAddresses", "ec2:AttachNetworkInterface",
-               "ec2:CreateNetworkInterface", "ec2:CreateTags", "ec2:DeleteNetworkInterface", "ec2:Describe*",
-               "ec2:DetachNetworkInterface", "ec2:ModifyNetworkInterfaceAttribute", "ec2:UnassignIpv6Addresses",
-               "ec2:UnassignPrivateIpAddresses", "ec2messages:*", "ecr:Batch*", "ecr:Describe*", "ecr:Get*", "ecr:List*",
-               "eks:DescribeCluster", "eks-auth:AssumeRoleForPodIdentity", "ssm:Describe*", "ssm:Get*", "ssm:List*",
+               "ec2:CreateNetworkInterface", "ec2:DeleteNetworkInterface", "ec2:Describe*", "ec2:DetachNetworkInterface",
+               "ec2:ModifyNetworkInterfaceAttribute", "ec2:UnassignIpv6Addresses", "ec2:UnassignPrivateIpAddresses",
+               "ec2messages:*", "ecr:BatchCheckLayerAvailability", "ecr:BatchGet*", "ecr:BatchImportUpstreamImage",
+               "ecr:Describe*", "ecr:Get*", "ecr:List*", "eks:DescribeCluster", "eks-auth:AssumeRoleForPodIdentity",
+               "ssm:DescribeAssociation", "ssm:DescribeDocument", "ssm:GetDeployablePatchSnapshotForInstance",
+               "ssm:GetDocument", "ssm:GetManifest", "ssm:ListAssociations", "ssm:ListInstanceAssociations",
                "ssm:PutComplianceItems", "ssm:PutConfigurePackageResult", "ssm:PutInventory",
                "ssm:UpdateAssociationStatus", "ssm:UpdateInstanceAssociationStatus", "ssm:UpdateInstanceInformation",
                "ssmmessages:*"]
+          - Sid: TagInterfaces
+            Effect: Allow
+            Action: ec2:CreateTags
+            Resource: { "Fn::Sub": "arn:${AWS::Partition}:ec2:*:*:network-interface/*" }
+          - Sid: ReadParameters
+            Effect: Allow
+            Action: ["ssm:GetParameter", "ssm:GetParameters"]
+            Resource:
+              - Fn::Sub: arn:${AWS::Partition}:ssm:*::parameter/aws/service/*
+              - Fn::Sub: arn:${AWS::Partition}:ssm:*:${AWS::AccountId}:parameter/${NodeParameters}
+              - Fn::If:
+                  - AllowsPresets
+                  - Fn::Sub: arn:${AWS::Partition}:ssm:*:${AWS::AccountId}:parameter/AmazonCloudWatch-*
+                  - Ref: AWS::NoValue
           - Fn::If:
               - AllowsPresets
               - Sid: Presets
@@ -312,7 +348,7 @@ Resources:
                    "autoscaling:Describe*", "autoscaling:SetDesiredCapacity",
                    "autoscaling:TerminateInstanceInAutoScalingGroup", "cloudwatch:PutMetricData",
                    "cognito-idp:DescribeUserPoolClient", "ec2:AuthorizeSecurityGroupIngress", "ec2:CreateSecurityGroup",
-                   "ec2:DeleteSecurityGroup", "ec2:DeleteTags", "ec2:GetCoipPoolUsage",
+                   "ec2:CreateTags", "ec2:DeleteSecurityGroup", "ec2:DeleteTags", "ec2:GetCoipPoolUsage",
                    "ec2:GetInstanceTypesFromInstanceRequirements", "ec2:GetSecurityGroupsForVpc",
                    "ec2:RevokeSecurityGroupIngress", "ec2:AttachVolume", "ec2:CreateSnapshot", "ec2:CreateVolume",
                    "ec2:DeleteSnapshot", "ec2:DeleteVolume", "ec2:DetachVolume", "ec2:EnableFastSnapshotRestores",

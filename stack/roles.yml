@@ -44,7 +44,9 @@ statements:
     Condition: { StringEquals: { "sts:RoleSessionName": nodeyard-read } }
   - &writeMembers
     <<: *readMembers
-    Condition: { StringEquals: { "sts:RoleSessionName": [nodeyard-read, nodeyard-write] } }
+    Action: ["sts:AssumeRole", "sts:SetSourceIdentity"]
+    # AssumeRole always has this key. AWS does not list it for the other action.
+    Condition: { StringEqualsIfExists: { "sts:RoleSessionName": [nodeyard-read, nodeyard-write] } }
 
 # The statements of each function. scripts/serverless-plugin.js makes a role of each list.
 functions:

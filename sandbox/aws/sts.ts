@@ -17,6 +17,7 @@ const assumeRole = operation(AssumeRoleCommand, (input, { cloud, caller, now }) 
   const { RoleArn, RoleSessionName: sessionName, DurationSeconds = HOUR, Policy: sessionPolicy } = input;
   const [, partition, account = '', roleName] = ROLE_ARN.exec(RoleArn) ?? invalid(`${RoleArn} is invalid`);
   if (!/^[\w+=,.@-]{2,64}$/.test(sessionName)) invalid(`Value '${sessionName}' at 'roleSessionName' is not valid`);
+  if (!/^[\w+=,.@-]{2,64}$/.test(input.SourceIdentity ?? 'unset')) invalid("Value at 'sourceIdentity' is not valid");
   if (sessionPolicy && sessionPolicy.length > 2048) invalid("Value at 'policy' must be at most 2048 characters long");
   if (caller.roleName && DurationSeconds > HOUR) {
     invalid('The requested DurationSeconds exceeds the 1 hour session limit for roles assumed by role chaining.');

@@ -2,6 +2,7 @@ import type { AwsCredentialIdentity, Provider } from '@smithy/types';
 import { cached } from './cache.ts';
 import type { ClientOptions, Host } from './host.ts';
 import { memberCredentials } from './member-credentials.ts';
+import { sourceIdentityOf } from './source-identity.ts';
 
 type ClientClass<Client> = new (config: never) => Client;
 
@@ -28,9 +29,16 @@ function clientsWith(options: ClientOptions & { region: string }): Aws['client']
 export const hubClient = <Client>(host: Host, Class: ClientClass<Client>): Client =>
   cached(host, 'hub', Infinity, () => clientsWith({ ...host.hub, region: host.settings.region }))(Class);
 
-export function connect(host: Host, { account, region }: { account: string; region: string }, access: Access): Aws {
-  return cached(host, `member ${account} ${region} ${access}`, Infinity, () => {
-    const credentials = memberCredentials(host, account, access);
+/** A session that writes carries `requestedBy` into the account's CloudTrail. */
+export function connect(
+  host: Host,
+  { account, region }: { account: string; region: string },
+  access: Access,
+  requestedBy?: string,
+): Aws {
+  const sourceIdentity = access === 'write' ? sourceIdentityOf(requestedBy || 'nodeyard') : undefined;
+  return cached(host, `member ${account} ${region} ${access} ${sourceIdentity}`, Infinity, () => {
+    const credentials = memberCredentials(host, account, access, sourceIdentity);
     return { host, account, region, credentials, client: clientsWith({ ...host.members, region, credentials }) };
   });
 }

@@ -33,7 +33,11 @@ interface SdkError extends Error {
   $metadata?: { httpStatusCode?: number };
 }
 
-function classOf({ name, code, $metadata }: SdkError): ErrorClass | undefined {
+/** EKS and Auto Scaling try a launch template with the caller's rights, and report a denial as a bad request. */
+const DENIED_DRY_RUN = /not authorized to (launch instances|use launch template)/i;
+
+function classOf({ name, code, message, $metadata }: SdkError): ErrorClass | undefined {
+  if ($metadata && DENIED_DRY_RUN.test(message)) return 'Denied';
   const named = CLASS_BY_NAME.find(([pattern]) => pattern.test(name));
   if (named) return named[1];
   const status = $metadata?.httpStatusCode;

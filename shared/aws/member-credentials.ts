@@ -46,20 +46,25 @@ export function memberCredentials(
   host: Host,
   account: string,
   access: 'read' | 'write',
+  sourceIdentity?: string,
 ): Provider<AwsCredentialIdentity> {
   const { settings } = host;
   const sts = cached(host, 'sts', Infinity, () => new STSClient({ ...host.members, region: settings.region } as never));
   if (!settings.memberRole) return account === settings.account ? sts.config.credentials : () => refuse(host, account);
 
+  const input = {
+    RoleArn: `arn:${settings.partition}:iam::${account}:role/${settings.memberRole}`,
+    RoleSessionName: `nodeyard-${access}`,
+    Policy: access === 'read' ? READ_ONLY : undefined,
+  };
   const assume = async (): Promise<AwsCredentialIdentity> => {
     const { Credentials } = await sts
-      .send(
-        new AssumeRoleCommand({
-          RoleArn: `arn:${settings.partition}:iam::${account}:role/${settings.memberRole}`,
-          RoleSessionName: `nodeyard-${access}`,
-          Policy: access === 'read' ? READ_ONLY : undefined,
-        }),
-      )
+      .send(new AssumeRoleCommand({ ...input, SourceIdentity: sourceIdentity }))
+      .catch((error: Error) => {
+        // Accounts are updated one by one, and a role's trust may not allow a source identity yet.
+        if (sourceIdentity && error.name === 'AccessDenied') return sts.send(new AssumeRoleCommand(input));
+        throw error;
+      })
       .catch((cause: Error) => {
         if (cause.name !== 'AccessDenied') throw cause;
         throw new Failure(
@@ -79,7 +84,7 @@ export function memberCredentials(
       expiration: Credentials?.Expiration,
     };
   };
-  return () => cached(host, `credentials ${account} ${access}`, REUSE_SECONDS, assume);
+  return () => cached(host, `credentials ${account} ${access} ${sourceIdentity}`, REUSE_SECONDS, assume);
 }
 
 function refuse({ settings }: Host, account: string): Promise<never> {

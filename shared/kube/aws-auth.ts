@@ -76,6 +76,17 @@ function write(current: ConfigMap | undefined, { document, list, ours }: Roles):
   return current ? { method: 'PUT', path: PATH, body } : { method: 'POST', path: CONFIG_MAPS, body };
 }
 
+/** `undefined` where a mapping is only a precaution, and aws-auth is closed to the pipeline. */
+export async function unlessClosed<T>({ precaution }: AccessPlan, work: Promise<T>): Promise<T | undefined> {
+  try {
+    return await work;
+  } catch (error) {
+    const isClosed = error instanceof Failure && ['ClusterAccessDenied', 'ClusterUnreachable'].includes(error.code);
+    if (precaution && isClosed) return undefined;
+    throw error;
+  }
+}
+
 export async function hasRoleMapping(cluster: Cluster, access: AccessPlan): Promise<boolean> {
   const roles = readRoles(cluster, await getObject<ConfigMap>(cluster, PATH));
   return admitsNodes(findMapping(roles, access).mapping, access);
@@ -107,11 +118,12 @@ export function ensureRoleMapping(cluster: Cluster, access: AccessPlan): Promise
 
 /** Removes a mapping only if the pipeline added it. */
 export function removeRoleMapping(cluster: Cluster, access: AccessPlan): Promise<void> {
-  return editObject<ConfigMap>(cluster, PATH, (current) => {
+  const removal = editObject<ConfigMap>(cluster, PATH, (current) => {
     const roles = readRoles(cluster, current);
     if (!roles.ours.delete(withoutPath(access.roleArn))) return undefined;
     const { index, mapping } = findMapping(roles, access);
     if (mapping?.username === NODE_USERNAME) roles.list.delete(index);
     return write(current, roles);
   });
+  return unlessClosed(access, removal);
 }

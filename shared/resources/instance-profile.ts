@@ -16,6 +16,7 @@ import type { Plan } from '../plan/types.ts';
 import { tagList, tagMap } from '../spec/tags.ts';
 import { diffSets, diffTags, setFields } from './diff.ts';
 import type { Lifecycle } from './lifecycle.ts';
+import { onceVisible } from './node-role.ts';
 import { notVisibleYet, type Scope } from './scope.ts';
 
 type ProfilePlan = NonNullable<Plan['instanceProfile']>;
@@ -39,6 +40,28 @@ export async function profilesHolding({ aws }: Scope, RoleName: string): Promise
   return (await unlessMissing(collect(pages, (page) => page.InstanceProfiles))) ?? [];
 }
 
+async function updateProfile(scope: Scope, live: LiveProfile, wanted: ProfilePlan): Promise<void> {
+  const iam = scope.aws.client(IAMClient);
+  const { InstanceProfileName } = wanted.input;
+  const { roles, tags } = differences(scope, live, wanted);
+
+  await takeOut(iam, live, roles.remove);
+  for (const RoleName of roles.add) {
+    await iam.send(new AddRoleToInstanceProfileCommand({ InstanceProfileName, RoleName })).catch((error: Error) => {
+      // A profile holds one role, so a repeat of the call that added it reads as a limit.
+      throw /LimitExceeded|EntityAlreadyExists/.test(error.name)
+        ? notVisibleYet(`role in ${InstanceProfileName}`)
+        : error;
+    });
+  }
+  if (tags.remove.length > 0) {
+    await iam.send(new UntagInstanceProfileCommand({ InstanceProfileName, TagKeys: tags.remove }));
+  }
+  if (Object.keys(tags.set).length > 0) {
+    await iam.send(new TagInstanceProfileCommand({ InstanceProfileName, Tags: tagList(tags.set) }));
+  }
+}
+
 export const instanceProfile: Lifecycle<ProfilePlan, LiveProfile> = {
   kind: 'instance-profile',
   nameOf: ({ input }) => input.InstanceProfileName ?? '',
@@ -60,27 +83,8 @@ export const instanceProfile: Lifecycle<ProfilePlan, LiveProfile> = {
     return { ...InstanceProfile, Tags: input.Tags };
   },
 
-  async update(scope, live, wanted) {
-    const iam = scope.aws.client(IAMClient);
-    const { InstanceProfileName } = wanted.input;
-    const { roles, tags } = differences(scope, live, wanted);
-
-    await takeOut(iam, live, roles.remove);
-    for (const RoleName of roles.add) {
-      await iam.send(new AddRoleToInstanceProfileCommand({ InstanceProfileName, RoleName })).catch((error: Error) => {
-        // A profile holds one role, so a repeat of the call that added it reads as a limit.
-        throw /LimitExceeded|EntityAlreadyExists/.test(error.name)
-          ? notVisibleYet(`role in ${InstanceProfileName}`)
-          : error;
-      });
-    }
-    if (tags.remove.length > 0) {
-      await iam.send(new UntagInstanceProfileCommand({ InstanceProfileName, TagKeys: tags.remove }));
-    }
-    if (Object.keys(tags.set).length > 0) {
-      await iam.send(new TagInstanceProfileCommand({ InstanceProfileName, Tags: tagList(tags.set) }));
-    }
-  },
+  update: (scope, live, wanted) =>
+    onceVisible(`instance profile ${wanted.input.InstanceProfileName} or its role`, updateProfile(scope, live, wanted)),
 
   async remove({ aws }, live) {
     const iam = aws.client(IAMClient);

@@ -16,13 +16,13 @@ import {
   TagRoleCommand,
   UntagRoleCommand,
 } from '@aws-sdk/client-iam';
-import { unlessMissing } from '../aws/errors.ts';
+import { isNotFound, unlessMissing } from '../aws/errors.ts';
 import { collect } from '../aws/pages.ts';
 import type { RolePlan } from '../plan/types.ts';
 import { tagList, tagMap } from '../spec/tags.ts';
 import { diffAll, diffSets, diffTags, setFields } from './diff.ts';
 import type { Lifecycle } from './lifecycle.ts';
-import { type Scope, wasWithdrawn } from './scope.ts';
+import { notVisibleYet, type Scope, wasWithdrawn } from './scope.ts';
 
 export interface LiveRole {
   role: Partial<Role>;
@@ -32,6 +32,19 @@ export interface LiveRole {
 
 export async function getRole({ aws }: Pick<Scope, 'aws'>, RoleName: string): Promise<Role | undefined> {
   return (await unlessMissing(aws.client(IAMClient).send(new GetRoleCommand({ RoleName }))))?.Role;
+}
+
+/**
+ * For some seconds, IAM may answer that what it has just made does not exist. A managed policy that does not exist has
+ * the same code, and stays an error: the pipeline makes none.
+ */
+export async function onceVisible<T>(what: string, call: Promise<T>): Promise<T> {
+  try {
+    return await call;
+  } catch (error) {
+    const isEarly = isNotFound(error) && !/:policy\//.test((error as Error).message);
+    throw isEarly ? notVisibleYet(what) : error;
+  }
 }
 
 export const roleNameIn = (arn: string): string => arn.slice(arn.lastIndexOf('/') + 1);
@@ -65,6 +78,26 @@ async function dropPolicies(iam: IAMClient, RoleName: string | undefined, arns: 
   for (const PolicyName of names) await unlessMissing(iam.send(new DeleteRolePolicyCommand({ RoleName, PolicyName })));
 }
 
+async function updateRole(scope: Scope, live: LiveRole, wanted: RolePlan): Promise<void> {
+  const iam = scope.aws.client(IAMClient);
+  const { RoleName, PermissionsBoundary } = wanted.input;
+  const { managed, inline, boundary, tags } = differences(scope, live, wanted);
+
+  if (boundary.length > 0) {
+    await (PermissionsBoundary
+      ? iam.send(new PutRolePermissionsBoundaryCommand({ RoleName, PermissionsBoundary }))
+      : unlessMissing(iam.send(new DeleteRolePermissionsBoundaryCommand({ RoleName }))));
+  }
+  for (const PolicyArn of managed.add) await iam.send(new AttachRolePolicyCommand({ RoleName, PolicyArn }));
+  for (const PolicyName of inline.add) {
+    const PolicyDocument = wanted.inlinePolicies[PolicyName];
+    await iam.send(new PutRolePolicyCommand({ RoleName, PolicyName, PolicyDocument }));
+  }
+  await dropPolicies(iam, RoleName, managed.remove, inline.remove);
+  if (tags.remove.length > 0) await iam.send(new UntagRoleCommand({ RoleName, TagKeys: tags.remove }));
+  if (Object.keys(tags.set).length > 0) await iam.send(new TagRoleCommand({ RoleName, Tags: tagList(tags.set) }));
+}
+
 export const nodeRole: Lifecycle<RolePlan, LiveRole> = {
   kind: 'node-role',
   nameOf: ({ input }) => input.RoleName ?? '',
@@ -80,10 +113,11 @@ export const nodeRole: Lifecycle<RolePlan, LiveRole> = {
     const client = scope.aws.client(IAMClient);
     const role = await getRole(scope, RoleName);
     if (!role) return undefined;
-    const [attached, inlinePolicies] = await Promise.all([
+    const policies = Promise.all([
       collect(paginateListAttachedRolePolicies({ client }, { RoleName }), (page) => page.AttachedPolicies),
       readInlinePolicies(client, RoleName),
     ]);
+    const [attached, inlinePolicies] = await onceVisible(`role ${RoleName}`, policies);
     return { role, policyArns: attached.flatMap(({ PolicyArn }) => PolicyArn ?? []), inlinePolicies };
   },
 
@@ -93,25 +127,7 @@ export const nodeRole: Lifecycle<RolePlan, LiveRole> = {
     return { role: { ...Role, PermissionsBoundary, Tags: input.Tags }, policyArns: [], inlinePolicies: {} };
   },
 
-  async update(scope, live, wanted) {
-    const iam = scope.aws.client(IAMClient);
-    const { RoleName, PermissionsBoundary } = wanted.input;
-    const { managed, inline, boundary, tags } = differences(scope, live, wanted);
-
-    if (boundary.length > 0) {
-      await (PermissionsBoundary
-        ? iam.send(new PutRolePermissionsBoundaryCommand({ RoleName, PermissionsBoundary }))
-        : unlessMissing(iam.send(new DeleteRolePermissionsBoundaryCommand({ RoleName }))));
-    }
-    for (const PolicyArn of managed.add) await iam.send(new AttachRolePolicyCommand({ RoleName, PolicyArn }));
-    for (const PolicyName of inline.add) {
-      const PolicyDocument = wanted.inlinePolicies[PolicyName];
-      await iam.send(new PutRolePolicyCommand({ RoleName, PolicyName, PolicyDocument }));
-    }
-    await dropPolicies(iam, RoleName, managed.remove, inline.remove);
-    if (tags.remove.length > 0) await iam.send(new UntagRoleCommand({ RoleName, TagKeys: tags.remove }));
-    if (Object.keys(tags.set).length > 0) await iam.send(new TagRoleCommand({ RoleName, Tags: tagList(tags.set) }));
-  },
+  update: (scope, live, wanted) => onceVisible(`role ${wanted.input.RoleName}`, updateRole(scope, live, wanted)),
 
   async remove({ aws }, { role: { RoleName }, policyArns, inlinePolicies }) {
     const iam = aws.client(IAMClient);

@@ -183,18 +183,35 @@ describe("a function's own role", () => {
 
 describe('the boundary of node roles', () => {
   const template = readYamlAsset('deploy/member-account.yml');
-  const allows = (action: string, parameters = {}) => {
+  const allows = (action: string, parameters = {}, resource = '*') => {
     const evaluate = evaluatorFor(template, { ...PLACE, partition: 'aws' }, parameters);
     const { Statement } = evaluate(template.Resources.NodeBoundary.Properties.PolicyDocument);
-    return allowing(Statement, { action, resource: '*' }).length > 0;
+    return allowing(Statement, { action, resource }).length > 0;
   };
 
-  test('leaves room for the presets, but for no change to IAM policies', () => {
+  const parameter = (name: string) => `arn:aws:ssm:us-east-1:111122223333:parameter${name}`;
+
+  test('by default lets a node join and pull, and not push, delete or read secrets', () => {
+    const harmful = ['ecr:PutImage', 'ecr:BatchDeleteImage', 'ec2:DeleteSnapshot', 'ec2:CreateTags'];
+    const mayRead = (name: string, parameters = {}) => allows('ssm:GetParameter', parameters, parameter(name));
+
+    expect(['ecr:BatchGetImage', 'ec2:DescribeInstances', 'ssm:GetDocument'].filter((one) => !allows(one))).toEqual([]);
+    expect([...harmful, 'ssm:GetParametersByPath'].filter((action) => allows(action))).toEqual([]);
+    expect(
+      ['/payroll/key', '/nodeyard/lab/pipeline-token', '/nodeyard/lab/join-token'].map((one) => mayRead(one)),
+    ).toEqual([false, false, true]);
+    expect(mayRead('/nodes/licence', { NodeParameters: 'nodes/*' })).toBe(true);
+  });
+
+  test('with AllowPresets leaves room for the presets, but for no change to IAM policies', () => {
     const actions = Object.values(PRESETS).flatMap((preset) =>
       typeof preset === 'string' ? [] : preset('arn:aws').flatMap(({ Action }) => Action),
     );
 
-    expect(actions.filter((action) => !allows(action))).toEqual(['iam:AttachRolePolicy', 'iam:PutRolePolicy']);
+    expect(actions.filter((action) => !allows(action, { AllowPresets: 'true' }))).toEqual([
+      'iam:AttachRolePolicy',
+      'iam:PutRolePolicy',
+    ]);
   });
 
   test('follows its parameters', () => {
@@ -202,6 +219,6 @@ describe('the boundary of node roles', () => {
       false,
       true,
     ]);
-    expect(allows('fsx:DeleteFileSystem', { AllowPresets: 'false' })).toBe(false);
+    expect(allows('fsx:DeleteFileSystem')).toBe(false);
   });
 });

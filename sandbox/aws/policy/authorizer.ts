@@ -55,12 +55,12 @@ function statementsIn(policy: string): Statement[] {
   return sessionPolicies.get(policy) as Statement[];
 }
 
-function isTrusted(caller: Role, { RoleArn = '' }: CallInput, policies: Policies): boolean {
+function isTrusted(caller: Role, { action, resource: RoleArn }: Demand, policies: Policies): boolean {
   const [, , , , account = '', path = ''] = RoleArn.split(':');
   const root = caller.arn.replace(/:role\/.*/, ':root');
   const trust = policies.roleOf(account, path.split('/').at(-1) ?? '')?.trust ?? [];
   const forCaller = trust.filter(({ Principal }) => listOf(Principal?.AWS).includes(root));
-  const demand = { action: 'sts:AssumeRole', resource: RoleArn, keys: { 'aws:PrincipalArn': caller.arn } };
+  const demand = { action, resource: RoleArn, keys: { 'aws:PrincipalArn': caller.arn } };
   return allowing(forCaller, demand).length > 0;
 }
 
@@ -82,8 +82,8 @@ export function authorize(policies: Policies, call: Call, context: Context): voi
     if (sessionPolicy && allowing(statementsIn(sessionPolicy), demand).length === 0) {
       refuse(demand, `no session policy allows the ${demand.action} action`);
     }
-    if (demand.action === 'sts:AssumeRole' && !isTrusted(role, call.input as CallInput, policies)) {
-      refuse(demand, 'no role trust policy allows the sts:AssumeRole action');
+    if (call.service === 'sts' && !isTrusted(role, demand, policies)) {
+      refuse(demand, `no role trust policy allows the ${demand.action} action`);
     }
     for (const statement of statements) policies.onUse?.(grantName(role, statement, demand.action));
   }

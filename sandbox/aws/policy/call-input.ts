@@ -32,6 +32,7 @@ export type CallInput = Partial<
     | 'RoleSessionName'
     | 'ServiceLinkedRoleARN'
     | 'SourceCapacityReservationId'
+    | 'SourceIdentity'
     | 'TableName'
     | 'VpcId'
     | 'clusterName'

@@ -2,7 +2,7 @@ import { arnOf, type Context } from '../context.ts';
 import type { TemplateData } from '../state/compute.ts';
 import type { CallInput, TemplateReference } from './call-input.ts';
 import type { Demand } from './statements.ts';
-import { role } from './targets.ts';
+import { autoScalingGroup, role } from './targets.ts';
 
 // Permissions that AWS checks against the caller of one operation, although nobody makes the call that they name.
 
@@ -49,8 +49,18 @@ const launchByAsg: Implied = ({ LaunchTemplate, MixedInstancesPolicy, ServiceLin
 const launchByEks: Implied = ({ launchTemplate: template }, context) =>
   launchFrom(context, template && { LaunchTemplateId: template.id, LaunchTemplateName: template.name });
 
-const tagInCluster: Implied = ({ clusterName, tags }, context) =>
-  tags ? [{ action: 'eks:TagResource', resource: arnOf(context, 'eks', `cluster/${clusterName}`) }] : [];
+/** EKS has asked this of the cluster, and of what it is about to create. A policy that passes both is right either way. */
+const tagInCluster: Implied = ({ clusterName, nodegroupName, tags }, context) => {
+  const created = nodegroupName ? `nodegroup/${clusterName}/${nodegroupName}/*` : `access-entry/${clusterName}/*`;
+  const resources = tags ? [`cluster/${clusterName}`, created] : [];
+  return resources.map((resource) => ({ action: 'eks:TagResource', resource: arnOf(context, 'eks', resource) }));
+};
+
+/** If Auto Scaling asks this, it asks before the group has tags. */
+const tagNewAsg: Implied = ({ AutoScalingGroupName, Tags }, context) =>
+  Tags
+    ? [{ action: 'autoscaling:CreateOrUpdateTags', resource: autoScalingGroup(context, AutoScalingGroupName).arn }]
+    : [];
 
 const tagIdentity =
   (action: string, kind: string): Implied =>
@@ -58,6 +68,8 @@ const tagIdentity =
     Tags ? [{ action, resource: arnOf(context, 'iam', `${kind}${Path}${RoleName ?? InstanceProfileName}`) }] : [];
 
 const BY_ACTION: Record<string, Implied> = {
+  'sts:AssumeRole': ({ RoleArn = '', SourceIdentity }) =>
+    SourceIdentity ? [{ action: 'sts:SetSourceIdentity', resource: RoleArn }] : [],
   'eks:CreateNodegroup': (input, context) => [
     ...passRole(input.nodeRole, 'eks'),
     ...anywhere('iam:GetRole', 'iam:ListAttachedRolePolicies', 'ec2:DescribeSubnets'),
@@ -70,6 +82,7 @@ const BY_ACTION: Record<string, Implied> = {
   'autoscaling:CreateAutoScalingGroup': (input, context) => [
     serviceLinkedRole(context, 'autoscaling'),
     ...launchByAsg(input, context),
+    ...tagNewAsg(input, context),
     ...(input.LifecycleHookSpecificationList ?? []).flatMap(({ RoleARN }) => passRole(RoleARN, 'autoscaling')),
   ],
   'autoscaling:UpdateAutoScalingGroup': launchByAsg,
