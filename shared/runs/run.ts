@@ -75,8 +75,8 @@ export async function enterStep(run: Run, step: string): Promise<void> {
   await save(run, { steps: [...closeSteps(steps), { step, startedAt }], waitingFor: undefined });
 }
 
-export const memberAws = (host: Host, { spec }: GroupRecord, access: 'read' | 'write'): Aws =>
-  connect(host, spec.cluster, access);
+export const memberAws = (host: Host, { spec, request }: GroupRecord, access: 'read' | 'write'): Aws =>
+  connect(host, spec.cluster, access, request.requestedBy);
 
 /** A plan's id is a digest of it, so a remembered one cannot be stale. */
 export const planOf = ({ host, record: { id, planId } }: Run): Promise<Plan> =>
