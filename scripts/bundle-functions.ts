@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { zipSync } from 'fflate';
+import pMap from 'p-map';
 import { parse } from 'yaml';
 import { CONFIG_FILE } from '../functions/environment-host.ts';
 import { Refusal } from '../shared/spec/errors.ts';
@@ -42,7 +43,5 @@ export async function bundleFunctions(
     return [name, archive];
   }
 
-  const archives: [string, string][] = [];
-  for (const entry of Object.entries(handlers)) archives.push(await bundle(entry));
-  return Object.fromEntries(archives);
+  return Object.fromEntries(await pMap(Object.entries(handlers), bundle, { concurrency: 4 }));
 }

@@ -1,7 +1,7 @@
 // One installation, from its first deployment to its removal. It is seen only as its users see it: through npm, the
 // signed command line, the event bus and the member accounts.
 import { readFileSync } from 'node:fs';
-import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
+import { CloudFormationClient, DescribeStacksCommand, GetTemplateCommand } from '@aws-sdk/client-cloudformation';
 import { DescribeTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { EventBridgeClient, PutEventsCommand } from '@aws-sdk/client-eventbridge';
 import { LambdaClient, ListFunctionsCommand } from '@aws-sdk/client-lambda';
@@ -14,7 +14,10 @@ import { type Hub, PLACE, PREFIX, startHub } from './hub/hub.ts';
 import { installed } from './hub/programs.ts';
 
 const WHERE = ['--region', PLACE.region];
-const ORGANIZATION = ['--param', 'organizationId=o-a1b2c3d4e5'];
+const BOUNDARY = `arn:aws:iam::${PLACE.account}:policy/hub-boundary`;
+const PARAMETERS = ['organizationId=o-a1b2c3d4e5', `permissionsBoundary=${BOUNDARY}`, 'roleTags=team=platform'].flatMap(
+  (parameter) => ['--param', parameter],
+);
 const PATIENTLY = { timeout: 150_000, interval: 2000 };
 const ONE_NODE = { size: { min: 1, desired: 1, max: 2 } };
 const NEW_NODES = { volumes: { root: { size: 100 } } };
@@ -54,11 +57,22 @@ function send(DetailType: string, detail: object) {
 }
 
 test('the stack deploys, and its endpoint is printed', async () => {
-  const { exit, output } = await deploy(process.execPath, ...ORGANIZATION);
+  const { exit, output } = await deploy(process.execPath, ...PARAMETERS);
 
   expect(exit, output).toBe(0);
   expect(output).toMatch(/^NODEYARD_TARGET=https:\/\/\w+\.execute-api\.eu-west-1\.amazonaws\.com\/prod$/m);
   expect(await succeeds('doctor', '--region', 'us-east-1', '--cluster', 'ml')).toMatchObject({ healthy: true });
+});
+
+test('every role has the boundary and the tags, and the API logs who called', async () => {
+  const { TemplateBody } = await hub.client(CloudFormationClient).send(new GetTemplateCommand({ StackName: PREFIX }));
+  const { Resources } = JSON.parse(TemplateBody);
+  const roles = Object.values(Resources).filter(({ Type }) => Type === 'AWS::IAM::Role');
+
+  expect(
+    new Set(roles.map(({ Properties }) => JSON.stringify([Properties.PermissionsBoundary, Properties.Tags]))),
+  ).toEqual(new Set([JSON.stringify([BOUNDARY, [{ Key: 'team', Value: 'platform' }]])]));
+  expect(Resources.ApiStage.Properties.AccessLogSetting.Format).toContain('$context.identity.userArn');
 });
 
 describe.concurrent('the deployed stack', () => {
@@ -101,6 +115,13 @@ describe.concurrent('the deployed stack', () => {
     await expect.poll(() => statusOf('requested'), PATIENTLY).toMatchObject({ state: 'Ready' });
   });
 
+  test("passes the smoke test in a member account, which leaves others' groups alone", async () => {
+    const { exit, output } = await hub.smoke('--account', '444455556666', 'ml', 'us-east-1');
+
+    expect(exit, output).toBe(0);
+    expect((await statusOf('requested')).state).toBe('Ready');
+  });
+
   test('moves an On-Demand node into an idle reservation', async () => {
     await apply(pooled('pooled', 1));
     hub.members.addWorld(holding(reservation(1, 1)));
@@ -132,7 +153,7 @@ describe('faults and deployments', () => {
     const { exit, output } = await deploy(process.execPath);
 
     expect(exit).toBe(1);
-    expect(output).toContain(ORGANIZATION.join(' '));
+    expect(output).toContain(PARAMETERS.join(' '));
   });
 
   test('a run in flight ends on the code that it began with, while Node 24 deploys other code', async () => {
@@ -144,7 +165,7 @@ describe('faults and deployments', () => {
     const example = parse(readFileSync('nodeyard.config.yml', 'utf8'));
     const config = hub.write('config.json', JSON.stringify({ ...example, blueprints: [] }));
 
-    const { exit, output } = await deploy(installed('bin/node'), ...ORGANIZATION, '--param', `config=${config}`);
+    const { exit, output } = await deploy(installed('bin/node'), ...PARAMETERS, '--param', `config=${config}`);
     expect(exit, output).toBe(0);
     const versionsFrom = (start: number) =>
       new Set(hub.invocations.slice(start).flatMap(({ version }) => (version === '$LATEST' ? [] : version)));

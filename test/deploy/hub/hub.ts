@@ -128,6 +128,8 @@ export async function startHub() {
     return serveRequest(stack, { invoke, running: new Map() }, CALLER, call);
   });
 
+  const target = `https://${gateway}/prod`;
+
   await bundleCli(join(folder, 'cli'));
   write('cli/package.json', '{ "type": "module" }');
   const shell = {
@@ -138,6 +140,7 @@ export async function startHub() {
     AWS_ACCESS_KEY_ID: credentials.accessKeyId,
     AWS_SECRET_ACCESS_KEY: credentials.secretAccessKey,
     NODE_EXTRA_CA_CERTS: write('gateway.pem', certificate.cert),
+    NODEYARD_PROGRAM: join(folder, 'cli/main.js'),
     SLS_TELEMETRY_DISABLED: '1',
     SLS_NOTIFICATIONS_MODE: 'off',
     npm_config_update_notifier: 'false',
@@ -159,9 +162,10 @@ export async function startHub() {
     client,
     invoke,
     log: () => readFileSync(join(folder, 'hub.log'), 'utf8'),
+    smoke: (...words: string[]) => exec(process.execPath, 'bash', ['scripts/smoke.sh', '--target', target, ...words]),
     npm: (node: string, ...words: string[]) => exec(node, 'npm', words),
     async nodeyard(...words: string[]) {
-      const line = [join(folder, 'cli/main.js'), ...words, '--json', '--target', `https://${gateway}/prod`];
+      const line = [join(folder, 'cli/main.js'), ...words, '--json', '--target', target];
       const { exit, stdout, output } = await exec(process.execPath, process.execPath, line);
       return { exit, output, json: JSON.parse(stdout) };
     },
