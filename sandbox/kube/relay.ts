@@ -1,8 +1,8 @@
 import { gzipSync } from 'node:zlib';
-import { InvokeCommand } from '@aws-sdk/client-lambda';
+import type { StaticOperationSchema, StaticStructureSchema } from '@smithy/types';
 import { fail } from '../aws/aws-error.ts';
 import { type Context, digest, extension } from '../aws/context.ts';
-import { operation, type Service } from '../aws/service.ts';
+import type { Service } from '../aws/service.ts';
 import { own, type Table } from '../aws/state/wire.ts';
 import { answerCluster } from './transport.ts';
 
@@ -36,7 +36,22 @@ function forward(context: Context, relay: Relay, payload: string): object {
   }
 }
 
-const invoke = operation(InvokeCommand, ({ FunctionName, Payload }, context) => {
+const [TEXT, BLOB, STRUCTURE, OPERATION] = [0, 21, 3, 9] as const;
+const body = [BLOB, { httpPayload: 1 }] as const;
+const structure = (name: string, members: Record<string, unknown>) =>
+  [STRUCTURE, 'lambda', name, 0, Object.keys(members), Object.values(members)] as StaticStructureSchema;
+
+/** Stated here, because the SDK's own comes with dozens of error classes, which every command would have to load. */
+const INVOKE: StaticOperationSchema = [
+  OPERATION,
+  'lambda',
+  'Invoke',
+  { http: ['POST', '/2015-03-31/functions/{FunctionName}/invocations', 200] },
+  structure('InvocationRequest', { FunctionName: TEXT, Payload: body }),
+  structure('InvocationResponse', { Payload: body }),
+];
+
+function invoke({ FunctionName, Payload }: { FunctionName: string; Payload: string }, context: Context): object {
   const relay =
     own(relaysIn(context), FunctionName) ??
     fail('ResourceNotFoundException', `Function not found: ${FunctionName}`, 404);
@@ -44,8 +59,8 @@ const invoke = operation(InvokeCommand, ({ FunctionName, Payload }, context) => 
   if (context.now < relay.activeAt) {
     fail('ResourceNotReadyException', 'Resources for the function are being restored.', 502);
   }
-  return { Payload: JSON.stringify(forward(context, relay, `${Payload}`)) as never };
-});
+  return { Payload: JSON.stringify(forward(context, relay, Payload)) };
+}
 
 /** The only functions that member accounts hold are relays. */
-export const relays: Service = { name: 'lambda', protocol: 'restJson', operations: [invoke] };
+export const relays: Service = { name: 'lambda', protocol: 'restJson', operations: [{ schema: INVOKE, run: invoke }] };
