@@ -70,7 +70,8 @@ functions:
   rebalance-schedule: [*getItem, *putItem, *startRebalance]
 
   # Recovery
-  sweeper: [*getItem, *putItem, *queryItems, *queryIndexes, *readMembers, *startRuns, *describeRuns, *announce]
+  # The sweeper annotates nodes, which the reading session may not.
+  sweeper: [*getItem, *putItem, *queryItems, *queryIndexes, *writeMembers, *startRuns, *describeRuns, *announce]
   recover: [*getItem, *putItem, *startRuns, *announce, *deadLetter]
   fleet-ended: [*getItem, *putItem, *startFleet, *announce, *deadLetter]
 

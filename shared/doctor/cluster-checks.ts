@@ -45,7 +45,7 @@ function optionalRights(missingOf: Missing, name: string, file: keyof typeof RIG
   });
 }
 
-/** Plans and the sweeper use the reading session. */
+/** Plans, status and inspections use the reading session. */
 async function readingSession(cluster: Cluster): Promise<Finding> {
   const missing = await missingRights(cluster, 'cluster-rbac.yml');
   if (missing.includes('patch nodes') && missing.includes('create pods/eviction')) {

@@ -167,7 +167,7 @@ describe('the member role', () => {
 });
 
 describe("a function's own role", () => {
-  test.each(['api', 'requested', 'validate', 'sweeper'])('%s gets no session that writes', async (name) => {
+  test.each(['api', 'requested', 'validate', 'vending'])('%s gets no session that writes', async (name) => {
     const yard = await createYard();
 
     await expect(asFunction(yard, name).credentials()).rejects.toMatchObject({ code: 'MemberRoleUnavailable' });
