@@ -55,6 +55,6 @@ export async function inspectGroup(host: Host, record: GroupRecord): Promise<boo
 
 /** For nodes that the autoscaler has added since the last run. */
 export async function annotateLatecomers(host: Host, record: GroupRecord): Promise<void> {
-  const surveyed = await survey(scopeFor(memberAws(host, record, 'read'), record), record);
+  const surveyed = await survey(scopeFor(memberAws(host, record, 'write'), record), record);
   await annotateNodes(surveyed, record);
 }

@@ -67,7 +67,8 @@ test.each([
   const yard = await yardWith({ Clusters: [cluster({ accessConfig: { authenticationMode } })] });
 
   expect(kindsOf((await planned(yard, SELF)).preview)).toContain(kind);
-  expect(kindsOf((await planned(yard)).preview)).not.toContain(kind);
+  // EKS admits a managed group's role, but may write it into aws-auth in a form that never matches.
+  expect(kindsOf((await planned(yard)).preview).includes(kind)).toBe(authenticationMode === 'CONFIG_MAP');
   await ready(yard, SELF);
 });
 
