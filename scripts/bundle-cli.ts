@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import { type BuildResult, build, type Plugin } from 'esbuild';
 import { readYamlAsset } from '../sandbox/engine/assets.ts';
 import { BUNDLING, ROOT } from './bundling.ts';
+import { prunableSchemas } from './prunable-schemas.ts';
 
 const yamlIn = (folder: string): string[] =>
   readdirSync(join(ROOT, folder)).flatMap((name) => (name.endsWith('.yml') ? [`${folder}/${name}`] : []));
@@ -23,7 +24,9 @@ const engine: Plugin = {
   name: 'engine',
   setup({ onLoad, onResolve }) {
     onLoad({ filter: /sandbox[\\/]engine[\\/]assets\.ts$/ }, () => ({ contents: inlinedAssets() }));
-    onResolve({ filter: UNREACHED }, ({ path }) => ({ path, namespace: 'unreached' }));
+    onResolve({ filter: UNREACHED }, ({ path, importer }) =>
+      importer.includes('node_modules') ? { path, namespace: 'unreached' } : undefined,
+    );
     onLoad({ filter: /./, namespace: 'unreached' }, () => ({ contents: 'module.exports = {}' }));
   },
 };
@@ -38,7 +41,7 @@ const pruneIntoChunks = (outdir: string) =>
     minify: false,
     minifySyntax: true,
     define: { 'process.env.AWS_XRAY_DAEMON_ADDRESS': 'undefined' },
-    plugins: [...BUNDLING.plugins, engine],
+    plugins: [prunableSchemas, ...BUNDLING.plugins, engine],
     metafile: true,
   });
 

@@ -108,8 +108,8 @@ export async function enterStep(run: Run, step: string): Promise<void> {
   });
 }
 
-export const memberAws = (host: Host, { id }: RunRecord, access: 'read' | 'write'): Aws =>
-  connect(host, addressOf(id), access);
+export const memberAws = (host: Host, { id, desired }: RunRecord, access: 'read' | 'write'): Aws =>
+  connect(host, addressOf(id), access, desired.request.requestedBy);
 
 export const scopeOf = ({ host, record }: Run, plan?: Plan): Scope =>
   scopeFor(memberAws(host, record, 'write'), record, plan);

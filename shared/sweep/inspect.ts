@@ -67,5 +67,6 @@ export async function inspectGroup(host: Host, record: GroupRecord): Promise<boo
 /** For nodes that the autoscaler has added since the last run. */
 export async function annotateLatecomers(host: Host, record: GroupRecord): Promise<void> {
   const plan = await loadPlan(host, record, record.inventory.planId);
-  if (plan) await annotateNodes(await observe(scopeFor(memberAws(host, record, 'read'), record), record), record, plan);
+  if (plan)
+    await annotateNodes(await observe(scopeFor(memberAws(host, record, 'write'), record), record), record, plan);
 }

@@ -12,6 +12,7 @@ type TagList = { Key?: string; Value?: string; ResourceId?: string }[];
 export type CallInput = Partial<
   Record<
     | 'AutoScalingGroupName'
+    | 'FunctionName'
     | 'Group'
     | 'GroupId'
     | 'GroupName'
@@ -31,6 +32,7 @@ export type CallInput = Partial<
     | 'RoleSessionName'
     | 'ServiceLinkedRoleARN'
     | 'SourceCapacityReservationId'
+    | 'SourceIdentity'
     | 'TableName'
     | 'VpcId'
     | 'clusterName'
