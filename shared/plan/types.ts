@@ -10,7 +10,6 @@ import type { CreateNodegroupCommandInput } from '@aws-sdk/client-eks';
 import type { CreateInstanceProfileCommandInput, CreateRoleCommandInput } from '@aws-sdk/client-iam';
 import type { Problem } from '../spec/problem.ts';
 import type { Spec } from '../spec/request/node-group.ts';
-import type { CountOrPercent } from '../spec/request/values.ts';
 import type { Tags } from '../spec/tags.ts';
 import type { NodeProfile } from './reservations/reservation.ts';
 import type { ReservationGroupPlan } from './reservations/types.ts';
@@ -124,8 +123,6 @@ interface UnitBase extends HeldUnit {
   zones: string[];
   instanceTypes: string[];
   size: Size;
-  maxSurge: CountOrPercent;
-  maxUnavailable: CountOrPercent;
   launchTemplate: CreateLaunchTemplateCommandInput;
 }
 

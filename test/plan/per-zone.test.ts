@@ -1,21 +1,16 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { splitCount, splitCountOrPercent } from '../../shared/plan/units/zone-split.ts';
+import { splitCount } from '../../shared/plan/units/zone-split.ts';
 import { tagMap } from '../../shared/spec/tags.ts';
 import { liveInstances, P5, planned, planOf, ready, SELF, subnet, subnetId, yardWith } from './support.ts';
 
 const PER_ZONE = { layout: 'per-zone', zones: ['us-east-1c', 'us-east-1a', 'us-east-1b'] };
 
 test.each([
-  [7, 3, 0, [3, 2, 2]],
-  [1, 4, 0, [1, 0, 0, 0]],
-  ['20%', 3, 9, ['20%', '20%', '20%']],
-  ['20%', 2, 0, ['20%', '20%']],
-  ['25%', 3, 7, ['33%', '22%', '22%']],
-  // In floating point, 4 / (11 / 3) * 55 comes to just over 60.
-  ['55%', 3, 11, ['60%', '60%', '45%']],
-])('%s over %i zones, of %i nodes, is %j', (value, zones, total, shares) => {
-  expect(shares.map((_, zone) => splitCountOrPercent(value, zone, zones, total))).toEqual(shares);
+  [7, [3, 2, 2]],
+  [1, [1, 0, 0, 0]],
+])('%i is split as %j', (value, shares) => {
+  expect(shares.map((_, zone) => splitCount(value, zone, shares.length))).toEqual(shares);
 });
 
 test('shares add up, and a larger count never gives a zone less', () => {
@@ -67,16 +62,14 @@ test('a surge of one over three zones still rolls every zone', async () => {
   expect((await liveInstances(yard)).map(({ InstanceType }) => InstanceType)).toEqual(Array(3).fill('c6i.large'));
 });
 
-test('a managed zone never gets less than one unavailable, or more than all', async () => {
+test('a managed zone never gets less than one unavailable, or a larger share than the group', async () => {
   const counts = await planOf({ ...PER_ZONE, update: { maxUnavailable: 2 } });
   const percents = await planOf({ ...PER_ZONE, update: { maxUnavailable: '50%' } });
 
   expect(counts.nodegroups.map(({ updateConfig }) => updateConfig?.maxUnavailable)).toEqual([1, 1, 1]);
-  expect(percents.nodegroups.map(({ updateConfig }) => updateConfig)).toMatchObject([
-    { maxUnavailablePercentage: 100 },
-    { maxUnavailable: 1 },
-    { maxUnavailable: 1 },
-  ]);
+  expect(percents.nodegroups.map(({ updateConfig }) => updateConfig)).toMatchObject(
+    Array(3).fill({ maxUnavailablePercentage: 50 }),
+  );
 });
 
 test('the On-Demand base is of the whole group', async () => {

@@ -32,7 +32,7 @@ async function accessObstacle({ aws, plan, eksCluster }: Case, access: AccessPla
   const isMapped = () => hasRoleMapping(openCluster(aws, plan.cluster), access);
   if (plan.access?.precaution && (await unlessRefused(isMapped())) === undefined) {
     const fault = 'may be in aws-auth with its path, which only deploy/cluster-rbac-aws-auth.yml lets nodeyard mend';
-    return { fault, certain: false };
+    return notAdmitted(fault, false);
   }
   if (access.via === 'aws-auth') {
     return (await isMapped()) ? undefined : notAdmitted("is not mapped in the cluster's aws-auth", true);

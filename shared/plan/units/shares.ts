@@ -3,15 +3,10 @@ import type { CountOrPercent } from '../../spec/request/values.ts';
 import { type Draft, desiredOf } from '../draft.ts';
 import type { Zone } from '../network/zones.ts';
 import type { Size } from '../types.ts';
-import { splitCount, splitCountOrPercent } from './zone-split.ts';
-
-interface Pace {
-  maxSurge: CountOrPercent;
-  maxUnavailable: CountOrPercent;
-}
+import { splitCount } from './zone-split.ts';
 
 /** The part of a group that one ASG or managed group carries. */
-export interface Share extends Pace {
+export interface Share {
   key: string;
   /** Set under `layout: per-zone`. */
   zone?: Zone;
@@ -19,25 +14,16 @@ export interface Share extends Pace {
   subnetIds: string[];
   size: Size;
   onDemandBase: number;
+  /** For EKS, which rolls one managed group at a time. */
+  maxUnavailable: CountOrPercent;
 }
 
 export const amountOf = (value: CountOrPercent): number => Number.parseInt(`${value}`, 10);
 
-const atMostAll = (value: CountOrPercent): CountOrPercent =>
-  typeof value === 'string' && amountOf(value) > 100 ? '100%' : value;
-
-function paceOf({ type, update, size }: Spec, index: number, count: number): Pace {
-  const managed = type === 'managed';
-  const { maxSurge = managed ? 0 : 1, maxUnavailable = managed ? 1 : 0 } = update;
-  const surge = splitCountOrPercent(maxSurge, index, count, size.max);
-  const unavailable = atMostAll(splitCountOrPercent(maxUnavailable, index, count, size.min));
-  if (amountOf(unavailable) > 0 || (amountOf(surge) > 0 && !managed)) {
-    return { maxSurge: surge, maxUnavailable: unavailable };
-  }
-  // The split has left this zone unable to roll. It gets one node of the kind of slack that the group allows.
-  return managed || amountOf(maxSurge) === 0
-    ? { maxSurge: surge, maxUnavailable: 1 }
-    : { maxSurge: 1, maxUnavailable: 0 };
+/** A percentage of a zone is never more than that of the group. EKS takes no less than one node. */
+function unavailableIn({ update: { maxUnavailable = 1 } }: Spec, index: number, count: number): CountOrPercent {
+  const share = typeof maxUnavailable === 'number' ? splitCount(maxUnavailable, index, count) : maxUnavailable;
+  return amountOf(share) > 0 ? share : 1;
 }
 
 export function sharesOf({ spec, site }: Draft): Share[] {
@@ -54,7 +40,7 @@ export function sharesOf({ spec, site }: Draft): Share[] {
       subnetIds: subnets.map(({ id }) => id).sort(),
       size: { min: split(spec.size.min), desired: split(desiredOf(spec)), max: split(spec.size.max) },
       onDemandBase: split(spec.capacity.onDemand?.base ?? 0),
-      ...paceOf(spec, index, parts.length),
+      maxUnavailable: unavailableIn(spec, index, parts.length),
     };
   });
 }

@@ -70,8 +70,6 @@ export function planUnit(draft: ImagedDraft, share: Share, identity: Identity): 
     zones: share.zones.map(({ name }) => name),
     instanceTypes: draft.site.typeNames,
     size: share.size,
-    maxSurge: share.maxSurge,
-    maxUnavailable: share.maxUnavailable,
     launchTemplate: {
       LaunchTemplateName: names.template,
       VersionDescription: hashes.nodeHash,
