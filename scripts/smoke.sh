@@ -42,7 +42,7 @@ delete_groups() {
 clean_up() {
   local result=$?
   if [[ -d $NODEYARD_HOME || ($target != local && -f $work/request.json) ]] && ! delete_groups; then
-    echo "FAILED: resources may be left. List and delete the groups $prefix-* with NODEYARD_HOME=$NODEYARD_HOME NODEYARD_TARGET=$target" >&2
+    echo "FAILED: resources may be left. List and delete the groups with NODEYARD_HOME=$NODEYARD_HOME NODEYARD_TARGET=$target. Their names begin with $prefix." >&2
     exit 1
   fi
   rm -rf "$work"
