@@ -2,9 +2,9 @@ import type { AutoScalingGroup } from '@aws-sdk/client-auto-scaling';
 import { followsSpec } from '../group/operation.ts';
 import { stateOf } from '../group/status.ts';
 import type { PoolStanding, SurveyedNode } from '../plan/allocation/survey.ts';
-import { resolveCount } from '../plan/policy.ts';
 import { isReservedOnly } from '../plan/reservations/aim.ts';
 import { followsReservations } from '../plan/reservations/pool.ts';
+import { resolveCount } from '../spec/policy.ts';
 import type { Spec } from '../spec/request/node-group.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 

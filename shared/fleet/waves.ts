@@ -1,6 +1,6 @@
-import { resolveCount } from '../plan/policy.ts';
 import type { MemberOutcome, Rollout } from '../spec/api-fleet.ts';
 import { addressOf } from '../spec/group-id.ts';
+import { resolveCount } from '../spec/policy.ts';
 
 export interface Standing {
   id: string;

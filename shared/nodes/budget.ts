@@ -1,4 +1,4 @@
-import { resolveCount } from '../plan/policy.ts';
+import { resolveCount } from '../spec/policy.ts';
 import { sum } from '../spec/sum.ts';
 import type { Disruption, Ledger, SizeTarget } from '../store/group-record.ts';
 import { followAutoscaler, isTerminated } from './ledger.ts';

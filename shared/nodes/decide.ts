@@ -141,10 +141,13 @@ function isWhole(
   return !bounds || (!needsUpdate && hasSize && accountedFor(awaited) === weightOf(awaited));
 }
 
+const listedIn = ({ units }: Observed): Set<string> =>
+  new Set(units.flatMap(({ nodes, shuttingDown }) => [...idsOf(nodes), ...shuttingDown]));
+
 /** What the ledger keeps whatever is decided: the targets, and all that a stale read could still contradict. */
 function carriedOver({ units, ledger, now }: Budget, observed: Observed): Ledger {
   const running = new Set(idsOf(nodesOf(units)));
-  const listed = new Set(observed.units.flatMap(({ nodes, shuttingDown }) => [...idsOf(nodes), ...shuttingDown]));
+  const listed = listedIn(observed);
   const isRecent = (time = now) => now < time + READ_LAG_MS;
   const isKept = ([id, { phase, since }]: [string, Disruption]) =>
     !running.has(id) && (isRecent(since) || (listed.has(id) && phase === 'terminated'));
@@ -158,6 +161,18 @@ function carriedOver({ units, ledger, now }: Budget, observed: Observed): Ledger
       Object.entries(ledger.protections).filter(([, { liftedAt }]) => isRecent(liftedAt)),
     ),
   };
+}
+
+/** A read may be older than a node that was cordoned a moment ago. To end now would leave it so. */
+function missesCordonedNode({ disruptions }: Ledger, observed: Observed): boolean {
+  const listed = listedIn(observed);
+  return Object.entries(disruptions).some(
+    ([id, { reason, phase }]) =>
+      (phase === 'cordoned' || phase === 'draining') &&
+      reason !== 'replace' &&
+      reason !== 'interruption' &&
+      !listed.has(id),
+  );
 }
 
 /**
@@ -200,7 +215,7 @@ export function decide(goal: Goal, observed: Observed, earlier: Ledger, now: num
   const overdue = draining.filter((node) => isOverdue(budget, node));
   if (overdue.length > 0) return { actions, ledger, draining: overdue, next: 'drain-blocked' };
   const areWhole = goal.mode !== 'converge' || units.every((unit) => isWhole(budget, unit, isUnreachable));
-  if (!areWhole || !steps.every(({ isSized }) => isSized)) {
+  if (!areWhole || !steps.every(({ isSized }) => isSized) || missesCordonedNode(ledger, observed)) {
     return { actions, ledger, draining, next: candidates.length > 0 || needsUpdate ? 'replacing' : 'waiting' };
   }
   // A size that has not been reached is taken up by the next request.

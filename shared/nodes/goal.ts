@@ -1,7 +1,7 @@
 import { unplanned } from '../group/units.ts';
-import { resolveCount } from '../plan/policy.ts';
 import type { NodePolicy, Unit } from '../plan/types.ts';
 import type { Run } from '../runs/run.ts';
+import { resolveCount } from '../spec/policy.ts';
 import type { Goal } from './model.ts';
 import type { Observation } from './observe.ts';
 

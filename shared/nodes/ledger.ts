@@ -11,8 +11,8 @@ export function isTerminated({ disruptions }: Ledger, instanceId: string, now: n
 }
 
 /**
- * The target once a unit's live desired size is accounted for, or nothing while the read is older than the pipeline's
- * last change. A move towards the wanted size only spares the pipeline some work. Any other is the autoscaler's word.
+ * The target once a unit's live desired size is accounted for, or nothing while the read is older than the last change
+ * that is known. A move towards the wanted size only spares the pipeline some work. Any other is the autoscaler's word.
  */
 export function followAutoscaler(target: SizeTarget, live: number, now: number): SizeTarget | undefined {
   const { resize, seen = live } = target;
@@ -25,7 +25,11 @@ export function followAutoscaler(target: SizeTarget, live: number, now: number):
   const passed = live > from ? Math.max(target.wanted, live) : Math.min(target.wanted, live);
   const wanted = Math.max(0, isTowards ? passed : target.wanted + live - from);
   const standing = Math.min(target.standing + wanted - target.wanted, Math.max(live, wanted));
-  return { ...target, wanted, standing, seen: live, resize: isRecent ? resize : undefined };
+  // A later read may be from before the autoscaler's move, and must not be taken for the opposite one. A change that
+  // never showed may have been made all the same, and undone by such a move.
+  const before = resize && !isShown ? resize.to : from;
+  const newest = live !== before ? { from: before, to: live, at: now } : isRecent ? resize : undefined;
+  return { ...target, wanted, standing, seen: live, resize: newest };
 }
 
 /** A unit's target under a new request. A surge does not become part of the size that stands. */

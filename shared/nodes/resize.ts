@@ -101,7 +101,9 @@ export function resize(
     };
   }
 
-  const isBusy = actions.length > 0 || work.hasMore;
+  // A read that shows an instance as launching may be older than its protection, which could then not be lifted.
+  const mayHideProtection = isProtected(ledger, name) && nodes.some(({ inService }) => !inService);
+  const isBusy = actions.length > 0 || work.hasMore || mayHideProtection;
   const mayOvershoot =
     Boolean(unit.bounds?.hasMixedWeights) && unit.hasWork && (isBusy || weightOf(nodes) < size.desired);
   const needsProtection =

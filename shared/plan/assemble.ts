@@ -1,3 +1,4 @@
+import { policyOf } from '../spec/policy.ts';
 import { baseTemplatePin } from './base-template.ts';
 import { compact } from './compact.ts';
 import type { ImagedDraft } from './draft.ts';
@@ -6,7 +7,6 @@ import { planIdentity } from './identity/identity.ts';
 import { devicesOf, nameOf } from './machines/hardware.ts';
 import { createdPlacementGroup } from './network/placement.ts';
 import { planSecurityGroups } from './network/security-groups.ts';
-import { policyOf } from './policy.ts';
 import { instanceTags } from './tags.ts';
 import { planKeyPair } from './template/key-pair.ts';
 import type { Plan, Planned } from './types.ts';

@@ -1,5 +1,5 @@
-import { policyOf } from '../plan/policy.ts';
 import type { Assignment, CapacityPlan, ClusterAccess, Pins } from '../plan/types.ts';
+import { policyOf } from '../spec/policy.ts';
 import type { Problem } from '../spec/problem.ts';
 import type { Spec } from '../spec/request/node-group.ts';
 import type { Cause, GroupStatus, State, Step } from '../spec/status.ts';

@@ -158,7 +158,7 @@ const sizeTargetSchema = z.object({
   standing: z.number(),
   /** The desired size that has been accounted for. */
   seen: z.number().optional(),
-  /** The last change that the pipeline asked for. It is recorded before the call. */
+  /** The last change that the autoscaler was seen to make, or that the pipeline asked for. That is recorded before the call. */
   resize: z.object({ from: z.number(), to: z.number(), at: time }).optional(),
   /** The nodes in each zone when a roll began. */
   zones: byName(z.number()).optional(),

@@ -1,4 +1,4 @@
-import { Breach, copyOf, EVENTS, judgeEnd, poll, resize, steps } from './world.ts';
+import { Breach, copyOf, EVENTS, judgeEnd, NOW, poll, resize, steps } from './world.ts';
 
 const PACES = { surge: { maxSurge: 1, maxUnavailable: 0 }, 'terminate-first': { maxSurge: 0, maxUnavailable: 1 } };
 
@@ -47,6 +47,7 @@ function start(scenario) {
     serial: size,
     floor: wanted,
     sizes: [wanted, wanted],
+    added: 0,
     befallen: [],
   };
   if (change === 'replace') {
@@ -62,12 +63,23 @@ function keyOf({ asgs, past = [], ledger, terminated, serial: _, ...rest }) {
   const facts = new Map();
   for (const [when, some] of [asgs, past].entries()) {
     for (const { name, instances } of some) {
-      for (const { id, zone, weight, version, state, hasPods, isCordoned, isProtected, isRecent } of instances) {
+      for (const {
+        id,
+        zone,
+        weight,
+        version,
+        state,
+        hasPods,
+        isCordoned,
+        isProtected,
+        isRecent,
+        inService,
+      } of instances) {
         const { reason, phase, since } = ledger.disruptions[id] ?? {};
-        const flags = [when === 0 && hasPods, isCordoned, isProtected, isRecent, terminated.includes(id)]
+        const flags = [when === 0 && hasPods, isCordoned, isProtected, isRecent, inService, terminated.includes(id)]
           .map((flag) => (flag ? 1 : 0))
           .join('');
-        const entry = reason ? `${reason}${phase}${phase === 'terminating' ? since : ''}` : '';
+        const entry = reason ? `${reason}${phase}${phase === 'terminated' || phase === 'pending' ? '' : since}` : '';
         facts.set(id, `${facts.get(id) ?? ''}${when}${name}${zone}${weight}${version}${state[0]}${flags}${entry}`);
       }
     }
@@ -88,6 +100,9 @@ function keyOf({ asgs, past = [], ledger, terminated, serial: _, ...rest }) {
       change,
       Object.entries(zones).sort(),
     ]);
+  const awaitsLost = Object.entries(ledger.disruptions).some(
+    ([id, { phase, since }]) => !facts.has(id) && since === NOW && (phase === 'cordoned' || phase === 'draining'),
+  );
   const { leaving, version, floor, isHalted, isDisturbed, isDone, befallen } = rest;
   return JSON.stringify([
     [...facts.values()].sort(),
@@ -98,10 +113,12 @@ function keyOf({ asgs, past = [], ledger, terminated, serial: _, ...rest }) {
     version,
     floor,
     rest.sizes,
+    rest.added,
     !isHalted,
     !isDisturbed,
     !isDone,
     befallen,
+    awaitsLost,
   ]);
 }
 

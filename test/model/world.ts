@@ -34,11 +34,11 @@ export const copyOf = (world) => ({
 });
 
 function observe(world, asgs) {
-  const nodeOf = ({ id, zone, weight, version, state, isCordoned, isProtected, isRecent }) => ({
+  const nodeOf = ({ id, zone, weight, version, state, isCordoned, isProtected, isRecent, inService }) => ({
     instanceId: id,
     zone,
     weight,
-    inService: state !== 'booting',
+    inService: inService ?? state !== 'booting',
     isProtected,
     health: state === 'ready' ? 'usable' : 'unregistered',
     outdated: version !== world.version,
@@ -134,6 +134,13 @@ export function poll(world, scenario, { isStale = false, effects = Infinity } = 
     ledger = decision.ledger;
     ofType('uncordon', 'unprotect').forEach(onNode);
     if (decision.next !== 'again' || ofType('cordon').length > 0) store(ledger);
+    // The executor lists the cluster's nodes again before it takes an instance for one that has none.
+    for (const node of nodes.filter((one) =>
+      ofType('cordon').some(({ instanceId }) => instanceId === one.instanceId),
+    )) {
+      if (node.inService && instancesOf(world).some((one) => one.id === node.instanceId && isReady(one)))
+        node.health = 'usable';
+    }
     ofType('cordon').forEach(onNode);
     for (const { type, instanceId } of ofType('inspect', 'drain')) {
       const instance = instancesOf(world).find(({ id }) => id === instanceId);
@@ -235,14 +242,15 @@ export function* steps(world, scenario) {
     const moves = [...scaling(world, scenario, asg, index)];
     yield* moves;
     for (const [place, { id, state }] of asg.instances.entries()) {
-      // A node takes longer to join than reads lag, and than its ASG takes to scale in.
-      const isSeen = !world.past || instancesOf({ asgs: world.past }).some((one) => one.id === id);
+      // From being in service, a node takes longer to join than reads lag, and than its ASG takes to scale in.
+      const isSeen = !world.past || instancesOf({ asgs: world.past }).some((one) => one.id === id && one.inService);
       if (state === 'booting' && isSeen && moves.length === 0) {
         yield [
           `join ${id}`,
           (next) =>
             Object.assign(next.asgs[index].instances[place], {
               state: 'ready',
+              inService: undefined,
               hasPods: !asg.instances[place].isCordoned,
             }),
         ];
@@ -262,6 +270,7 @@ function disturb(world, change = 0) {
   world.isDisturbed = true;
   world.sizes = [Math.min(world.sizes[0], world.sizes[0] + change), Math.max(world.sizes[1], world.sizes[1] + change)];
   world.floor += Math.min(0, change);
+  world.added += Math.max(0, change);
 }
 
 /** What befalls a run, by kind. Each kind happens at most once on a path. */
@@ -272,7 +281,8 @@ export const EVENTS = {
     if (world.version > 0) yield ['roll back', toVersion(0)];
     yield [
       'give up',
-      (next) => Object.assign(next, { isHalted: true, sizes: [0, Math.max(scenario.size, next.sizes[1])] }),
+      (next) =>
+        Object.assign(next, { isHalted: true, sizes: [0, Math.max(scenario.size + next.added, next.sizes[1])] }),
     ];
     for (const total of [scenario.size - 1, scenario.size + 1]) {
       yield [
@@ -320,8 +330,16 @@ export const EVENTS = {
       }
     }
   },
-  *lag() {
+  *lag(world) {
     yield ['reads stop', (next) => Object.assign(next, { past: copyOfAsgs(next.asgs) })];
+    if (instancesOf(world).every(({ state }) => state !== 'booting')) return;
+    yield [
+      'reads stop with all in service',
+      (next) => {
+        for (const one of instancesOf(next)) if (one.state === 'booting') one.inService = true;
+        next.past = copyOfAsgs(next.asgs);
+      },
+    ];
   },
   *crash(world, scenario) {
     const effects = poll(copyOf(world), scenario);

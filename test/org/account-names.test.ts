@@ -17,5 +17,5 @@ test.each([
   await yard.advance(30);
 
   const record = await getGroup(yard.host, `${ACCOUNT}/us-east-1/main/system`);
-  expect(record?.spec).toMatchObject({ tags: { 'account-name': tag }, labels: { account: label } });
+  expect(record?.desired.spec).toMatchObject({ tags: { 'account-name': tag }, labels: { account: label } });
 });

@@ -46,10 +46,10 @@ test.each([
   const { templates } = await planned(yard, request);
   await ready(yard, request);
 
-  const { held = [], pins = {} } = (await getGroup(yard.host, yard.idOf('workers'))) ?? {};
-  const { image, zones, instanceTypes } = pins;
+  const { inventory, desired } = await getGroup(yard.host, yard.idOf('workers'));
+  const { image, zones, instanceTypes } = desired.pins;
   const reasons = [image?.chosenFor, zones?.chosenFor, zones?.subnetsChosenFor, instanceTypes?.chosenFor];
-  expect([held[0]?.name, held[0]?.shapeHash, templates[0]?.VersionDescription]).toEqual(expected);
+  expect([inventory.units[0].name, inventory.units[0].shapeHash, templates[0]?.VersionDescription]).toEqual(expected);
   expect(reasons).toEqual(['0e29a9e7e3f4d8aa', '7129ff31d4775de6', '6409b4127540461b', '7a8a2f54b229558d']);
 });
 

@@ -20,6 +20,12 @@ export async function useEveryFunction(yard: Awaited<ReturnType<typeof openYard>
 
   yard.aws.addWorld({ badImages: ['ami-0bad0bad0bad0bad0'] });
   await yard.apply(group({ name: 'broken', type: 'self-managed', image: { id: 'ami-0bad0bad0bad0bad0' } }));
+  await yard.apply(group({ name: 'undone', type: 'self-managed' }));
+  await yard.apply(group({ name: 'undone', type: 'self-managed', image: { id: 'ami-0bad0bad0bad0bad0' } }));
+  yard.aws.addWorld({ shortages: [{ instanceType: 'c6i.large' }] });
+  await yard.apply(
+    group({ name: 'short', instanceTypes: ['c6i.large'], capacity: { fallback: { instanceTypes: ['m6i.large'] } } }),
+  );
 
   await yard.api.setFreeze({ frozen: true, reason: 'Month end' });
   await yard.emit(sample('control-tower-account-created'));

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { identityOf } from '../../access/grants.ts';
 import type { Host } from '../../aws/host.ts';
-import { policyOf } from '../../plan/policy.ts';
 import { claim, startOwner } from '../../runs/owner.ts';
 import { callerName } from '../../spec/caller.ts';
 import type { Preview } from '../../spec/change.ts';
 import { Refusal } from '../../spec/errors.ts';
+import { policyOf } from '../../spec/policy.ts';
 import { problem } from '../../spec/problem.ts';
 import type { TimelineEntry } from '../../spec/status.ts';
 import { sum } from '../../spec/sum.ts';

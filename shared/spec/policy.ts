@@ -1,6 +1,6 @@
-import type { Spec } from '../spec/request/node-group.ts';
-import type { CountOrPercent } from '../spec/request/values.ts';
-import type { NodePolicy } from './types.ts';
+import type { NodePolicy } from '../plan/types.ts';
+import type { Spec } from './request/node-group.ts';
+import type { CountOrPercent } from './request/values.ts';
 
 const HOUR = 3600;
 
