@@ -3,6 +3,7 @@ import {
   portNumber,
   speedFactor,
   wholeNumber,
+  withChangeFlags,
   withExamples,
   withInputFlags,
   withNoWait,
@@ -23,8 +24,11 @@ const GROUP = 'account/region/cluster/name, or any ending of it that is unique';
 
 function addFileCommands(program: Command, bind: Bind): void {
   program.commandsGroup('Create and change groups:');
-  const reading = (name: string, summary: string): Command =>
-    withInputFlags(program.command(name).description(summary).argument('<file...>', FILES))
+  const reading = (name: string, summary: string, files: string): Command =>
+    withInputFlags(program.command(name).description(summary).argument(files, FILES))
+      .option('-R, --recursive', 'read subfolders too')
+      .option('--set <name>', 'put the groups in this named set')
+      .option('--prune', "delete the set's groups that the files no longer hold")
       .option('--details', 'show the whole input of each AWS create call')
       .option('--show-user-data', 'show user data itself, not its digest');
 
@@ -49,13 +53,17 @@ function addFileCommands(program: Command, bind: Bind): void {
     '  --map Standard_D4_v3=m6i.xlarge --map 1=eu-west-1a',
   );
   bind(
-    reading('plan', 'show problems and changes; writes nothing to AWS'),
+    reading('plan', 'show problems and changes; writes nothing to AWS', '<file...>')
+      .option('--detailed-exitcode', 'exit with 3 when there are changes')
+      .option('--out <file>', 'save the plan, for apply --plan')
+      .option('--markdown', 'print the plan for a pull request'),
     () => import('./commands/plan.ts'),
     'nodeyard plan groups/',
+    'nodeyard plan groups/ -R --set prod --prune --out plan.json',
     'envsubst < cluster.yaml | nodeyard plan - --json',
   );
   bind(
-    withRollout(withWorkFlags(reading('apply', 'submit groups and follow them until they settle'))),
+    withRollout(withWorkFlags(reading('apply', 'submit groups and follow them until they settle', '[file...]'))).option('--plan <file>', 'a saved plan; refused if it would now take more nodes'),
     () => import('./commands/apply.ts'),
     'nodeyard apply nodegroup.yaml',
     'nodeyard apply cluster.yaml --target local --profile dev',
@@ -69,13 +77,15 @@ function addGroupCommands(program: Command, bind: Bind): void {
     withSelector(program.command('status').description('show state, nodes, cause and next action'))
       .argument('[group]', `${GROUP}; without it, every group`)
       .option('--state <state>', 'only groups in this state, such as Failed')
+      .option('--set <name>', 'only groups in this named set')
+      .option('--wide', 'more columns, and every node')
       .option('--timeline', "show the group's earlier requests too"),
     () => import('./commands/status.ts'),
     'nodeyard status',
     'nodeyard status ml/training --timeline',
   );
   bind(
-    withWorkFlags(program.command('scale').description('set the desired size, draining first to shrink'))
+    withChangeFlags(program.command('scale').description('set the desired size, draining first to shrink'))
       .argument('<group>', GROUP)
       .argument('<n>', 'the number of nodes', wholeNumber),
     () => import('./commands/scale.ts'),
@@ -83,25 +93,53 @@ function addGroupCommands(program: Command, bind: Bind): void {
   );
   bind(
     withRollout(
-      withWorkFlags(
+      withChangeFlags(
         withSelector(program.command('upgrade').description('move to the newest AMI or a Kubernetes version')),
       ),
     )
       .argument('[group]', `${GROUP}; or select groups with the flags`)
       .option('--all', 'every group')
-      .option('--kubernetes-version <version>', "such as 1.35; by default the cluster's"),
+      .option('--kubernetes-version <version>', "such as 1.35; by default the group's own"),
     () => import('./commands/upgrade.ts'),
     'nodeyard upgrade training',
     "nodeyard upgrade --cluster 'prod-*' --canary 1 --wave-size 20% --yes",
   );
   bind(
-    withWorkFlags(program.command('delete').description('drain groups and remove all that they own')).argument(
+    withChangeFlags(program.command('delete').description('drain groups and remove all that they own')).argument(
       '<group...>',
       GROUP,
     ),
     () => import('./commands/delete.ts'),
     'nodeyard delete training --yes',
     'nodeyard delete ml/batch ml/sweeps',
+  );
+}
+
+function addIncidentCommands(program: Command, bind: Bind): void {
+  program.commandsGroup('In an incident:');
+  const ofGroup = (name: string, summary: string): Command => program.command(name).description(summary).argument('<group>', GROUP);
+  for (const [verb, summary] of [['pause', 'stop taking nodes, after those in hand'], ['resume', 'go on after a pause']] as const) {
+    bind(withNoWait(ofGroup(verb, summary)), async () => ({ run: (await import('./commands/pause.ts'))[verb] }), `nodeyard ${verb} training`);
+  }
+  bind(
+    withChangeFlags(ofGroup('rollback', 'return to the last good plan, or undo the last change')),
+    () => import('./commands/rollback.ts'),
+    'nodeyard rollback training --dry-run',
+  );
+  const node = program.command('node').description('replace or reboot one node, drained first');
+  for (const verb of ['replace', 'reboot'] as const) {
+    bind(
+      withChangeFlags(withPlace(node.command(verb).description(`drain a node, and ${verb} it`), 'look only in'))
+        .argument('<instance>', "the instance's id, or the node's name")
+        .option('--name <pattern>', 'look only in groups of this name'),
+      async () => ({ run: (await import('./commands/node.ts'))[verb] }),
+      `nodeyard node ${verb} i-0123456789abcdef0`,
+    );
+  }
+  bind(
+    program.command('fleet').description('stop a rollout to many groups').command('halt').description('start no further group').argument('<id>', 'as apply or upgrade printed it'),
+    async () => ({ run: (await import('./commands/fleet.ts')).halt }),
+    'nodeyard fleet halt upgrade-0123456789abcdef01234567',
   );
 }
 
@@ -138,6 +176,11 @@ function addOperatorCommands(program: Command, bind: Bind): void {
     () => import('./commands/freeze.ts'),
     "nodeyard freeze on --reason 'year-end close'",
   );
+  bind(
+    program.command('run').description('keep the local pipeline and its schedules running'),
+    () => import('./commands/run.ts'),
+    'nodeyard run --target local',
+  );
   const sandbox = program.command('sandbox').description('move the clock of simulated AWS, or serve it to other tools');
   bind(
     sandbox
@@ -163,5 +206,6 @@ export function addCommands(program: Command, bind: Bind): void {
   const bindWithExamples: Bind = (command, load, ...examples) => bind(withExamples(command, ...examples), load);
   addFileCommands(program, bindWithExamples);
   addGroupCommands(program, bindWithExamples);
+  addIncidentCommands(program, bindWithExamples);
   addOperatorCommands(program, bindWithExamples);
 }

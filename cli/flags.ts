@@ -52,6 +52,9 @@ export const withNoWait = (command: Command): Command =>
 export const withWorkFlags = (command: Command): Command =>
   withNoWait(command).option('--force', 'end pods that a disruption budget protects; pass an unreachable cluster');
 
+export const withChangeFlags = (command: Command): Command =>
+  withWorkFlags(command).option('--dry-run', 'only show the plan');
+
 export const withRollout = (command: Command): Command =>
   command
     .option('--canary <n>', 'groups, or a percentage, that must succeed first', countOrPercent)

@@ -13,7 +13,8 @@ Targets:
   https://  the URL of a deployed stack
 State of sandbox and local is kept in NODEYARD_HOME (default .nodeyard/).
 
-Exit status: 0 done, 1 the work failed, 2 the input was refused.`;
+Exit status: 0 done, 1 the work failed, 2 the input was refused,
+3 plan --detailed-exitcode found changes.`;
 
 function createProgram(io: Io): Command {
   const program = new Command('nodeyard')

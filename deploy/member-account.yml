@@ -219,10 +219,10 @@ Resources:
                "ec2:AuthorizeSecurityGroupEgress", "ec2:AuthorizeSecurityGroupIngress",
                "ec2:CreateLaunchTemplateVersion", "ec2:CreateTags", "ec2:DeleteKeyPair", "ec2:DeleteLaunchTemplate",
                "ec2:DeleteLaunchTemplateVersions", "ec2:DeleteNetworkInterface", "ec2:DeletePlacementGroup",
-               "ec2:DeleteSecurityGroup", "ec2:DeleteTags", "ec2:RevokeSecurityGroupIngress", "eks:DeleteAccessEntry",
-               "eks:DeleteNodegroup", "eks:TagResource", "eks:UntagResource", "eks:UpdateNodegroupConfig",
-               "eks:UpdateNodegroupVersion", "resource-groups:DeleteGroup", "resource-groups:GroupResources",
-               "resource-groups:UngroupResources"]
+               "ec2:DeleteSecurityGroup", "ec2:DeleteTags", "ec2:RebootInstances", "ec2:RevokeSecurityGroupIngress",
+               "eks:DeleteAccessEntry", "eks:DeleteNodegroup", "eks:TagResource", "eks:UntagResource",
+               "eks:UpdateNodegroupConfig", "eks:UpdateNodegroupVersion", "resource-groups:DeleteGroup",
+               "resource-groups:GroupResources", "resource-groups:UngroupResources"]
             Condition:
               StringEquals: { "aws:ResourceTag/nodeyard:installation": { Ref: Installation } }
           - Sid: TagOwnResourceGroups

@@ -31,8 +31,9 @@ export interface Embedded {
   sleep(seconds: number): Promise<void>;
   /** Sleeps with every schedule running, the rebalancer's too. */
   advance(seconds: number): Promise<void>;
-  /** Goes on with what an earlier command left unfinished. */
+  /** Goes on with what an earlier command left unfinished. On `local`, only where a request names the group again. */
   resume(): Promise<void>;
+  resumeAll(): Promise<void>;
   addWorld(document: unknown): void;
   assumptions(): Assumption[];
   /** What the simulator has seen since the sandbox was opened. */
@@ -52,10 +53,10 @@ const TARGETS: Record<EmbeddedOptions['target'], { file: string; open(options: T
   },
 };
 
-function embed(target: Target, release: () => void): Embedded {
+function embed(target: Target, resumesAll: boolean, release: () => void): Embedded {
   const { engine } = target;
   const resume = async (): Promise<void> => {
-    engine.stepFunctions.resume();
+    if (resumesAll) engine.stepFunctions.resume();
     // Nobody wants capacity moved in the middle of some other command, so rebalancing runs only when asked for.
     engine.bus.startSchedules(['sweeper']);
     await target.recover();
@@ -74,6 +75,11 @@ function embed(target: Target, release: () => void): Embedded {
       return target.sleep(seconds);
     },
     resume: () => (resumed ??= resume()),
+    async resumeAll() {
+      engine.stepFunctions.resume();
+      resumed ??= resume();
+      await resumed;
+    },
     addWorld: target.addWorld,
     assumptions: target.assumptions,
     rehearsal: target.rehearsal,
@@ -97,7 +103,7 @@ export async function openEmbedded(options: EmbeddedOptions): Promise<Embedded> 
     const telemetry = home ? logFile(join(home, `${options.target}.log`)) : undefined;
     target = await open({ file: home && join(home, file), isWriter, config, region, telemetry });
     for (const world of worlds) target.addWorld(world);
-    return embed(target, release);
+    return embed(target, options.target === 'sandbox', release);
   } catch (error) {
     release();
     throw error;

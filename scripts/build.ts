@@ -19,7 +19,7 @@ const results = await Promise.all([
     outdir: DIST,
     minify: false,
     // Callers combine the exported schemas with their own, which takes one copy of zod.
-    external: ['zod'],
+    external: ['zod', ...BUNDLING.external],
     metafile: true,
   }),
 ]);

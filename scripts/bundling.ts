@@ -25,6 +25,8 @@ export const BUNDLING = {
   minify: true,
   // The SDK's ES modules can be pruned, and its CommonJS cannot.
   mainFields: ['module', 'main'],
+  // A native module.
+  external: ['fs-native-extensions'],
   plugins: [lazyBuiltins],
   logLevel: 'warning',
 } satisfies BuildOptions;

@@ -28,8 +28,9 @@ interface CallOptions {
   idempotencyKey?: string;
   correlationId?: string;
 }
-export type SubmitOptions = CallOptions & { ifGeneration?: number };
-export type FleetOptions = CallOptions & { rollout?: Rollout };
+export type SubmitOptions = CallOptions & { ifGeneration?: number; dryRun?: boolean; reviewed?: Taking };
+/** `reviewed` is in the order of the requests. */
+export type FleetOptions = CallOptions & { rollout?: Rollout; reviewed?: [id: string, Taking][] };
 
 /** Group ids are `account/region/cluster/name`. Requests are sent as they are, for the API to check. */
 export interface ApiClient {
@@ -40,9 +41,16 @@ export interface ApiClient {
   scaleGroup(id: string, desired: number, options?: SubmitOptions): Promise<Submitted>;
   upgradeGroup(id: string, options?: UpgradeRequest & SubmitOptions): Promise<Submitted>;
   deleteGroup(id: string, options?: SubmitOptions): Promise<Submitted>;
-  getGroup(id: string): Promise<GroupStatus>;
+  rollBackGroup(id: string, options?: SubmitOptions): Promise<Submitted>;
+  pauseGroup(id: string): Promise<Submitted>;
+  resumeGroup(id: string): Promise<Submitted>;
+  /** `node` is an instance's id, or its Kubernetes node's name. */
+  replaceNode(id: string, node: string, options?: SubmitOptions): Promise<Submitted>;
+  rebootNode(id: string, node: string, options?: SubmitOptions): Promise<Submitted>;
+  /** It is read from AWS and the cluster. To follow a run, `live: false` will do, and costs them nothing. */
+  getGroup(id: string, options?: { live?: boolean }): Promise<GroupStatus>;
   listGroups(query?: ListQuery): Promise<GroupPage>;
-  allGroups(selector?: Selector): Promise<GroupStatus[]>;
+  allGroups(selector?: Selector & { live?: boolean }): Promise<GroupStatus[]>;
   timeline(id: string): Promise<TimelineEntry[]>;
   /** Uploads in parts. Nothing starts unless every request is valid and granted. */
   applyFleet(requests: readonly unknown[], options?: FleetOptions): Promise<FleetStatus>;
@@ -78,7 +86,8 @@ export function createApiClient(transport: ApiTransport): ApiClient {
     callApi<Answer>(transport, method, path, parts);
 
   const submit = (method: string, path: string, options: SubmitOptions = {}, body?: unknown) => {
-    const query = { consent: method === 'PUT' ? options.consent : undefined, force: options.force };
+    const { consent, force, dryRun, reviewed } = options;
+    const query = method === 'PUT' ? { consent, force, mayReplace: reviewed?.replaced, mayRemove: reviewed?.removed } : { force, dryRun };
     return call<Submitted>(method, path, { query, headers: headersOf(options), body });
   };
 
@@ -112,7 +121,12 @@ export function createApiClient(transport: ApiTransport): ApiClient {
     upgradeGroup: (id, { kubernetesVersion, ...options } = {}) =>
       submit('POST', groupPath(id, 'upgrade'), options, { kubernetesVersion }),
     deleteGroup: (id, options) => submit('DELETE', groupPath(id), options),
-    getGroup: (id) => call('GET', groupPath(id)),
+    rollBackGroup: (id, options) => submit('POST', groupPath(id, 'rollback'), options),
+    pauseGroup: (id) => call('POST', groupPath(id, 'pause')),
+    resumeGroup: (id) => call('POST', groupPath(id, 'resume')),
+    replaceNode: (id, node, options) => submit('POST', groupPath(id, 'nodes', node, 'replace'), options),
+    rebootNode: (id, node, options) => submit('POST', groupPath(id, 'nodes', node, 'reboot'), options),
+    getGroup: (id, query) => call('GET', groupPath(id), { query }),
     listGroups: (query) => call('GET', '/groups', { query }),
 
     async allGroups(selector) {
@@ -135,8 +149,9 @@ export function createApiClient(transport: ApiTransport): ApiClient {
       let sent = 0;
       const nextPart = () => {
         const groups = batchFrom(requests, sent);
+        const reviewed = options.reviewed && Object.fromEntries(options.reviewed.slice(sent, sent + groups.length));
         sent += groups.length;
-        return { groups, more: sent < requests.length };
+        return { groups, reviewed, more: sent < requests.length };
       };
       let fleet = await createFleet({ action: 'apply', consent: options.consent, ...nextPart() }, options);
       for (let part = 1; sent < requests.length; part++) {

@@ -1,8 +1,11 @@
+import pMap from 'p-map';
 import { counted } from '../../shared/spec/counted.ts';
+import { takingOf } from '../../shared/spec/taking.ts';
 import { FEW_GROUPS, followChange, followGroups, type WorkFlags } from '../follow/groups.ts';
 import { requireConsent } from '../session/consent.ts';
 import { findGroups } from '../session/find-group.ts';
-import { EXIT, type Result } from '../session/result.ts';
+import { EXIT, type GroupReport, type Result } from '../session/result.ts';
+import { type ChangeFlags, connectFor, showPlans } from '../session/review.ts';
 import type { Session } from '../session/session.ts';
 import type { Target } from '../session/target.ts';
 
@@ -14,20 +17,25 @@ async function deleteTogether(session: Session, target: Target, ids: string[], f
   return followGroups(session, target, statuses, flags.wait);
 }
 
-export async function run(session: Session, endings: string[], flags: WorkFlags): Promise<Result> {
-  const target = await session.connect('change');
-  const groups = await findGroups(target.api, endings);
-  await requireConsent(
-    session,
-    groups.map(({ id, nodes }) => `This drains and deletes ${id}, which has ${counted(nodes.ready, 'ready node')}.`),
-  );
-
-  // Each run polls AWS, which would throttle hundreds at once.
-  const waiting = groups.map(({ id }) => id);
+/** Each run polls AWS, which would throttle hundreds at once. */
+export async function deleteGroups(session: Session, target: Target, ids: string[], flags: WorkFlags): Promise<Result> {
+  const waiting = [...ids];
   const results: Result[] = [];
   while (waiting.length > 0) results.push(await deleteTogether(session, target, waiting.splice(0, FEW_GROUPS), flags));
   return {
     exit: results.find(({ exit }) => exit !== EXIT.done)?.exit ?? EXIT.done,
     groups: results.flatMap((result) => result.groups ?? []),
   };
+}
+
+export async function run(session: Session, endings: string[], flags: ChangeFlags): Promise<Result> {
+  const target = await connectFor(session, flags);
+  const ids = (await findGroups(target.api, endings)).map(({ id }) => id);
+  if (flags.dryRun || !session.flags.yes) {
+    const plan = (id: string) => target.api.deleteGroup(id, { force: flags.force, dryRun: true });
+    const groups = showPlans(session, await pMap(ids, plan, { concurrency: FEW_GROUPS }));
+    if (flags.dryRun) return { exit: EXIT.done, groups };
+    await requireConsent(session, groups.map((group) => deletionReason(group, group.id ?? group.name)));
+  }
+  return deleteGroups(session, target, ids, flags);
 }

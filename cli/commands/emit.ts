@@ -30,6 +30,7 @@ export async function run(session: Session, file: string, { wait }: { wait: bool
   const document = await readEvent(file);
   const event = { id: randomUUID(), ...(awsDocumentOf(document.node) as object) };
   const target = await session.connect('change');
+  await target.embedded?.resumeAll();
   const { rules = [] } = (await target.embedded?.emit(event)) ?? {};
   if (rules.length === 0) {
     throw document.refusal('NoRuleMatched', 'No rule of the stack matches this event, so nothing was started.');

@@ -8,6 +8,7 @@ import type { Session } from '../session/session.ts';
 export async function run(session: Session, { dryRun, wait }: { dryRun?: boolean; wait: boolean }): Promise<Result> {
   const { screen } = session;
   const target = await session.connect(dryRun ? 'record' : 'change');
+  if (!dryRun) await target.embedded?.resumeAll();
   const { id } = await target.api.startRebalance({ dryRun });
   session.underway = { what: `the rebalancing run ${id}`, statusCommand: 'nodeyard status' };
   const report = await poll(target, async () => {

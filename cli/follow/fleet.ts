@@ -17,18 +17,13 @@ export const rolloutOf = ({ canary, waveSize, failureBudget, concurrency }: Roll
   concurrency,
 });
 
-function summaryOf({ counts, wave }: FleetStatus): string {
-  const parts = Object.entries(counts).flatMap(([outcome, count]) => (count > 0 ? `${count} ${outcome}` : []));
-  return `${wave.total > 1 ? `wave ${wave.current} of ${wave.total}` : 'groups'}: ${parts.join(', ')}`;
-}
-
 function watchFleet({ screen }: Session, target: Target, id: string): Promise<FleetStatus> {
   const progress = createProgress(screen);
   return poll(target, async () => {
     const fleet = await target.api.getFleet(id);
     const started = fleet.groups.filter(({ outcome }) => ['running', 'succeeded', 'failed'].includes(outcome));
     const shown = fleet.groups.length <= FEW_GROUPS ? started.map((member) => member.id) : [];
-    progress(await statusesOf(target.api, shown), summaryOf(fleet));
+    progress(await statusesOf(target.api, shown), fleetSummary(fleet));
     return fleet.settled ? fleet : undefined;
   });
 }
@@ -49,6 +44,9 @@ function fleetProblems({ state, reason, counts }: FleetStatus): Problem[] {
   ];
 }
 
+const problemsOf = (members: FleetStatus['groups']): Problem[] =>
+  members.flatMap(({ id, problems = [] }) => problems.map((item) => ({ ...item, message: `${id}: ${item.message}` })));
+
 export async function followFleet(
   session: Session,
   target: Target,
@@ -56,24 +54,25 @@ export async function followFleet(
   wait: boolean,
 ): Promise<Result> {
   session.underway = { what: counted(started.groups.length, 'group'), statusCommand: 'nodeyard status' };
+  const skipped = started.groups.filter(({ outcome }) => outcome === 'skipped');
+  session.screen.note(`To start no further group: nodeyard fleet halt ${started.id}`);
+  session.screen.report(problemLines(problemsOf(skipped), session.screen));
   const fleet = wait ? await watchFleet(session, target, started.id) : started;
   const statuses = await statusesOf(
     target.api,
     fleet.groups.map(({ id }) => id),
   );
   const byId = new Map(statuses.map((status) => [status.id, status]));
-  const groups = fleet.groups.map(({ id, problems = [] }) => {
+  const groups = fleet.groups.map(({ id, outcome, problems = [] }) => {
     const status = byId.get(id);
-    if (!status) return unrecorded(addressOf(id).name, problems, id);
-    return reportOf({ ...status, problems: [...status.problems, ...problems] });
+    if (!status) return { ...unrecorded(addressOf(id).name, problems, id), outcome };
+    return { ...reportOf({ ...status, problems: [...status.problems, ...problems] }), outcome };
   });
 
   const result = conclude(session, target, groups, wait);
   const problems = fleetProblems(fleet);
   // The table has explained the groups that have a cause. Others were turned away before their run.
-  const turnedAway = fleet.groups
-    .filter(({ id }) => !byId.get(id)?.cause)
-    .flatMap(({ id, problems: found = [] }) => found.map((item) => ({ ...item, message: `${id}: ${item.message}` })));
+  const turnedAway = problemsOf(fleet.groups.filter(({ id, outcome }) => outcome !== 'skipped' && !byId.get(id)?.cause));
   session.screen.report(problemLines([...turnedAway, ...problems], session.screen));
   const { groups: _, ...summary } = fleet;
   return {

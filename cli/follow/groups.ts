@@ -26,7 +26,7 @@ export const FEW_GROUPS = 20;
 /** The statuses of those of `ids` that the pipeline knows, in order. */
 export async function statusesOf(api: ApiClient, ids: string[]): Promise<GroupStatus[]> {
   if (ids.length <= FEW_GROUPS) {
-    const statuses = await Promise.all(ids.map((id) => api.getGroup(id).catch(unlessMissing)));
+    const statuses = await Promise.all(ids.map((id) => api.getGroup(id, { live: false }).catch(unlessMissing)));
     return statuses.filter((status) => status !== undefined);
   }
   const [account, another] = new Set(ids.map((id) => addressOf(id).account));
@@ -44,13 +44,25 @@ export function watchGroups(target: Target, ids: string[], progress: Progress): 
 
 export const hasFailed = ({ state }: Pick<GroupStatus, 'state'>): boolean => state === 'Failed' || state === 'Degraded';
 
+/** A pause keeps the group from what its request asked for. */
+const isHeldBack = ({ paused, state, action, nodes }: GroupReport): boolean =>
+  paused !== undefined &&
+  state === 'Updating' &&
+  (action === 'apply' || action === 'upgrade' || (action === 'scale' && nodes.ready > nodes.desired));
+
 /** Prints how the groups stand at the end of a command. Without waiting, nothing has failed yet. */
-export function conclude({ screen }: Session, target: Target, groups: GroupReport[], wait: boolean): Result {
+export function conclude({ screen, flags }: Session, target: Target, groups: GroupReport[], wait: boolean): Result {
   screen.print(groupTable(groups, screen));
+  const hasDate = ({ wakesAt, state }: GroupReport) => wakesAt !== undefined || state === 'WaitingForCapacity';
+  if (flags.target === 'local' && groups.some(hasDate)) {
+    screen.note(
+      'This target works only while a command runs, so nothing will start these nodes or drain them before their reservation ends. Keep this running: nodeyard run --target local',
+    );
+  }
   if (!wait && target.embedded) {
     screen.note('This target works only while a command runs. Repeat the command without --no-wait to go on.');
   }
-  return { exit: wait && groups.some(hasFailed) ? EXIT.failed : EXIT.done, groups };
+  return { exit: wait && groups.some((group) => group.outcome !== 'skipped' && (hasFailed(group) || isHeldBack(group))) ? EXIT.failed : EXIT.done, groups };
 }
 
 /** Follows what was just submitted for these groups until they settle. */
@@ -84,17 +96,19 @@ export async function followGroups(
   return failures.length > 0 ? { ...result, exit: EXIT.failed, problems: failures } : result;
 }
 
-/** For a change that had no plan of its own beforehand: shows what the pipeline made of it, then follows. */
+/** Shows what the pipeline made of a change, unless its plan has been `shown`, and follows it. */
 export async function followChange(
   session: Session,
   target: Target,
   submitted: Submitted,
   wait: boolean,
+  shown?: Change[],
 ): Promise<Result> {
   const { screen } = session;
   const { outcome, status, preview } = submitted;
-  const changes = preview?.changes ?? [];
-  screen.print(outcome === 'unchanged' ? ['Nothing to change.'] : planLines([reportOf(status, changes)], {}, screen));
+  const changes = shown ?? preview?.changes ?? [];
+  if (outcome === 'unchanged') screen.print(['Nothing to change.']);
+  else if (!shown) screen.print(planLines([reportOf(status, changes)], {}, screen));
   const result = await followGroups(session, target, [status], wait);
   return { ...result, groups: result.groups?.map((group) => ({ ...group, changes })) };
 }

@@ -18,13 +18,29 @@ const REASONS: Record<string, string> = {
   EISDIR: 'This is a folder. Name one file.',
 };
 
-/** A folder stands for the request files directly in it, by name. */
-export async function filesAt(path: string): Promise<string[]> {
+async function filesIn(folder: string, isRecursive: boolean): Promise<{ files: string[]; skipped: string[] }> {
+  const found = { files: [] as string[], skipped: [] as string[] };
+  const entries = (await readdir(folder, { withFileTypes: true })).filter(({ name }) => !name.startsWith('.'));
+  for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory() && isRecursive) {
+      const inner = await filesIn(path, true);
+      found.files.push(...inner.files);
+      found.skipped.push(...inner.skipped);
+    } else if ((await stat(path).catch(() => undefined))?.isDirectory()) found.skipped.push(path);
+    else if (READABLE.test(entry.name)) found.files.push(path);
+  }
+  return found;
+}
+
+/** A folder stands for the request files in it, by name. `skipped` are the subfolders that were not read; no link to one is. */
+export async function filesAt(path: string, isRecursive = false): Promise<{ files: string[]; skipped: string[] }> {
   const entry = await stat(path).catch(() => undefined);
-  if (!entry?.isDirectory()) return [path];
-  const names = (await readdir(path)).filter((name) => READABLE.test(name)).sort();
-  if (names.length === 0) throw fileRefusal(path, 'NoGroups', 'This folder has no .yaml, .yml, .json or .tfvars file.');
-  return names.map((name) => join(path, name));
+  if (!entry?.isDirectory()) return { files: [path], skipped: [] };
+  const found = await filesIn(path, isRecursive);
+  if (found.files.length > 0) return found;
+  const hint = found.skipped.length > 0 ? ' To read its subfolders, add --recursive.' : '';
+  throw fileRefusal(path, 'NoGroups', `This folder has no .yaml, .yml, .json or .tfvars file.${hint}`);
 }
 
 async function readText(path: string, file: string): Promise<string> {

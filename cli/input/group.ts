@@ -44,6 +44,8 @@ export interface InputOptions {
   account?: string;
   /** AWS names for another cloud's machine types, zones and volume types. */
   map?: Record<string, string>;
+  set?: string;
+  recursive?: boolean;
 }
 
 export const nameOf = ({ request }: InputGroup): string =>

@@ -12,5 +12,9 @@ export const TOO_DEEP = `Values are nested more than ${MAX_DEPTH} levels deep, w
 export const MAX_EXPANDED_MIB = 16;
 export const MAX_EXPANDED_BYTES = MAX_EXPANDED_MIB * 1024 * 1024;
 
+/** Room for the most groups among other manifests. */
+export const MAX_DOCUMENTS = 4 * MAX_GROUPS;
+export const MAX_TFVARS_TOKENS = 500_000;
+
 /** Room for the most groups that a file may hold, with some fifty fields each, in one document. */
 export const MAX_DOCUMENT_TOKENS = 2_000_000;

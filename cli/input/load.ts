@@ -11,6 +11,8 @@ import { MAX_GROUPS } from './limits.ts';
 import { fileRefusal } from './source-node.ts';
 import { requestOf } from './typed-value.ts';
 
+export const FOLDER_SKIPPED = 'FolderSkipped';
+
 type Importer = (document: Field, options: InputOptions) => Input;
 
 const FORMATS = 'a nodeyard NodeGroup, an eksctl ClusterConfig, viya4-iac-aws tfvars, or a Gardener Shoot or Worker';
@@ -92,14 +94,17 @@ async function loadFile(path: string, options: InputOptions): Promise<Input> {
   }
   for (const group of input.groups) {
     applyFlags(group, options);
+    if (options.set !== undefined) group.request.set = options.set;
     composeTags(group);
   }
   return input;
 }
 
 async function loadPath(path: string, options: InputOptions): Promise<Input> {
-  const parts: Input[] = [];
-  for (const file of await filesAt(path)) parts.push(await loadFile(file, options).catch(refusedInput));
+  const { files, skipped } = await filesAt(path, options.recursive);
+  const message = `This folder is not read. Name it${options.recursive ? '' : ', or add --recursive'}.`;
+  const parts: Input[] = [{ groups: [], problems: skipped.map((file) => ({ ...warning(FOLDER_SKIPPED, '', message), file })) }];
+  for (const file of files) parts.push(await loadFile(file, options).catch(refusedInput));
   const input = joined(parts);
   if (input.groups.length > 0 || hasErrors(input.problems)) return input;
   const refusal = fileRefusal(

@@ -67,6 +67,9 @@ export function tokensOf(file: string, text: string): Token[] {
       const kind = (number && 'number') || (name && 'name') || 'mark';
       tokens.push({ kind, text: match[0], line });
     }
+    if (tokens.length > MAX_TFVARS_TOKENS) {
+      throw fileRefusal(file, 'FileTooLarge', `The file has more than the limit of ${MAX_TFVARS_TOKENS} tokens. Split it.`, line);
+    }
     at += match[0].length;
     line += match[0].split('\n').length - 1;
   }

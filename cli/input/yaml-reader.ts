@@ -29,6 +29,9 @@ function count(reading: Reading, bytes: number, depth: number, line: number): vo
   reading.deepest = Math.max(reading.deepest, depth);
   if (depth > MAX_DEPTH) throw fileRefusal(reading.file, 'TooDeep', TOO_DEEP, line);
   if (reading.bytes > MAX_EXPANDED_BYTES) {
+    if (reading.anchors.size === 0) {
+      throw fileRefusal(reading.file, 'FileTooLarge', 'The file holds too many values. Split it.', line);
+    }
     const message = `With its aliases written out, the file passes the limit of ${MAX_EXPANDED_MIB} MiB.`;
     throw fileRefusal(reading.file, 'TooManyAliases', message, line);
   }

@@ -22,6 +22,9 @@ function refuseHugeDocument(file: string, text: string): void {
 /** The parser holds a whole document at hundreds of bytes a token, so the limits cannot wait until it has read one. */
 export function* yamlTokens(file: string, text: string, lines: LineCounter): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
+  if (text.split(/^---(?=\s)/m, MAX_DOCUMENTS + 2).length > MAX_DOCUMENTS + 1) {
+    throw fileRefusal(file, 'FileTooLarge', `The file has more than the limit of ${MAX_DOCUMENTS} documents. Split it.`);
+  }
   if (text.length > MAX_DOCUMENT_TOKENS / 2) refuseHugeDocument(file, text);
   lines.addNewLine(0);
   for (const lexeme of new Lexer().lex(text)) {

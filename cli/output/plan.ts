@@ -19,7 +19,7 @@ const ACTIONS = {
 } as const;
 
 /** The parts of a create call that tell one resource from another. `--details` shows the rest. */
-const HIGHLIGHTS: Partial<Record<ResourceKind, string[]>> = {
+const HIGHLIGHTS: Partial<Record<Change['kind'], string[]>> = {
   'placement-group': ['Strategy', 'PartitionCount'],
   'security-group': ['Description'],
   'launch-template': [
@@ -34,9 +34,11 @@ const HIGHLIGHTS: Partial<Record<ResourceKind, string[]>> = {
   'auto-scaling-group': ['MinSize', 'DesiredCapacity', 'MaxSize', 'VPCZoneIdentifier'],
 };
 
+const NODES_SHOWN = 10;
+
 type Members = Record<string, unknown>;
 
-function inline(value: unknown): string {
+export function inline(value: unknown): string {
   if (Array.isArray(value)) return value.map(inline).join(', ');
   if (typeof value !== 'object' || value === null) return String(value).replaceAll(/,(?=\S)/g, ', ');
   return Object.entries(value)
@@ -100,15 +102,28 @@ function fieldLines({ path, live, wanted }: FieldChange, { colors, width }: Styl
   return [...side('-', live).map(colors.red), ...side('+', wanted).map(colors.green)];
 }
 
-function impactOf({ impact, nodesReplaced, nodesRemoved, terminateFirst }: Change): string {
+function impactOf({ impact, nodesReplaced, nodesRemoved, nodesRebooted, surge, terminateFirst }: Change): string {
   return [
     impact?.replace('-', ' '),
     nodesReplaced && `${counted(nodesReplaced, 'node')} replaced`,
     nodesRemoved && `${counted(nodesRemoved, 'node')} removed`,
+    nodesRebooted && `${counted(nodesRebooted, 'node')} rebooted`,
+    surge && `up to ${surge} more meanwhile`,
     terminateFirst && 'terminating first, since the reservation is full',
   ]
     .filter(Boolean)
     .join('; ');
+}
+
+/** Those that a budget holds stand first. */
+function goingLines({ nodes = [] }: Change, { details }: PlanView, { colors, width }: Style): string[] {
+  const blockedFirst = nodes.toSorted((a, b) => Number(Boolean(b.blockedBy)) - Number(Boolean(a.blockedBy)));
+  const shown = details ? blockedFirst : blockedFirst.slice(0, NODES_SHOWN);
+  const lines = shown.flatMap(({ instanceId, name, pods, blockedBy = [] }) => [
+    ...wrap([instanceId, name, pods !== undefined && counted(pods, 'pod')].filter(Boolean).join(', '), width, '      node ', '        '),
+    ...blockedBy.flatMap((pod) => wrap(`held now by ${pod}`, width, '        ', '          ')).map(colors.yellow),
+  ]);
+  return shown.length < nodes.length ? [...lines, `      and ${nodes.length - shown.length} more`] : lines;
 }
 
 function changeLines(change: Change, view: PlanView, style: Style): string[] {
@@ -121,6 +136,7 @@ function changeLines(change: Change, view: PlanView, style: Style): string[] {
     ...wrap(title, style.width, `  ${sign} `, '      ').map(style.colors[color]),
     ...(change.fields ?? []).flatMap((field) => fieldLines(field, style)),
     ...(showsInput ? inputLines(change, view, style.width).map(style.colors.dim) : []),
+    ...goingLines(change, view, style),
   ];
 }
 
@@ -135,18 +151,18 @@ function groupLines(group: GroupReport, view: PlanView, style: Style): string[] 
   ];
 }
 
-/** A plan reads like a diff: what is added, what changes from what, and what that does to the nodes. */
-export function planLines(groups: GroupReport[], view: PlanView, style: Style): string[] {
-  const planned = groups.filter(({ changes }) => changes.length > 0);
-  if (planned.length === 0) return [];
-  const actions = planned.flatMap(({ changes }) => changes.map(({ action }) => action));
+export function planSummary(groups: GroupReport[]): string {
+  const actions = groups.flatMap(({ changes }) => changes.map(({ action }) => action));
   const totals = Object.keys(ACTIONS)
     .map((action) => ({ action, count: actions.filter((other) => other === action).length }))
     .filter(({ count }) => count > 0)
     .map(({ action, count }) => `${count} to ${action}`);
-  return [
-    ...planned.flatMap((group) => groupLines(group, view, style)),
-    '',
-    `Plan: ${totals.join(', ') || 'no changes'}.`,
-  ];
+  return totals.join(', ') || 'no changes';
+}
+
+/** A plan reads like a diff: what is added, what changes from what, and what that does to the nodes. */
+export function planLines(groups: GroupReport[], view: PlanView, style: Style): string[] {
+  const planned = groups.filter(({ changes }) => changes.length > 0);
+  if (planned.length === 0) return [];
+  return [...planned.flatMap((group) => groupLines(group, view, style)), '', `Plan: ${planSummary(planned)}.`];
 }

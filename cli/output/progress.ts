@@ -10,10 +10,10 @@ export type Progress = (statuses: GroupStatus[], summary?: string) => void;
 
 function liveLines(status: GroupStatus, isAlone: boolean, screen: Screen): string[] {
   const { colors, width } = screen;
-  const { name, state, nodes, steps, waitingFor, instances = [] } = status;
-  const title = `${colors.bold(cut(name, 30))}  ${stateText(state, colors)}  ${nodes.ready}/${nodes.desired} ready`;
+  const { name, state, steps, waitingFor, instances = [] } = status;
+  const title = `${colors.bold(cut(name, status.roll ? 20 : 30))}  ${stateText(state, colors)}  ${readyText(status)} ready${status.roll ? `, ${rollText(status)}` : ''}`;
   if (!isAlone)
-    return [`${title}  ${colors.dim(cut(status.settled ? '' : (steps.at(-1)?.step ?? ''), Math.max(width - 70, 18)))}`];
+    return [`${title}  ${colors.dim(cut(status.settled || status.roll ? '' : (steps.at(-1)?.step ?? ''), Math.max(width - 70, 18)))}`];
   const unready = instances.filter((node) => node.state !== 'Ready');
   const shown = instances.length > NODES_SHOWN ? unready.slice(0, NODES_SHOWN) : instances;
   return [
@@ -30,10 +30,11 @@ function liveLines(status: GroupStatus, isAlone: boolean, screen: Screen): strin
 }
 
 /** What can be said of a group now. Each subject gets a line when its text changes. */
-function statements({ state, nodes, steps, waitingFor, instances = [], generation }: GroupStatus): [string, string][] {
+function statements({ state, nodes, roll, steps, waitingFor, instances = [], generation }: GroupStatus): [string, string][] {
   const perNode = instances.length <= NODES_SHOWN ? instances : [];
   return [
     ...steps.map(({ step, startedAt }): [string, string] => [`${generation} ${step} ${startedAt}`, step]),
+    ['roll', rollText({ roll }) ?? ''],
     ['wait', waitingFor ? `waiting for ${waitingFor}` : ''],
     ...perNode.map(({ instanceId, state: nodeState }): [string, string] => [
       instanceId,

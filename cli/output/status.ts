@@ -24,89 +24,78 @@ export function causeLines({ code, message, nextAction }: Cause, { colors, width
   ];
 }
 
-function explanation({ id, name, cause, waitingFor }: GroupReport, style: Style): string[] {
+export const readyText = ({ nodes, evidence }: Pick<GroupReport, 'nodes' | 'evidence'>): string =>
+  `${evidence === 'ec2-only' ? '?' : nodes.ready}/${nodes.desired}`;
+
+export const ageOf = (time: string | undefined): string => (time ? duration((Date.now() - Date.parse(time)) / 1000) : '-');
+
+export const pausedText = ({ paused, name }: Pick<GroupReport, 'paused' | 'name'>): string | undefined =>
+  paused && `by ${paused.by} at ${moment(paused.at)}. To go on: nodeyard resume ${name}`;
+
+export const rollText = ({ roll }: Pick<GroupReport, 'roll'>): string | undefined =>
+  roll && `${roll.replaced} of ${roll.total} replaced`;
+
+export const factLines = (label: string, text: string | undefined, { width }: Style): string[] =>
+  text ? wrap(text, width, `  ${label.padEnd(7)}`) : [];
+
+function explanation(group: GroupReport, style: Style): string[] {
+  const { id, name, cause, waitingFor } = group;
   const lines = [
-    ...(waitingFor ? wrap(`for ${waitingFor}`, style.width, '  Waits  ') : []),
+    ...factLines('Roll', rollText(group), style),
+    ...factLines('Paused', pausedText(group), style),
+    ...factLines('Waits', waitingFor && `for ${waitingFor}`, style),
     ...(cause ? causeLines(cause, style) : []),
   ];
   return lines.length > 0 ? ['', style.colors.bold(id ?? name), ...lines] : [];
 }
 
-/** A row for each group, then what holds up those that are not Ready. */
-export function groupTable(groups: GroupReport[], style: Style): string[] {
-  const rows = groups.map(({ id, name, state, nodes }) => [
-    id ?? name,
-    stateText(state, style.colors),
-    `${nodes.ready}/${nodes.desired}`,
-  ]);
-  const header = ['GROUP', 'STATE', 'READY'].map(style.colors.dim);
-  return ['', ...table([header, ...rows], style.width), ...groups.flatMap((group) => explanation(group, style))];
-}
+const WIDE_COLUMNS: Record<string, (group: GroupReport) => string | undefined> = {
+  TYPE: ({ type }) => type,
+  INSTANCES: ({ instanceTypes }) => instanceTypes?.join(','),
+  VERSION: ({ images = [] }) => [...new Set(images.map(({ kubernetesVersion }) => kubernetesVersion ?? '?'))].join(','),
+  IMAGE: ({ images = [] }) => images.map(({ id, release }) => release ?? id).join(','),
+  AGE: ({ createdAt }) => ageOf(createdAt),
+  OWNER: ({ requestedBy }) => requestedBy?.replace(/^arn:[^/]*\//, ''),
+};
 
-export function nodeTable(nodes: NodeStatus[], { colors, width }: Style): string[] {
-  const rows = nodes.map(({ instanceId, instanceType, zone, state, outdated }) => [
-    instanceId,
-    instanceType,
-    zone,
-    stateText(state, colors) + (outdated ? colors.yellow(' (outdated)') : ''),
-  ]);
-  return table(rows, width, '  ');
-}
-
-/** Nodes can be Ready while a device plugin is missing, which is worth a line for each kind of device. */
-function deviceLines(nodes: NodeStatus[], { width }: Style): string[] {
-  const devices = nodes.flatMap((node) => Object.entries(node.devices ?? {}));
-  return [...new Set(devices.map(([name]) => name))].flatMap((name) => {
-    const counts = devices.filter(([other]) => other === name).map(([, count]) => count);
-    const total = (key: 'advertised' | 'expected'): number => counts.reduce((sum, count) => sum + count[key], 0);
-    return wrap(`${name}: ${total('advertised')} of ${total('expected')} advertised`, width, '  ');
+/**
+ * A row for each group, then what holds up those that are not Ready. An id would fill most of a line, so the groups
+ * stand under their cluster. `wide` has the whole id in each row, for `grep`, and lines as long as they need.
+ */
+export function groupTable(groups: GroupReport[], style: Style, { wide = false, showsAge = false } = {}): string[] {
+  const { colors, width } = style;
+  const columns: typeof WIDE_COLUMNS = {
+    GROUP: ({ id, name }) => (wide ? (id ?? name) : `  ${name}`),
+    STATE: ({ state }) => stateText(state, colors),
+    READY: readyText,
+    ...(groups.some(({ outcome }) => outcome) && { OUTCOME: ({ outcome }) => outcome }),
+    ...(showsAge && { READ: ({ observedAt }) => `${ageOf(observedAt)} ago` }),
+    ...(wide && WIDE_COLUMNS),
+  };
+  const clusterOf = (group?: GroupReport) => group?.id?.slice(0, group.id.lastIndexOf('/'));
+  const rows = groups.flatMap((group, index) => {
+    const cluster = clusterOf(group);
+    const isFirst = !wide && cluster && cluster !== clusterOf(groups[index - 1]);
+    return [...(isFirst ? [[colors.bold(cluster)]] : []), Object.values(columns).map((cell) => cell(group) || '-')];
   });
+  const header = Object.keys(columns).map(colors.dim);
+  return ['', ...table([header, ...rows], wide ? Infinity : width), ...groups.flatMap((group) => explanation(group, style))];
+}
+
+export const shortDevices = ({ devices = {} }: NodeStatus): string[] =>
+  Object.entries(devices).flatMap(([name, { advertised, expected }]) =>
+    advertised < expected ? `${advertised}/${expected} ${name}` : [],
+  );
+
+export function nodeTable(nodes: NodeStatus[], { colors, width }: Style, wide = false): string[] {
+  const rows = nodes.map((node) => {
+    const { instanceId, instanceType, zone, state, outdated, name, kubeletVersion, image } = node;
+    const remarks = [...(outdated ? ['outdated'] : []), ...shortDevices(node)].join(', ');
+    const more = wide ? [name, kubeletVersion, image].map((cell) => printable(cell ?? '-')) : [];
+    return [instanceId, instanceType, zone, ...more, stateText(state, colors) + (remarks && colors.yellow(` (${remarks})`))];
+  });
+  return table(rows, wide ? Infinity : width, '  ');
 }
 
 export const secondsOf = ({ seconds, startedAt }: Step): number =>
   seconds ?? (Date.now() - Date.parse(startedAt)) / 1000;
-
-function stepLines(steps: Step[], { colors, width }: Style): string[] {
-  const total = steps.reduce((sum, step) => sum + secondsOf(step), 0);
-  const rows = steps.map((step) => [
-    step.step,
-    duration(secondsOf(step)).padStart(6),
-    colors.dim(bar(secondsOf(step), total, 20)) + (step.seconds === undefined ? ' running' : ''),
-  ]);
-  return table(rows, width, '  ');
-}
-
-export function detailLines(status: GroupStatus, style: Style): string[] {
-  const { colors, width } = style;
-  const { nodes, image, instances = [], steps } = status;
-  const evidence = status.evidence ? `, evidence: ${status.evidence}` : '';
-  const fact = (label: string, text?: string): string[] => (text ? wrap(text, width, `  ${label.padEnd(7)}`) : []);
-  const section = (title: string, lines: string[]): string[] =>
-    lines.length > 0 ? ['', colors.dim(title), ...lines] : [];
-  return [
-    '',
-    colors.bold(status.id),
-    `  State  ${stateText(status.state, colors)}, ${nodes.ready}/${nodes.desired} nodes ready${evidence}`,
-    ...fact('Waits', status.waitingFor && `for ${status.waitingFor}`),
-    ...(status.cause ? causeLines(status.cause, style) : []),
-    ...fact('Type', status.type),
-    ...fact('Image', image && [image.family, image.release, image.id].filter(Boolean).join(' ')),
-    ...fact('Zones', status.zones?.join(', ')),
-    ...fact(
-      'Asked',
-      `by ${status.requestedBy} (generation ${status.generation}, correlation id ${status.correlationId})`,
-    ),
-    ...section('Nodes', [...nodeTable(instances, style), ...deviceLines(instances, style)]),
-    ...section('Steps of the newest request', stepLines(steps, style)),
-  ];
-}
-
-export function timelineLines(entries: TimelineEntry[], style: Style): string[] {
-  return entries.flatMap(({ generation, action, outcome, requestedBy, endedAt, cause, steps }) => [
-    '',
-    `${style.colors.bold(`#${generation} ${action}`)}: ${stateText(outcome, style.colors)} at ${moment(endedAt)}`,
-    ...wrap(`by ${requestedBy}`, style.width, '  '),
-    ...(cause ? causeLines(cause, style) : []),
-    ...stepLines(steps, style),
-  ]);
-}

@@ -1,3 +1,4 @@
+import wrapAnsi from 'wrap-ansi';
 import { stripVTControlCharacters } from 'node:util';
 
 /** Messages quote files and AWS, neither of which may steer the terminal. */
@@ -7,28 +8,23 @@ const visibleLength = (text: string): number => stripVTControlCharacters(text).l
 
 /** Breaks at spaces. A word longer than a line, such as an ARN, stays whole so that it can be copied. */
 export function wrap(text: string, width: number, first = '', rest = ' '.repeat(visibleLength(first))): string[] {
-  const lines: string[] = [];
-  for (const paragraph of printable(text).split('\n')) {
-    let line = '';
-    for (const word of paragraph.split(' ')) {
-      const room = width - visibleLength(lines.length === 0 ? first : rest);
-      if (line && line.length + 1 + word.length > room) {
-        lines.push(line);
-        line = word;
-      } else line = line ? `${line} ${word}` : word;
-    }
-    lines.push(line);
-  }
+  const room = width - Math.max(visibleLength(first), visibleLength(rest));
+  const lines = printable(text).split('
+').flatMap((paragraph) => {
+    const indent = /^ */.exec(paragraph)?.[0] ?? '';
+    return wrapAnsi(paragraph, Math.max(room - indent.length, 1)).split('
+').map((line) => indent + line);
+  });
   return lines.map((line, index) => `${index === 0 ? first : rest}${line}`);
 }
 
 export const cut = (text: string, width: number): string =>
   text.length > width ? `${text.slice(0, width - 1)}…` : text;
 
-/** Aligned columns. Where they do not fit, a first cell that is too long gets a line of its own. */
+/** Aligned columns. Where they do not fit, a first cell that is too long gets a line of its own. A lone cell is a heading. */
 export function table(rows: string[][], width: number, indent = ''): string[] {
   const widths: number[] = [];
-  for (const row of rows) {
+  for (const row of rows.filter(({ length }) => length > 1)) {
     for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, visibleLength(cell));
   }
   const others = widths.slice(1).reduce((sum, columnWidth) => sum + columnWidth + 2, 0);
@@ -39,7 +35,7 @@ export function table(rows: string[][], width: number, indent = ''): string[] {
       indent + cells.map((cell, column) => cell + ' '.repeat((widths[column] ?? 0) - visibleLength(cell))).join('  ')
     ).trimEnd();
   return rows.flatMap(([first = '', ...cells]) =>
-    visibleLength(first) > firstWidth ? [indent + first, aligned(['', ...cells])] : [aligned([first, ...cells])],
+    cells.length === 0 ? [indent + first] : visibleLength(first) > firstWidth ? [indent + first, aligned(['', ...cells])] : [aligned([first, ...cells])],
   );
 }
 

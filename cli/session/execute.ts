@@ -20,7 +20,11 @@ function resultOfError(error: unknown, session: Session): Result {
   const { screen, flags } = session;
   if (screen.io.env.NODEYARD_DEBUG) console.error(error);
   if (error instanceof Refusal) return { exit: EXIT.refused, problems: error.problems };
-  const { name, message } = error as Error;
+  const { name, message, code } = error as NodeJS.ErrnoException;
+  if (code === 'ENOSPC' || code === 'EDQUOT') {
+    const full = `The disk is full, so ${homeOf(session)} holds what was last saved. Free some space, and repeat the command.`;
+    return { exit: EXIT.failed, problems: [problem('DiskFull', '', full)] };
+  }
   const hasLog = error instanceof Failure && error.code === 'InternalError' && isEmbedded(flags.target);
   const log = hasLog && `The log is ${join(homeOf(session), `${flags.target}.log`)}.`;
   const failure =
@@ -41,10 +45,10 @@ function interruption({ flags, underway }: Session): Result {
   return { exit: EXIT.interrupted, problems: [problem('Interrupted', '', message)] };
 }
 
-function showAssumptions(screen: Screen, assumptions: string[]): void {
-  if (assumptions.length === 0) return;
+function assumptionLines(screen: Screen, assumptions: string[]): string[] {
+  if (assumptions.length === 0) return [];
   const lines = assumptions.flatMap((text) => wrap(text, screen.width, '  - ', '    '));
-  screen.print(['', ...['The sandbox assumed (state your own facts with --world):', ...lines].map(screen.colors.dim)]);
+  return ['', ...['The sandbox assumed (state your own facts with --world):', ...lines].map(screen.colors.dim)];
 }
 
 function showRehearsal(screen: Screen, { podsEvicted, podsKilled }: Rehearsal): void {
@@ -53,10 +57,18 @@ function showRehearsal(screen: Screen, { podsEvicted, podsKilled }: Rehearsal): 
   screen.print(['', ...wrap(text, screen.width, '')]);
 }
 
+async function listUnfinished(screen: Screen, { api }: Target, { groups = [] }: Result): Promise<void> {
+  const others = (await api.allGroups()).filter(({ id, settled }) => !settled && groups.every((named) => named.id !== id));
+  if (others.length === 0) return;
+  const listed = others.map(({ id, action }) => `${id} (${action})`).join(', ');
+  screen.note(`Unfinished, and left as it stands: ${listed}. To go on, repeat that command, or run: nodeyard run --target local`);
+}
+
 /** What every command shares: the target and its name, errors without stack traces, Ctrl-C, and the JSON document. */
 export async function execute(io: Io, flags: GlobalFlags, run: (session: Session) => Promise<Result>): Promise<number> {
   const screen = new Screen(io, flags.json ?? false);
   let target: Target | undefined;
+  let mayChange = false;
   let assumedBefore = new Set<string>();
   const assumed = (): string[] => target?.embedded?.assumptions().map(({ message }) => message) ?? [];
 
@@ -64,7 +76,8 @@ export async function execute(io: Io, flags: GlobalFlags, run: (session: Session
     if (target) return target;
     target = await openTarget(session, access, region);
     assumedBefore = new Set(assumed());
-    if (access === 'change') await target.embedded?.resume();
+    mayChange = access === 'change';
+    if (mayChange) await target.embedded?.resume();
     if (flags.world) await (await import('./worlds.ts')).addWorlds(session, target, flags.world);
     return target;
   }
@@ -74,7 +87,9 @@ export async function execute(io: Io, flags: GlobalFlags, run: (session: Session
     checkTarget(session);
     screen.heading = [flags.target, TARGET_NOTES[flags.target] ?? 'the deployed stack'];
     const interrupted = once(io.signal, 'abort').then(() => Promise.reject(io.signal.reason));
-    return Promise.race([run(session), interrupted]);
+    const result = await Promise.race([run(session), interrupted]);
+    if (target && mayChange && flags.target === 'local') await listUnfinished(screen, target, result);
+    return result;
   }
   const result = await work().catch((error) => {
     const ending = io.signal.aborted ? interruption(session) : resultOfError(error, session);
@@ -83,11 +98,13 @@ export async function execute(io: Io, flags: GlobalFlags, run: (session: Session
   });
 
   const assumptions = assumed().filter((text) => !assumedBefore.has(text));
-  showAssumptions(screen, assumptions);
+  if (screen.isMarkdown) screen.progress(assumptionLines(screen, assumptions));
+  else screen.print(assumptionLines(screen, assumptions));
   const rehearsal = target?.embedded?.rehearsal?.();
   if (rehearsal) showRehearsal(screen, rehearsal);
-  await target?.embedded?.close();
-  const { exit, problems = [], groups = [], more } = result;
+  const unsaved = await target?.embedded?.close().catch((error) => resultOfError(error, session));
+  if (unsaved) screen.report(problemLines(unsaved.problems ?? [], screen));
+  const { exit, problems = [], groups = [], more } = { ...result, ...unsaved };
   screen.end({
     target: flags.target,
     problems,

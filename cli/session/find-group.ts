@@ -1,3 +1,4 @@
+import pMap from 'p-map';
 import { closest, distance } from 'fastest-levenshtein';
 import type { Selector } from '../../shared/spec/api-fleet.ts';
 import { hasEnding } from '../../shared/spec/group-id.ts';
@@ -18,7 +19,9 @@ async function noSuchGroup(api: ApiClient, ending: string): Promise<Error> {
 
 /** The one group whose id ends so. A deleted group counts only where no other does. */
 export async function findGroup(api: ApiClient, ending: string, selector: Selector = {}): Promise<GroupStatus> {
-  const live = await api.allGroups({ ...selector, endsWith: ending });
+  // A whole id names a stretch of the index, so the other groups are not read.
+  const address = ending.split('/').length === 4 ? addressOf(ending) : {};
+  const live = await api.allGroups({ ...address, ...selector, endsWith: ending });
   const matches = live.length > 0 ? live : await api.allGroups({ state: 'Deleted', ...selector, endsWith: ending });
   const [only, another] = matches;
   if (!only) throw await noSuchGroup(api, ending);
@@ -38,4 +41,20 @@ export async function findGroups(api: ApiClient, endings: string[]): Promise<Gro
     found.set(group.id, group);
   }
   return [...found.values()];
+}
+
+/** What is on record is searched first. A node that the autoscaler has just added shows only in a live reading. */
+export async function findGroupOfNode(api: ApiClient, node: string, selector: Selector): Promise<GroupStatus> {
+  const groups = await api.allGroups(selector);
+  for (const live of [false, true]) {
+    const read = await pMap(groups, ({ id }) => api.getGroup(id, { live }), { concurrency: 16 });
+    const [only, another] = read.filter(({ instances = [] }) =>
+      instances.some(({ instanceId, name }) => instanceId === node || name === node),
+    );
+    if (only && another) {
+      throw refusal('AmbiguousNode', `${only.id} and ${another.id} both have a node ${node}. Give its instance id.`);
+    }
+    if (only) return only;
+  }
+  throw refusal('NodeNotFound', `No group runs a node ${node}. To list a group's nodes, run: nodeyard status GROUP --wide`);
 }

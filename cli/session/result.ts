@@ -2,7 +2,7 @@ import type { Change } from '../../shared/spec/change.ts';
 import type { Problem } from '../../shared/spec/problem.ts';
 import type { GroupStatus, TimelineEntry } from '../../shared/spec/status.ts';
 
-export const EXIT = { done: 0, failed: 1, refused: 2, interrupted: 130 } as const;
+export const EXIT = { done: 0, failed: 1, refused: 2, changes: 3, interrupted: 130 } as const;
 
 /** A member of `groups` in the `--json` document. */
 export interface GroupReport extends Partial<GroupStatus> {
@@ -13,6 +13,8 @@ export interface GroupReport extends Partial<GroupStatus> {
   changes: Change[];
   needsConsent?: string[];
   installSteps?: string[];
+  /** In its fleet. */
+  outcome?: MemberOutcome;
   timeline?: TimelineEntry[];
   request?: unknown;
 }

@@ -48,10 +48,10 @@ async function startFleet(call: Call<unknown, FleetRequest>): Promise<FleetRecor
   const rollout = rolloutFor(host, action, body.rollout);
   const order: FleetOrder = { id, action, caller, correlationId, force, rollout, fingerprint: digestOf(body) };
   if (body.action === 'upgrade') {
-    const members = await selectForUpgrade(host, order, body.selector);
-    return createFleet(host, { ...order, kubernetesVersion: body.kubernetesVersion }, members);
+    const upgrade = { ...order, kubernetesVersion: body.kubernetesVersion };
+    return createFleet(host, upgrade, await selectForUpgrade(host, upgrade, body.selector));
   }
-  const members = await storeSpecs(host, order, specs);
+  const members = await storeSpecs(host, order, specs, body.reviewed);
   return createFleet(host, { ...order, consent: body.consent }, members, body.more);
 }
 

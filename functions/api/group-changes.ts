@@ -21,7 +21,7 @@ const change = {
   startsWork: true,
 };
 
-function submissionOf(call: Call<{ consent?: boolean; force?: boolean }>): Submission {
+function submissionOf(call: Call<Pick<Submission, 'consent' | 'force' | 'dryRun'>>): Submission {
   const { caller, correlationId, idempotencyKey, ifGeneration, query } = call;
   return { caller, correlationId, idempotencyKey, ifGeneration, ...query };
 }
@@ -31,6 +31,30 @@ function replyTo(submitted: Submitted): Reply<Submitted> {
   return { body: submitted, generation, follow: submitted.outcome === 'accepted' ? `/groups/${id}` : undefined };
 }
 
+const pauseRoute = (verb: 'pause' | 'resume', summary: string): Route =>
+  route({
+    operation: `${verb}Group`,
+    summary,
+    method: 'POST',
+    path: `${GROUP_PATH}/${verb}`,
+    answer: submittedSchema,
+    startsWork: true,
+    handle: async (call) => replyTo(await setPaused(call.host, grantedId(call, 'pause'), verb === 'pause', call.caller)),
+  });
+
+const nodeRoute = (verb: 'replace' | 'reboot', summary: string): Route =>
+  route({
+    ...change,
+    operation: `${verb}Node`,
+    summary,
+    method: 'POST',
+    path: `${GROUP_PATH}/nodes/:node/${verb}`,
+    async handle(call) {
+      const order = { action: `${verb}-node`, node: call.params.node ?? '' } as const;
+      return replyTo(await actOnNode(call.host, grantedId(call, order.action, call.query), order, submissionOf(call)));
+    },
+  });
+
 export const groupChangeRoutes: Route[] = [
   route({
     ...change,
@@ -38,7 +62,7 @@ export const groupChangeRoutes: Route[] = [
     summary: 'Create or update a group',
     method: 'PUT',
     path: GROUP_PATH,
-    query: submitQuerySchema,
+    query: applyQuerySchema,
     body: groupRequestSchema,
     async handle(call) {
       const { id, spec, warnings } = vet(call.host, call.caller, 'apply', call.body, call.query);
@@ -46,7 +70,9 @@ export const groupChangeRoutes: Route[] = [
         const message = `The body describes ${id}, but the path names ${idInPath(call)}.`;
         throw new Refusal('invalid', [problem('PathMismatch', 'name', message)]);
       }
-      const { preview, ...submitted } = await applyGroup(call.host, spec, submissionOf(call));
+      const { mayReplace: replaced = Infinity, mayRemove: removed = Infinity, ...query } = call.query;
+      const submission = { ...submissionOf({ ...call, query }), reviewed: { replaced, removed } };
+      const { preview, ...submitted } = await applyGroup(call.host, spec, submission);
       return replyTo({ ...submitted, preview: preview && withWarnings(preview, warnings) });
     },
   }),
@@ -79,4 +105,17 @@ export const groupChangeRoutes: Route[] = [
     handle: async (call) =>
       replyTo(await deleteGroup(call.host, grantedId(call, 'delete', call.query), submissionOf(call))),
   }),
+  route({
+    ...change,
+    operation: 'rollBackGroup',
+    summary: 'Return a group to its last good plan, or to the one before a change that succeeded',
+    method: 'POST',
+    path: `${GROUP_PATH}/rollback`,
+    handle: async (call) =>
+      replyTo(await rollBackGroup(call.host, grantedId(call, 'rollback', call.query), submissionOf(call))),
+  }),
+  pauseRoute('pause', 'Stop after the nodes in hand, until the group is resumed'),
+  pauseRoute('resume', 'Go on with what a pause has held back'),
+  nodeRoute('replace', 'Replace one node, drained first'),
+  nodeRoute('reboot', 'Reboot one node, drained first'),
 ];

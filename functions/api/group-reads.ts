@@ -1,3 +1,4 @@
+import { pMapIterable } from 'p-map';
 import { authorizeAction } from '../../shared/access/authorize.ts';
 import { selectGroups } from '../../shared/access/select-groups.ts';
 import { readStatus, statusOf } from '../../shared/group/status.ts';
@@ -34,6 +35,44 @@ async function readableGroup(call: Call): Promise<GroupRecord> {
   return record;
 }
 
+/** API Gateway gives up after 29 s. */
+const LIVE_PAGE_MS = 15_000;
+const LIVE_AT_ONCE = 16;
+
+type ListCall = Call<ListQuery & { limit: number }>;
+
+/** The groups for which `statuses` comes up with one, until the page or the answer is full. */
+async function pageOf(statuses: AsyncIterable<{ id: string; status?: GroupStatus }>, limit: number, deadline = Infinity): Promise<GroupPage> {
+  const groups: GroupStatus[] = [];
+  let room = API_LIMITS.answerBytes;
+  let last: string | undefined;
+  for await (const { id, status } of statuses) {
+    // The table's own cursor could name a group that the caller may not know of.
+    if (last && ((status && groups.length === limit) || room < 0 || Date.now() > deadline)) return { groups, next: last };
+    last = id;
+    if (!status) continue;
+    groups.push(status);
+    room -= Buffer.byteLength(JSON.stringify(status));
+  }
+  return { groups };
+}
+
+function recordedPage({ host, caller, query }: ListCall): Promise<GroupPage> {
+  const records = selectGroups(host, caller, query, query.after);
+  return pageOf(pMapIterable(records, (record) => ({ id: record.id, status: statusOf(record) }), { concurrency: 1 }), query.limit);
+}
+
+/** The state and the images can be selected by only once they have been read. */
+function livePage({ host, caller, query }: ListCall): Promise<GroupPage> {
+  const state = query.state === 'Deleted' ? query.state : undefined;
+  const records = selectGroups(host, caller, { ...query, state, image: undefined }, query.after);
+  const read = async (record: GroupRecord) => {
+    const status = { ...(await liveStatus(host, record)), instances: undefined };
+    return { id: record.id, status: isSelected(status, query) ? status : undefined };
+  };
+  return pageOf(pMapIterable(records, read, { concurrency: LIVE_AT_ONCE }), query.limit, Date.now() + LIVE_PAGE_MS);
+}
+
 export const groupReadRoutes: Route[] = [
   route({
     operation: 'listGroups',
@@ -42,27 +81,19 @@ export const groupReadRoutes: Route[] = [
     path: '/groups',
     query: listQuerySchema,
     answer: groupPageSchema,
-    async handle({ host, caller, query: { limit, after, ...selector } }) {
-      const groups: GroupStatus[] = [];
-      let room = API_LIMITS.answerBytes;
-      for await (const record of selectGroups(host, caller, selector, after)) {
-        // The table's own cursor could name a group that the caller may not know of.
-        if (groups.length === limit || room < 0) return { body: { groups, next: groups.at(-1)?.id } };
-        groups.push(statusOf(record));
-        room -= Buffer.byteLength(JSON.stringify(groups.at(-1)));
-      }
-      return { body: { groups } };
-    },
+    handle: async (call) => ({ body: await (call.query.live ? livePage(call) : recordedPage(call)) }),
   }),
   route({
     operation: 'getGroup',
-    summary: "Read a group's status, with its instances",
+    summary: "Read a group's status, with its instances, from AWS and its cluster",
     method: 'GET',
     path: GROUP_PATH,
+    query: readQuerySchema,
     answer: groupStatusSchema,
     async handle(call) {
       const record = await readableGroup(call);
-      return { body: await readStatus(call.host, record), generation: record.desired.generation };
+      const read = call.query.live ? liveStatus : recordedStatus;
+      return { body: await read(call.host, record), generation: record.desired.generation };
     },
   }),
   route({

@@ -6,8 +6,12 @@ import type { Telemetry } from './telemetry.ts';
 export const logFile = (path: string): Telemetry => ({
   log(entry) {
     if (entry.level === 'INFO') return;
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    appendFileSync(path, `${JSON.stringify(entry)}\n`, { mode: 0o600 });
+    try {
+      mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+      appendFileSync(path, `${JSON.stringify(entry)}\n`, { mode: 0o600 });
+    } catch {
+      // On a full disk, the error that is being logged matters more than its record.
+    }
   },
   metric() {},
 });

@@ -111,6 +111,8 @@ export function createStepFunctions({
 
     const arn = `${stateMachineArn.replace(':stateMachine:', ':execution:')}:${name}`;
     const earlier = executions.get(arn);
+    // Whoever asks for an execution that an earlier process left running wants it to go on.
+    if (earlier?.status === 'RUNNING' && !halters.has(arn)) run(earlier);
     if (earlier && (earlier.status !== 'RUNNING' || earlier.input !== input)) {
       throw new AwsError('ExecutionAlreadyExists', `Execution Already Exists: '${arn}'`);
     }

@@ -22,14 +22,24 @@ const isHealthy = (pod: Pod): boolean => isReady(pod) && !pod.metadata.deletionT
 const amountOf = (value: number | string, total: number): number =>
   typeof value === 'number' ? value : Math.ceil((Number.parseInt(value, 10) * total) / 100);
 
-function refusalBy(kube: Kube, budget: Budget, pod: Pod): ApiError | undefined {
+function standingOf(kube: Kube, budget: Budget): { needed: number; healthy: number } {
   const pods = all<Pod>(kube, 'Pod').filter((other) => selects(budget, other) && !other.metadata.deletionTimestamp);
   const { minAvailable, maxUnavailable = 0 } = budget.spec;
   const needed =
     minAvailable === undefined
       ? pods.length - amountOf(maxUnavailable, pods.length)
       : amountOf(minAvailable, pods.length);
-  const healthy = pods.filter(isHealthy).length;
+  return { needed, healthy: pods.filter(isHealthy).length };
+}
+
+/** A budget as the disruption controller would have it now. */
+export function withStatus(kube: Kube, budget: KubeObject): KubeObject {
+  const { needed, healthy } = standingOf(kube, budget as Budget);
+  return Object.assign({}, budget, { status: { disruptionsAllowed: Math.max(0, healthy - needed) } });
+}
+
+function refusalBy(kube: Kube, budget: Budget, pod: Pod): ApiError | undefined {
+  const { needed, healthy } = standingOf(kube, budget);
   // A pod that is not Ready uses none of the budget, but it may go only while the budget is met.
   if (healthy - (isHealthy(pod) ? 1 : 0) >= needed) return undefined;
   const message = `The disruption budget ${budget.metadata.name} needs ${needed} healthy pods and has ${healthy} currently`;

@@ -38,7 +38,7 @@ interface Conditions {
 
 export interface Node extends KubeObject {
   spec: { providerID?: string; unschedulable?: boolean; taints?: Taint[] };
-  status?: Conditions & { allocatable?: Table<string> };
+  status?: Conditions & { allocatable?: Table<string>; nodeInfo?: { kubeletVersion: string; bootID: string } };
 }
 
 export interface PodSpec {

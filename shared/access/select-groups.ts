@@ -11,21 +11,18 @@ import { allows, grantsOf } from './grants.ts';
 
 const ADDRESS_PARTS = ['account', 'region', 'cluster', 'name'] as const;
 
-function isSelected(record: GroupRecord, selector: Selector): boolean {
-  const {
-    id,
-    desired: { pins, request },
-  } = record;
-  const state = stateOf(record);
+export function isSelected(status: GroupStatus, selector: Selector): boolean {
+  const { id, state, images } = status;
   const address = addressOf(id);
-  const { endsWith, image, correlationId } = selector;
-  const imageNames = [pins.image?.id, pins.image?.release, pins.image?.family];
+  const { endsWith, image, set, correlationId } = selector;
+  const imageNames = images.flatMap(({ id, release, family }) => [id, release, family]);
   return (
     (selector.state ? state === selector.state : state !== 'Deleted') &&
+    (!set || status.set === set) &&
     ADDRESS_PARTS.every((part) => matches(selector[part] ?? '*', address[part])) &&
     (!endsWith || hasEnding(id, endsWith)) &&
     (!image || imageNames.includes(image)) &&
-    (!correlationId || request.correlationId === correlationId)
+    (!correlationId || status.correlationId === correlationId)
   );
 }
 
@@ -54,7 +51,7 @@ export async function* selectGroups(
     do {
       const page = await listGroups(host, { prefix, after });
       yield* page.groups.filter(
-        (record) => isSelected(record, selector) && isAllowed(host, caller, 'read', addressOf(record.id)),
+        (record) => isSelected(statusOf(record), selector) && isAllowed(host, caller, 'read', addressOf(record.id)),
       );
       after = page.next;
     } while (after);

@@ -75,7 +75,7 @@ export function standingOf(record: GroupRecord, sighting: Sighting): PoolStandin
     members: sighting.members,
     waiting,
     catchingUp: state === 'WaitingForCapacity' && waiting.length === 0,
-    busy: isAtRest(record, sighting.nodes) ? undefined : `It is ${state}.`,
+    busy: record.desired.paused ? 'It is paused.' : isAtRest(record, sighting.nodes) ? undefined : `It is ${state}.`,
     gaveUp: gaveUpOnCapacity(record),
   };
 }

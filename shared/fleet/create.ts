@@ -28,7 +28,7 @@ export function rolloutFor(host: Host, action: FleetOrder['action'], asked: Roll
 
 const tooMany = (path: string): Refusal => tooLarge(path, `A fleet holds at most ${API_LIMITS.groupsPerFleet} groups.`);
 
-const waiting = (members: Member[]): string => lettersOf(members.map(() => 'waiting'));
+const waiting = (members: Member[]): string => lettersOf(members.map(({ obstacle }) => (obstacle ? 'skipped' : 'waiting')));
 
 /** Refuses all if it refuses one. Paths count from the start of the fleet, which has the groups `earlier` already. */
 export function vetAll(
@@ -61,14 +61,16 @@ export function vetAll(
 
 export async function selectForUpgrade(
   host: Host,
-  { caller, force }: FleetOrder,
+  { caller, force, kubernetesVersion }: FleetOrder,
   selector: Selector,
 ): Promise<Member[]> {
   const members: Member[] = [];
-  for await (const { id, desired } of selectGroups(host, caller, selector)) {
+  for await (const record of selectGroups(host, caller, selector)) {
+    const { id, desired } = record;
     if (desired.request.action === 'delete') continue;
     authorizeAction(host, caller, 'upgrade', addressOf(id), { force });
-    if (members.push({ id }) > API_LIMITS.groupsPerFleet) throw tooMany('selector');
+    const obstacle = desired.paused ? problem('GroupPaused', '', 'The group is paused.') : obstacleToUpgrade(record, kubernetesVersion);
+    if (members.push({ id, obstacle: obstacle && { ...obstacle, severity: 'warning' } }) > API_LIMITS.groupsPerFleet) throw tooMany('selector');
   }
   if (members.length > 0) return members;
   throw new Refusal('not-found', [problem('NothingSelected', 'selector', 'No group that you may read is selected.')]);
@@ -99,14 +101,14 @@ export async function createFleet(
 export async function addPart(
   host: Host,
   fleet: FleetRecord,
-  { number, groups, more }: { number: number; groups: unknown[]; more?: boolean },
+  { number, groups, reviewed, more }: { number: number; groups: unknown[]; reviewed?: Record<string, Taking>; more?: boolean },
 ): Promise<FleetRecord> {
   const conflict = (message: string) => new Refusal('conflict', [problem('UnexpectedPart', '', message)]);
   if (number > fleet.parts.length) throw conflict(`Part ${fleet.parts.length} has to come first.`);
   if (number === fleet.parts.length && fleet.state !== 'Open') throw conflict('The fleet has had its last part.');
 
   const earlier = await membersOf(host, { ...fleet, parts: fleet.parts.slice(0, number) });
-  const members = await storeSpecs(host, fleet, vetAll(host, fleet, groups, earlier));
+  const members = await storeSpecs(host, fleet, vetAll(host, fleet, groups, earlier), reviewed);
   const digest = await storeRoster(host, fleet, members);
   const grown = await changeFleet(host, fleet, ({ state, parts, outcomes }) => {
     if (state !== 'Open' || parts.length !== number) return undefined;

@@ -13,7 +13,10 @@ import type { FleetRun } from './runs.ts';
 import { standingsOf } from './status.ts';
 
 /** These go on with the change of the request that they overtake. */
-const CARRY_ON: TimelineEntry['action'][] = ['scale', 'wake', 'assign'];
+const CARRY_ON: TimelineEntry['action'][] = ['scale', 'wake', 'assign', 'replace-node', 'reboot-node'];
+
+const PAUSED: Cause = { class: 'Conflict', code: 'GroupPaused', message: 'The group was paused before its change was through.' };
+const ROLLED_BACK: Cause = { class: 'Conflict', code: 'RolledBack', message: 'Somebody rolled the change back.' };
 
 /** Intake writes an overtaken request's entry right after the newer request. */
 const ENTRY_DUE_MS = 60_000;
@@ -26,7 +29,8 @@ async function outcomeOf(
 ): Promise<Pick<TimelineEntry, 'outcome' | 'cause' | 'nodes'> | undefined> {
   const { id, desired, status } = record;
   if (generation === desired.generation) {
-    const { settled, state, cause, nodes } = statusOf(record);
+    const { settled, state, cause, nodes, paused } = statusOf(record);
+    if (settled && paused && state === 'Updating') return { outcome: 'Degraded', cause: PAUSED };
     return settled
       ? { outcome: state, cause, nodes: state === 'WaitingForCapacity' ? { ...nodes, ready: status.upToDate } : nodes }
       : undefined;
@@ -36,6 +40,7 @@ async function outcomeOf(
   if (entry.outcome !== 'Superseded') return entry;
   const next =
     generation + 1 === desired.generation ? desired.request : await loadTimelineEntry(host, id, generation + 1);
+  if (next?.action === 'rollback') return { outcome: 'Degraded', cause: ROLLED_BACK };
   if (next?.action === 'delete') return { outcome: 'Deleted' };
   return next && CARRY_ON.includes(next.action) ? outcomeOf(host, record, generation + 1) : { outcome: 'Superseded' };
 }

@@ -15,6 +15,9 @@ export interface Member {
   id: string;
   /** The digest of the page that holds its spec. A group that is only upgraded has none. */
   page?: string;
+  reviewed?: Taking;
+  /** Why it is left out from the start. */
+  obstacle?: Problem;
 }
 
 export const digestOf = (value: unknown): string =>
@@ -48,10 +51,10 @@ function pagesOf(specs: Spec[]): Spec[][] {
   return pages;
 }
 
-export async function storeSpecs(host: Host, fleet: FleetKey, specs: Spec[]): Promise<Member[]> {
+export async function storeSpecs(host: Host, fleet: FleetKey, specs: Spec[], reviewed: Record<string, Taking> = {}): Promise<Member[]> {
   const pages = pagesOf(specs).map(async (content) => {
     const page = await putContent(host, fleet, content);
-    return content.map((spec) => ({ id: idOf(spec), page }));
+    return content.map((spec) => ({ id: idOf(spec), page, reviewed: reviewed[idOf(spec)] }));
   });
   return (await Promise.all(pages)).flat();
 }

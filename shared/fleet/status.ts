@@ -29,7 +29,7 @@ export async function fleetStatus(host: Host, fleet: FleetRecord): Promise<Fleet
     reason,
     wave: courseOf(standings, fleet.rollout).wave,
     counts,
-    groups: standings.map(({ id, outcome }, position) => ({ id, outcome, problems: problemsAt.get(position) })),
+    groups: standings.map(({ id, outcome, obstacle }, position) => ({ id, outcome, problems: obstacle ? [obstacle] : problemsAt.get(position) })),
     requestedBy: callerName(fleet.caller),
     correlationId,
     updatedAt: new Date(fleet.updatedAt).toISOString(),

@@ -26,7 +26,7 @@ function submitter(host: Host, fleet: FleetRecord): (member: Member) => Promise<
   const waitUntil = Date.now() + host.config.limits.vendingWait * 1000;
   // A group's turn may come weeks after the order, and must not undo what somebody has asked for since.
   const terms = fleet.action === 'vend' ? { createOnly: true, waitUntil } : { sentAt: wholeSeconds(fleet.orderedAt) };
-  return async (member) => applyGroup(host, await specOf(member), { ...submission, ...terms });
+  return async (member) => applyGroup(host, await specOf(member), { ...submission, ...terms, reviewed: member.reviewed });
 }
 
 /** Whatever goes wrong stays with its group. */

@@ -5,6 +5,7 @@ import { resolveCount } from '../spec/policy.ts';
 export interface Standing {
   id: string;
   outcome: MemberOutcome;
+  obstacle?: unknown;
   /** It has no new Ready node to show: it waits for capacity, or has none for another reason. */
   unproven?: 'parked' | 'empty';
 }
@@ -54,8 +55,8 @@ export function courseOf(members: Standing[], rollout: Required<Rollout>): Cours
   const changing = members
     .map((member, position) => ({ ...member, position }))
     .filter(
-      ({ outcome, unproven }) =>
-        outcome !== 'unchanged' && (canariesLeft <= 0 || (unproven !== 'empty' && canariesLeft--)),
+      ({ outcome, obstacle, unproven }) =>
+        outcome !== 'unchanged' && !obstacle && (canariesLeft <= 0 || (unproven !== 'empty' && canariesLeft--)),
     );
   const ends = waveEnds(changing.length, canary, resolveCount(rollout.waveSize, total, Math.ceil) || total);
 

@@ -15,6 +15,23 @@ import { declaredBy, scopeFor, without } from './inventory.ts';
 import { resourcesOf } from './kinds/all-kinds.ts';
 import { BEYOND_REPAIR, holdingsOf, isSameUnit, isStale, observeLive, refOf, targetOf, unplanned } from './units.ts';
 
+const IMAGES_KEPT = 10;
+
+function withImage(images: Image[], { pins: { image } }: Plan): Image[] {
+  if (!image) return images;
+  const { id, family, release, kubernetesVersion } = image;
+  return [...images.filter((known) => known.id !== id), { id, family, release, kubernetesVersion }].slice(-IMAGES_KEPT);
+}
+
+/** For the timeline, the changes that a request does not spell out. */
+function noteChanges({ desired, inventory, operation }: RunRecord, plan: Plan, lives: LiveUnit[], sizes: number[]): void {
+  const { request } = desired;
+  if (!request.updates || operation?.kind === 'rollback' || operation?.plannedAt) return;
+  const nameOf = (image?: Image) => image?.release ?? image?.id;
+  const before = { image: nameOf(inventory.images.at(-1)), nodes: sum(lives.map(({ size }) => size.desired)) };
+  request.changes = [...(request.changes ?? []), ...diffAll(before, { image: nameOf(plan.pins.image), nodes: sum(sizes) })];
+}
+
 /**
  * Makes a plan the one in force. All that the run may create is on record from here on, each planned unit has its share
  * of the group's size, and the others have none.
@@ -64,8 +81,11 @@ export async function adoptPlan(
       const isAtRest = !record.sizes[name] && target?.seen === wanted && desired.resize === undefined;
       if (!isAtRest) record.sizes[name] = retarget(target, wanted);
     }
+    noteChanges(record, plan, lives, sizes);
     Object.assign(inventory, {
       planId,
+      createdAt: inventory.createdAt ?? (inventory.units.length === 0 ? Date.now() : undefined),
+      images: withImage(inventory.images, plan),
       size: plan.size,
       cluster: plan.cluster,
       pool: plan.capacity.pool,
@@ -105,7 +125,7 @@ export async function steadyUnits(run: Run): Promise<LiveUnit[] | Outcome> {
   const aws = memberAws(run.host, run.record, 'read');
   const lives = await observeLive(aws, run.record);
   for (const live of lives) {
-    const waiting = pending(`EKS to finish an earlier update of ${live.name}`, pollInterval(run));
+    const waiting = pending(`EKS to finish an earlier update of ${live.name}, ${UNSTOPPABLE}`, pollInterval(run));
     if (live.nodegroup?.status === 'UPDATING') return waiting;
     // How an earlier request's update ended shows in what is live.
     const { update } = refOf(run.record, live) ?? {};

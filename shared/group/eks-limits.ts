@@ -15,6 +15,8 @@ import { isSameUnit } from './units.ts';
 
 export const REPLACED_INSTEAD = 'ReplacedInsteadOfRolled';
 
+export const UNSTOPPABLE = 'which cannot be stopped once it has begun';
+
 const isEarlier = (a = '', b = ''): boolean => a !== '' && a.localeCompare(b, 'en', { numeric: true }) < 0;
 
 /** Why `UpdateNodegroupVersion` would refuse to take the group to this unit. */

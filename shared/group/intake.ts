@@ -17,27 +17,18 @@ import { stateOf } from './status.ts';
 
 export type { Accepted, Submission };
 
-function existing(id: string, current: GroupRecord | undefined): GroupRecord {
-  if (current) return current;
-  throw new Refusal('not-found', [problem('GroupNotFound', '', `There is no group ${id}.`)]);
-}
-
-function living(id: string, current: GroupRecord | undefined): GroupRecord {
-  const record = existing(id, current);
-  if (record.desired.request.action !== 'delete') return record;
-  const message = `The newest request for ${id} was to delete it. Apply its request to bring it back.`;
-  throw new Refusal(stateOf(record) === 'Deleted' ? 'not-found' : 'conflict', [problem('GroupDeleted', '', message)]);
-}
-
 const losses = ({ needsConsent }: Preview, advice: string): Problem[] =>
   needsConsent.map((what) => problem('NeedsConsent', '', `${what} ${advice}`));
 
 export async function applyGroup(host: Host, spec: Spec, submission: Submission): Promise<Accepted> {
   authorize(host, submission.caller, 'apply', spec);
-  const isWanted = ({ desired }: GroupRecord) => desired.request.action !== 'delete' && isSame(desired.spec, spec);
-  const check = async (wanted: GroupRecord) => {
+  const isWanted = (record: GroupRecord) =>
+    record.desired.request.action !== 'delete' && isSame(record.desired.spec, withSpec(record, spec).desired.spec);
+  const check = async (wanted: GroupRecord, current?: GroupRecord) => {
     if (submission.waitUntil !== undefined) return undefined;
-    const preview = await soundPreview(host, wanted);
+    const preview = await soundPreview(host, wanted, { current });
+    const excess = submission.reviewed && beyondReview(preview, submission.reviewed);
+    if (excess) throw new Refusal('conflict', [problem('PlanStale', '', `${excess} Plan again.`)]);
     if (submission.consent || preview.needsConsent.length === 0) return preview;
     throw new Refusal('needs-consent', losses(preview, 'That needs consent.'));
   };
@@ -67,8 +58,22 @@ export async function scaleGroup(host: Host, id: string, desired: number, submis
   return admit(
     host,
     { id, action: 'scale', content: desired, submission: { ...submission, consent: false } },
-    { on, check },
+    { on, check, show: (wanted) => soundPreview(host, wanted, { keepsPlan: true }) },
   );
+}
+
+/** Why an upgrade cannot move the group, to that version if one is asked for: its request decides that. */
+export function obstacleToUpgrade({ desired: { spec, pins } }: GroupRecord, version?: string): Problem | undefined {
+  const named = spec.image.kubernetesVersion ?? spec.kubeadm?.version;
+  if (version && named && named !== version) {
+    const message = `The group's request names Kubernetes ${named}. Change it there, and apply it.`;
+    return problem('VersionIsInRequest', 'kubernetesVersion', message);
+  }
+  const isFixed = spec.image.id || spec.image.release;
+  const choosesVersion = isFixed || namesOwnImage(spec.image);
+  if (version ? !choosesVersion || version === (named ?? pins.image?.kubernetesVersion) : !isFixed) return undefined;
+  const message = `The group's request names its image in ${imagePath(spec)}. Change it there, and apply it.`;
+  return problem('ImageIsInRequest', imagePath(spec), message);
 }
 
 export async function upgradeGroup(
@@ -80,19 +85,20 @@ export async function upgradeGroup(
   authorizePlace(host, submission.caller, 'upgrade', addressOf(id));
   const on = (current: GroupRecord | undefined): GroupRecord => {
     const record = living(id, current);
-    const { spec, pins } = record.desired;
-    const named = spec.image.kubernetesVersion ?? spec.kubeadm?.version;
-    if (kubernetesVersion && named && named !== kubernetesVersion) {
-      const message = `The group's request names Kubernetes ${named}. Change it there, and apply it.`;
-      throw new Refusal('invalid', [problem('VersionIsInRequest', 'kubernetesVersion', message)]);
-    }
-    // The only way in which a pinned image moves while its request stays the same.
-    return desiring(record, { replan: true, pins: { ...pins, image: undefined }, upgradeTo: kubernetesVersion });
+    const { pins, upgradeTo } = record.desired;
+    const obstacle = kubernetesVersion && obstacleToUpgrade(record, kubernetesVersion);
+    if (obstacle) throw new Refusal('invalid', [obstacle]);
+    // The only way in which a pinned image moves while its request stays the same. A new minor cannot be undone, so it is never implied.
+    const version = kubernetesVersion ?? pins.image?.kubernetesVersion ?? upgradeTo;
+    return desiring(record, { replan: true, pins: { ...pins, image: undefined }, upgradeTo: version });
   };
   const check = async (wanted: GroupRecord) => {
     const preview = await soundPreview(host, wanted);
     // A replacement that only stands in for the roll is what was asked for.
     const inPlaceOfRolls = preview.problems.filter(({ code }) => code === REPLACED_INSTEAD);
+    const obstacle = obstacleToUpgrade(wanted);
+    // With a fixed image, an upgrade still brings what a newer release makes differently.
+    if (obstacle && preview.changes.every(({ action }) => action === 'none')) throw new Refusal('invalid', [obstacle]);
     if (preview.needsConsent.length <= inPlaceOfRolls.length) return preview;
     throw new Refusal('conflict', losses(preview, "That is more than an upgrade: apply the group's request first."));
   };
@@ -107,6 +113,9 @@ export async function deleteGroup(host: Host, id: string, submission: Submission
   authorizePlace(host, submission.caller, 'delete', addressOf(id));
   const on = (current: GroupRecord | undefined): GroupRecord => {
     const record = existing(id, current);
+    if (record.desired.paused) {
+      throw new Refusal('conflict', [problem('GroupPaused', '', `${id} is paused. Resume it first.`)]);
+    }
     if (!record.desired.spec.deletionProtection) return record;
     const message = `${id} is protected. Apply it with deletionProtection: false first.`;
     throw new Refusal('conflict', [problem('DeletionProtected', 'deletionProtection', message)]);
@@ -114,7 +123,7 @@ export async function deleteGroup(host: Host, id: string, submission: Submission
   return admit(
     host,
     { id, action: 'delete', content: null, submission },
-    { on, repeats: ({ desired }) => desired.request.action === 'delete', mayBeIdle: () => true },
+    { on, repeats: ({ desired }) => desired.request.action === 'delete', mayBeIdle: () => true, show: (wanted) => previewDeletion(host, wanted) },
   );
 }
 

@@ -1,43 +1,78 @@
 import { authorize } from '../access/authorize.ts';
+import type { Aws } from '../aws/clients.ts';
 import { classify } from '../aws/errors.ts';
 import type { Host } from '../aws/host.ts';
+import { isRequested } from '../nodes/budget.ts';
+import { idsOf, nodesOf } from '../nodes/model.ts';
+import { lacksDevices, observe } from '../nodes/observe.ts';
 import { idOf } from '../plan/names.ts';
+import type { Plan, Planned } from '../plan/types.ts';
+import type { LiveUnit } from '../resources/live-unit.ts';
 import { memberAws } from '../runs/run.ts';
 import type { Caller } from '../spec/caller.ts';
 import type { Preview } from '../spec/change.ts';
 import { problem } from '../spec/problem.ts';
 import type { Spec } from '../spec/request/node-group.ts';
+import { loadPlan } from '../store/group-items.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { getGroup } from '../store/groups.ts';
 import { assess } from './assess.ts';
+import { replaceWhatEksCannotRoll } from './eks-limits.ts';
 import { withSpec } from './intake/wishes.ts';
-import { compare } from './preview/compare.ts';
+import { scopeFor } from './inventory.ts';
+import { compare, deletion, unitDeletion } from './preview/compare.ts';
+import { withGoingNodes } from './preview/going-nodes.ts';
+import { settingsChanges } from './preview/settings.ts';
 import { observeLive } from './units.ts';
 
-/** What a run would do with the record as it stands. It only reads. */
-export async function previewRecord(host: Host, record: GroupRecord, showUserData = false): Promise<Preview> {
-  const aws = memberAws(host, record, 'read');
-  const blank = {
-    id: record.id,
-    name: record.desired.spec.name,
-    changes: [],
-    needsConsent: [],
-    nodes: record.status.nodes,
+export const ONLY_UNPROTECTED = 'OnlyUnprotected';
+
+const onlyUnprotects = (earlier: Spec, spec: Spec): boolean =>
+  earlier.deletionProtection && isSame({ ...earlier, deletionProtection: false }, spec);
+
+export interface PreviewOptions {
+  /** The group before the request. */
+  current?: GroupRecord;
+  /** Takes the plan in force where a run would, in place of a fresh one. */
+  keepsPlan?: boolean;
+  showUserData?: boolean;
+}
+
+async function planFor(aws: Aws, record: GroupRecord, live: LiveUnit[], keepsPlan = false): Promise<Planned> {
+  const stored = keepsPlan && !record.desired.replan && (await loadPlan(aws.host, record, record.inventory.planId));
+  return stored ? replaceWhatEksCannotRoll(scopeFor(aws, record), record, stored, live) : assess(aws, record, live);
+}
+
+/** The instances that somebody has asked to be replaced, and those that lack a device which the plan requires. */
+async function unwantedIn(aws: Aws, record: GroupRecord, plan: Plan): Promise<string[]> {
+  const asked = Object.entries(record.disruptions).flatMap(([id, disruption]) => (isRequested(disruption) ? id : []));
+  if (!plan.requiresDevices || record.inventory.units.length === 0) return asked;
+  const { units } = await observe(scopeFor(aws, record, plan), record, { plan });
+  return [...asked, ...idsOf(nodesOf(units).filter((node) => node.kube?.ready && lacksDevices(node)))];
+}
+
+async function changesTo(aws: Aws, record: GroupRecord, { current, keepsPlan, showUserData }: PreviewOptions): Promise<Partial<Preview>> {
+  const live = await observeLive(aws, record);
+  const { plan, problems } = await planFor(aws, record, live, keepsPlan);
+  if (!plan) return { problems };
+  const unwanted = await unwantedIn(aws, record, plan);
+  const { changes, needsConsent, desired } = await compare(aws, record, plan, live, { showUserData, unwanted });
+  const exists = current && current.inventory.units.length > 0;
+  return {
+    changes: [...changes, ...(exists ? settingsChanges(current.desired.spec, record.desired.spec, changes) : [])],
+    needsConsent,
+    problems,
+    nodes: { ready: record.status.nodes.ready, desired },
+    installSteps: plan.installSteps.length > 0 ? plan.installSteps : undefined,
   };
+}
+
+/** What AWS refuses to show is the preview's problem. */
+async function previewBy(host: Host, record: GroupRecord, look: (aws: Aws) => Promise<Partial<Preview>>): Promise<Preview> {
+  const { id, desired, status } = record;
+  const blank = { id, name: desired.spec.name, changes: [], needsConsent: [], problems: [], nodes: status.nodes };
   try {
-    const live = await observeLive(aws, record);
-    const { plan, problems } = await assess(aws, record, live);
-    if (!plan) return { ...blank, problems };
-    const { changes, needsConsent, desired } = await compare(aws, record, plan, live, showUserData);
-    const installSteps = plan.installSteps.length > 0 ? plan.installSteps : undefined;
-    return {
-      ...blank,
-      changes,
-      needsConsent,
-      problems,
-      nodes: { ready: record.status.nodes.ready, desired },
-      installSteps,
-    };
+    return { ...blank, ...(await look(memberAws(host, record, 'read'))) };
   } catch (error) {
     const failure = classify(error);
     if (!failure || failure.name === 'Transient') throw failure ?? error;
@@ -46,11 +81,33 @@ export async function previewRecord(host: Host, record: GroupRecord, showUserDat
   }
 }
 
+/** What a run would do with the record as it stands. It only reads. */
+export async function previewRecord(host: Host, record: GroupRecord, options: PreviewOptions = {}): Promise<Preview> {
+  const preview = await previewBy(host, record, (aws) => changesTo(aws, record, options));
+  const { current } = options;
+  if (!current || !hasErrors(preview.problems) || !onlyUnprotects(current.desired.spec, record.desired.spec)) return preview;
+  // A group that can no longer be planned, as in a cluster that is being deleted, must still be able to go.
+  const reasons = preview.problems.map(({ message }) => message).join(' ');
+  return {
+    ...preview,
+    changes: settingsChanges(current.desired.spec, record.desired.spec, []),
+    problems: [warning(ONLY_UNPROTECTED, '', `The protection is lifted, and nothing else is done. ${reasons}`)],
+  };
+}
+
+export const previewDeletion = (host: Host, record: GroupRecord): Promise<Preview> =>
+  previewBy(host, record, async (aws) => ({
+    changes: [...(await observeLive(aws, record)).map(unitDeletion), ...record.inventory.resources.map(deletion)],
+    nodes: { ready: record.status.nodes.ready, desired: 0 },
+  }));
+
 export async function previewGroup(
   host: Host,
   spec: Spec,
   { caller, showUserData }: { caller: Caller; showUserData?: boolean },
 ): Promise<Preview> {
   authorize(host, caller, 'plan', spec);
-  return previewRecord(host, withSpec(await getGroup(host, idOf(spec)), spec), showUserData);
+  const current = await getGroup(host, idOf(spec));
+  const wanted = withSpec(current, spec);
+  return withGoingNodes(host, wanted, await previewRecord(host, wanted, { current, showUserData }));
 }

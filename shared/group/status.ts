@@ -24,32 +24,54 @@ export function stateOf(record: RunRecord): State {
   return operation.planId ? 'Provisioning' : 'Pending';
 }
 
+const isoOf = (time: number): string => new Date(time).toISOString();
+
+/** A group whose last request ended well is only as Ready as its nodes were at the last look. */
+function healthOf(record: RunRecord): Pick<GroupStatus, 'state' | 'cause' | 'evidence'> {
+  const { reading, cause, evidence } = record.status;
+  const state = stateOf(record);
+  const isUnknown = reading?.isUnknown;
+  if (state === 'Ready' && reading?.trouble) {
+    return { state: isUnknown ? 'Unverified' : 'Degraded', cause: reading.trouble, evidence: isUnknown ? 'ec2-only' : evidence };
+  }
+  return { state, cause: failureOf(record) ?? cause, evidence: isUnknown ? 'ec2-only' : evidence };
+}
+
 export function statusOf(record: GroupRecord): GroupStatus {
-  const { id, owner, status } = record;
-  const { spec, request, pins, generation } = record.desired;
+  const { id, owner, status, inventory } = record;
+  const { spec, request, pins, generation, paused } = record.desired;
+  const total = Math.max(status.outdated, status.nodes.desired);
   return {
     id,
     name: spec.name,
     type: spec.type,
-    state: stateOf(record),
+    ...healthOf(record),
     generation,
     observedGeneration: status.observedGeneration,
     settled: !owner || Boolean(owner.parked),
     nodes: status.nodes,
-    evidence: status.evidence,
+    observedAt: isoOf(status.reading?.at ?? status.updatedAt),
     steps: status.steps,
     waitingFor: status.waitingFor,
-    cause: failureOf(record) ?? status.cause,
+    paused: paused && { by: paused.by, at: isoOf(paused.at) },
+    roll: status.outdated > 0 ? { replaced: total - status.outdated, total } : undefined,
+    instanceTypes: pins.instanceTypes?.names ?? spec.instanceTypes,
     image: pins.image && { id: pins.image.id, family: pins.image.family, release: pins.image.release },
+    images: status.reading?.images ?? inventory.images,
+    reservation: status.reading?.reservation,
     zones: pins.zones?.names,
+    wakesAt: inventory.wakeAt === undefined ? undefined : isoOf(inventory.wakeAt),
+    set: spec.set,
+    createdAt: inventory.createdAt === undefined ? undefined : isoOf(inventory.createdAt),
+    action: request.action,
     requestedBy: request.requestedBy,
     correlationId: request.correlationId,
-    updatedAt: new Date(status.updatedAt).toISOString(),
+    updatedAt: isoOf(status.updatedAt),
     problems: [...status.problems, ...status.drift],
   };
 }
 
-export async function readStatus(host: Host, record: GroupRecord): Promise<GroupStatus> {
+export async function recordedStatus(host: Host, record: GroupRecord): Promise<GroupStatus> {
   return { ...statusOf(record), instances: record.inventory.units.length > 0 ? await loadNodes(host, record.id) : [] };
 }
 
@@ -63,11 +85,11 @@ export const closeSteps = (steps: Step[]): Step[] =>
 /** How the newest request ends, if it ends now. One that has failed stays so, although another overtakes its undoing. */
 export function timelineEntry(record: RunRecord): TimelineEntry {
   const { generation, request } = record.desired;
-  const { action, requestedBy, correlationId } = request;
+  const { action, changes, requestedBy, correlationId } = request;
   const { nodes, steps } = record.status;
   const failure = failureOf(record);
   const outcome = !record.operation ? stateOf(record) : failure ? failedState(record) : 'Superseded';
   const cause = failure ?? record.status.cause;
-  const endedAt = new Date(Date.now()).toISOString();
-  return { generation, action, requestedBy, correlationId, outcome, cause, nodes, steps: closeSteps(steps), endedAt };
+  const endedAt = isoOf(Date.now());
+  return { generation, action, changes, requestedBy, correlationId, outcome, cause, nodes, steps: closeSteps(steps), endedAt };
 }

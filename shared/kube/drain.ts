@@ -4,7 +4,7 @@ import type { KubeStatus } from './errors.ts';
 import { listObjects, type ObjectMeta } from './objects.ts';
 import type { DrainProgress } from './types.ts';
 
-interface Pod {
+export interface Pod {
   metadata: ObjectMeta;
   status?: { phase?: string };
 }
@@ -21,7 +21,7 @@ function holdsNode({ metadata, status }: Pod): boolean {
   return !metadata.deletionTimestamp || Date.now() < Date.parse(metadata.deletionTimestamp) + OVERDUE_MILLISECONDS;
 }
 
-async function podsHolding(cluster: Cluster, nodeName: string): Promise<Pod[]> {
+export async function podsHolding(cluster: Cluster, nodeName: string): Promise<Pod[]> {
   const pods: Pod[] = [];
   for await (const pod of listObjects<Pod>(cluster, '/api/v1/pods', { fieldSelector: `spec.nodeName=${nodeName}` })) {
     if (holdsNode(pod)) pods.push(pod);

@@ -5,7 +5,7 @@ import type { KubeNode } from './types.ts';
 interface Node {
   metadata: ObjectMeta;
   spec: { providerID?: string; unschedulable?: boolean; taints?: { key: string; value?: string; effect: string }[] };
-  status?: { conditions?: Condition[]; allocatable?: Record<string, string> };
+  status?: { conditions?: Condition[]; allocatable?: Record<string, string>; nodeInfo?: { kubeletVersion?: string; bootID?: string } };
 }
 
 /** A JSON merge patch: `null` removes a field, and a list is replaced whole. */
@@ -31,6 +31,8 @@ function summarize(node: Node): KubeNode {
     createdAt: Date.parse(node.metadata.creationTimestamp ?? ''),
     ready,
     notReadyReason: ready ? undefined : (condition?.message ?? 'The kubelet has not reported yet.'),
+    kubeletVersion: node.status?.nodeInfo?.kubeletVersion,
+    bootId: node.status?.nodeInfo?.bootID,
     unschedulable: node.spec.unschedulable ?? false,
     retiring: cordonChanges(node) !== undefined || hasRetiringTaint(node),
     annotations: node.metadata.annotations ?? {},

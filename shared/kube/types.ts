@@ -6,6 +6,9 @@ export interface KubeNode {
   ready: boolean;
   /** The Ready condition's message, when it is not true. */
   notReadyReason?: string;
+  kubeletVersion?: string;
+  /** Changes with each start of the machine. */
+  bootId?: string;
   unschedulable: boolean;
   /** The pipeline has cordoned or tainted it on its way out. */
   retiring: boolean;

@@ -32,7 +32,7 @@ export interface Budget {
 
 /** Others ask for these disruptions. The rest follow from the plan, and lapse with it. */
 export const isRequested = (disruption?: Disruption): disruption is Disruption =>
-  disruption?.reason === 'unusable' || disruption?.reason === 'rebalance';
+  disruption?.reason === 'unusable' || disruption?.reason === 'rebalance' || disruption?.reason === 'operator';
 
 export const isOld = ({ goal, ledger }: Pick<Budget, 'goal' | 'ledger'>, node: ObservedNode): boolean =>
   goal.mode === 'converge' && (node.outdated || isRequested(ledger.disruptions[node.instanceId]));
@@ -130,7 +130,8 @@ export function budgetFor(goal: Goal, observed: Observed, ledger: Ledger, now: n
     else if (mode === 'halt') unit.base = unit.bounds && unit.hasWork ? haltedSize(goal, unit) : unit.base;
     else {
       unit.base = Math.min(unit.target.wanted, Math.max(slotsLeft, weightOf(unit.nodes)));
-      unit.surge = surge;
+      const isNamed = ({ instanceId }: ObservedNode) => ledger.disruptions[instanceId]?.reason === 'operator';
+      unit.surge = goal.isPaused && !unit.nodes.some(isNamed) ? 0 : surge;
       slotsLeft -= unit.base;
       surge -= sizeFor(budget, unit, unit.nodes) - unit.base;
     }

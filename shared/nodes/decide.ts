@@ -11,15 +11,25 @@ import { isProtected, resize, setProtection } from './resize.ts';
 /** These keep a task within its time-out, and the ledger within its item. */
 const MOST_DRAINED_PER_POLL = 200;
 const MOST_CORDONED = 1000;
-/** A request that is given up does not wait another whole time-out on a budget. */
+/** A request that is given up or paused does not wait another whole time-out on a budget. */
 const HALT_DRAIN_MS = 120_000;
 
 const evictsPods = ({ policy, mode, force }: Goal): boolean =>
   !policy.waitsForEmpty || mode === 'vacate' || Boolean(force);
 
-function isOverdue({ ledger, goal, now }: Budget, { instanceId, drain }: ObservedNode): boolean {
-  const { phase, since = now } = ledger.disruptions[instanceId] ?? {};
-  const isGivenUp = goal.mode === 'halt' && Boolean(drain?.blocked.length) && now - since > HALT_DRAIN_MS;
+const isStuck = ({ ledger, now }: Budget, { instanceId, drain }: ObservedNode): boolean =>
+  Boolean(drain?.blocked.length) && now - (ledger.disruptions[instanceId]?.since ?? now) > HALT_DRAIN_MS;
+
+/** What goes on in a paused group. A node that a budget holds is given back. */
+function isInHand(budget: Budget, { node }: Candidate): boolean {
+  const { reason, phase } = budget.ledger.disruptions[node.instanceId] ?? {};
+  return reason === 'operator' || (phase === 'draining' && reason !== 'reboot' && !isStuck(budget, node));
+}
+
+function isOverdue(budget: Budget, node: ObservedNode): boolean {
+  const { ledger, goal, now } = budget;
+  const { phase, since = now } = ledger.disruptions[node.instanceId] ?? {};
+  const isGivenUp = goal.mode === 'halt' && isStuck(budget, node);
   return phase === 'draining' && (isGivenUp || now - since > goal.policy.drainSeconds * 1000);
 }
 
@@ -79,6 +89,12 @@ function disrupt(
     const known = budget.ledger.disruptions[instanceId];
     const wasCordoned = known !== undefined && known.phase !== 'pending';
     const reason = reasons.get(node) ?? (isInterrupted(budget, node) ? 'interruption' : undefined);
+    const isRebooting = !reason && known?.reason === 'reboot' && budget.goal.mode === 'converge' && !isUnreachable;
+    const reboot = isRebooting && stepReboot(node, known, isEmpty(budget, node), budget.now);
+    if (reboot) {
+      ledger.disruptions[instanceId] = reboot.disruption;
+      return reboot.actions;
+    }
     if (!reason) {
       if (known && isUnreachable) ledger.disruptions[instanceId] = known;
       else if (isRequested(known) && isOld(budget, node))
@@ -127,7 +143,7 @@ function nextUpdate({ units, goal }: Budget, ledger: Ledger, isUnreachable: bool
   const lacking = ({ nodes, size }: BudgetedUnit) => size.desired - accountedFor(nodes);
   const areOthersWhole = isUnreachable || units.every((unit) => !unit.bounds || unit.needsUpdate || lacking(unit) <= 0);
   const [first] = units.filter(({ needsUpdate }) => needsUpdate).sort((a, b) => lacking(b) - lacking(a));
-  if (!first || goal.mode !== 'converge' || isProtected(ledger, first.name)) return [];
+  if (!first || goal.mode !== 'converge' || goal.isPaused || isProtected(ledger, first.name)) return [];
   return areOthersWhole || first.nodes.length === 0 ? [{ type: 'update', unit: first.name }] : [];
 }
 
@@ -140,6 +156,10 @@ function isWhole(
   const hasSize = size.desired === target.wanted && weightOf(nodes) >= size.desired;
   return !bounds || (!needsUpdate && hasSize && accountedFor(awaited) === weightOf(awaited));
 }
+
+const hasItsNodes = ({ bounds, nodes, size, state }: BudgetedUnit): boolean =>
+  !bounds ||
+  (state === 'steady' && weightOf(nodes) >= size.desired && nodes.every((node) => node.outdated || accountedFor([node]) > 0));
 
 const listedIn = ({ units }: Observed): Set<string> =>
   new Set(units.flatMap(({ nodes, shuttingDown }) => [...idsOf(nodes), ...shuttingDown]));
@@ -190,21 +210,24 @@ export function decide(goal: Goal, observed: Observed, earlier: Ledger, now: num
     return { ...standStill, next: needsUpdate ? 'replacing' : 'waiting' };
 
   // Which nodes should go? Unknown counts as serving, so only a forced shrink or delete takes them unseen.
-  const found = units.flatMap((unit) => candidatesIn(budget, unit));
+  const due = units.flatMap((unit) => candidatesIn(budget, unit));
+  const found = goal.isPaused ? due.filter((candidate) => isInHand(budget, candidate)) : due;
+  const rebooting = nodesOf(units).filter(({ instanceId }) => earlier.disruptions[instanceId]?.reason === 'reboot');
   const isForced = goal.force && found.every(({ rolls, unit }) => !rolls && (!unit.isLeaving || budget.wanted === 0));
   const candidates = isUnreachable && !isForced ? [] : found;
-  if (candidates.length < found.length && goal.mode !== 'halt') return { ...standStill, next: 'cluster-unreachable' };
+  const needsCluster = candidates.length < found.length || (isUnreachable && rebooting.length > 0);
+  if (needsCluster && goal.mode !== 'halt') return { ...standStill, next: 'cluster-unreachable' };
   const inspections = uncounted(budget, candidates).map(({ instanceId }): Action => ({ type: 'inspect', instanceId }));
   if (inspections.length > 0) return { ...standStill, actions: inspections, next: 'again' };
 
   // Which may go now? Those are cordoned and drained.
   const { going, cordoned } = choose(budget, candidates);
-  const draining = cordoned.flatMap(({ node }) => (node.drain && !isEmpty(budget, node) ? node : []));
+  const draining = [...cordoned.map(({ node }) => node), ...rebooting].filter((node) => node.drain && !isEmpty(budget, node));
   const actions = disrupt(budget, cordoned, nextToDrain(budget, cordoned, draining.length), ledger, isUnreachable);
   if (actions.some(({ type }) => type === 'drain')) return { actions, ledger, draining, next: 'again' };
 
   // The empty ones end, and sizes follow. With nothing in hand, EKS may roll a unit.
-  const steps = units.map((unit) => stepUnit(budget, unit, candidates, going, ledger));
+  const steps = units.map((unit) => stepUnit(budget, unit, goal.isPaused ? due : candidates, going, ledger));
   const ofUnits = steps.flatMap((step) => step.actions);
   const isQuiet =
     going.length === 0 &&
@@ -214,6 +237,12 @@ export function decide(goal: Goal, observed: Observed, earlier: Ledger, now: num
 
   const overdue = draining.filter((node) => isOverdue(budget, node));
   if (overdue.length > 0) return { actions, ledger, draining: overdue, next: 'drain-blocked' };
+  if (nodesOf(units).some(({ instanceId }) => ledger.disruptions[instanceId]?.reason === 'reboot'))
+    return { actions, ledger, draining, next: 'waiting' };
+  if (goal.isPaused && (due.length > 0 || needsUpdate)) {
+    const isStill = found.length + ofUnits.length === 0 && (isUnreachable || units.every(hasItsNodes));
+    return { actions, ledger, draining, next: isStill ? 'paused' : 'replacing' };
+  }
   const areWhole = goal.mode !== 'converge' || units.every((unit) => isWhole(budget, unit, isUnreachable));
   if (!areWhole || !steps.every(({ isSized }) => isSized) || missesCordonedNode(ledger, observed)) {
     return { actions, ledger, draining, next: candidates.length > 0 || needsUpdate ? 'replacing' : 'waiting' };

@@ -52,13 +52,14 @@ function store(run: Run, ledger: Ledger): Promise<void> {
 }
 
 /** What it learns of the node goes into the observation, for the next decision. */
-async function actOnNode({ goal, observed: { cluster } }: Poll, node: LiveNode, action: NodeAction): Promise<void> {
+async function actOnNode({ scope, goal, observed: { cluster } }: Poll, node: LiveNode, action: NodeAction): Promise<void> {
   const name = node.kube?.name;
   const pods = async (evicts: boolean, isDryRun = false): Promise<DrainProgress> => {
     if (name && evicts) return evictPods(cluster, name, { isDryRun });
     return { remaining: name ? await countPods(cluster, name) : 0, blocked: [] };
   };
   if (action.type === 'inspect') node.pods = await pods(goal.mode === 'halt', true);
+  else if (action.type === 'reboot') await rebootInstance(scope, node.instanceId);
   else if (action.type === 'drain') node.drain = await pods(action.evicts);
   else {
     const mark = action.type !== 'cordon' ? uncordon : action.evicts ? cordon : taintRetiring;
@@ -193,13 +194,13 @@ async function execute(poll: Poll, { actions, ledger, next }: Decision): Promise
   await onUnits(ofType('unprotect'));
 
   const cordons = ofType('cordon') as NodeAction[];
-  if (next !== 'again' || cordons.length > 0) await store(run, ledger);
+  if (next !== 'again' || ofType('cordon', 'reboot').length > 0) await store(run, ledger);
   await findLateNodes(
     poll,
     cordons.map(({ instanceId }) => nodes.get(instanceId) as LiveNode),
   );
   await onNodes(cordons);
-  await onNodes(ofType('inspect', 'drain'));
+  await onNodes(ofType('inspect', 'drain', 'reboot'));
   if (next === 'again') return;
   try {
     await onUnits(actions.filter(({ type }) => type !== 'unprotect'));

@@ -30,6 +30,7 @@ export function goalFor(
 ): Goal {
   const { operation, inventory, desired } = record;
   const isKept = operation?.kind === 'clean-up' && !operation.removesAll;
+  const isRollback = operation?.kind === 'rollback' || desired.request.action === 'rollback';
   // EKS ignores a surge of the request's, so the nodes that the pipeline replaces in a managed group go one by one.
   const isManaged = units.some(({ type }) => type === 'managed') && policy.maxSurge !== 0;
   return {
@@ -42,6 +43,8 @@ export function goalFor(
     batch: batchFor(policy, operation?.watch.mostNodes ?? 0),
     slots: units.length > 0 ? inventory.slots : undefined,
     keepsSurplus: isKept && operation.keepsSurplus,
+    // To go back is the way out of a paused roll, and a reservation's end does not wait.
+    isPaused: Boolean(desired.paused) && mode === 'converge' && !isRollback && units.length > 0,
     force: desired.request.force && mode !== 'halt',
   };
 }

@@ -17,6 +17,8 @@ export interface Goal {
   /** The reservation slots that the group can hold, where it may launch nowhere else. */
   slots?: number;
   force?: boolean;
+  /** Only the nodes in hand go, and those that the operator has named. */
+  isPaused?: boolean;
   /** A halt has found that its surplus will not drain, and takes it into the size. */
   keepsSurplus?: boolean;
 }
@@ -38,6 +40,7 @@ export interface ObservedNode {
   isRecent: boolean;
   /** The pipeline has cordoned or tainted it. */
   isCordoned: boolean;
+  bootId?: string;
   /** Known once an `inspect` or a `drain` of this poll has looked. */
   pods?: DrainProgress;
   drain?: DrainProgress;
@@ -66,7 +69,7 @@ export interface Observed {
 }
 
 export type NodeAction =
-  | { type: 'uncordon' | 'inspect'; instanceId: string }
+  | { type: 'uncordon' | 'inspect' | 'reboot'; instanceId: string }
   /** Without `evicts`, the node is only tainted, and its pods are only counted. */
   | { type: 'cordon' | 'drain'; instanceId: string; evicts: boolean };
 
@@ -87,7 +90,7 @@ export interface Decision {
   /** To be stored before the actions, but after `uncordon` and `unprotect`, whose entries it drops. */
   ledger: Ledger;
   /** `again` wants another decision as soon as the actions have told what is on the nodes. */
-  next: 'again' | 'replacing' | 'waiting' | 'done' | 'drain-blocked' | 'cluster-unreachable';
+  next: 'again' | 'replacing' | 'waiting' | 'paused' | 'done' | 'drain-blocked' | 'cluster-unreachable';
   /** The nodes that are waited for to empty, those whose time has run out first. */
   draining: ObservedNode[];
 }

@@ -119,6 +119,7 @@ function unitOf(
       isRecent,
       isUnproven: unproven,
       isCordoned: Boolean(kube?.retiring),
+      bootId: kube?.bootId,
       kube,
       devices,
     };

@@ -26,7 +26,8 @@ export function nodeStatuses(observed: Observation): NodeStatus[] {
     ...nodes.map((node) => {
       const { instanceId, instanceType, zone, kube, outdated, devices } = node;
       const state = stateOf(node, observed);
-      return { instanceId, name: kube?.name, instanceType, zone, state, outdated: outdated || undefined, devices };
+      const { name, kubeletVersion } = kube ?? {};
+      return { instanceId, name, instanceType, zone, state, outdated: outdated || undefined, kubeletVersion, devices };
     }),
     ...live.instances
       .filter((instance) => isLeavingAsg(instance) || isInStandby(instance))
@@ -40,6 +41,12 @@ export function nodeStatuses(observed: Observation): NodeStatus[] {
 }
 
 export const readyIn = (units: LiveNodeUnit[]): number => weightOf(nodesOf(units).filter(isUsable));
+
+/** The nodes that a roll or a replacement has yet to take. Which of them EKS has launched shows only in their age. */
+export const outdatedIn = (units: LiveNodeUnit[]): LiveNode[] =>
+  units.flatMap(({ planned, needsUpdate, state, nodes }) =>
+    nodes.filter(({ outdated, isRecent }) => !planned || outdated || (needsUpdate && !(state === 'updating' && isRecent))),
+  );
 
 /** Puts the nodes into the group's status, and notes since when each has been as it is. */
 export async function reportNodes(
@@ -77,14 +84,15 @@ export async function reportNodes(
       nodes: { ready: readyIn(standing), desired },
       instances: nodes.length,
       upToDate: upToDate.length,
+      outdated: record.desired.request.action === 'delete' ? 0 : weightOf(outdatedIn(standing)),
     });
   });
 }
 
-const named = (nodes: LiveNode[]): string =>
+export const named = (nodes: LiveNode[]): string =>
   nodes
     .slice(0, 5)
-    .map(({ instanceId, kube }) => `${kube?.name} (${instanceId})`)
+    .map(({ instanceId, kube }) => (kube ? `${kube.name} (${instanceId})` : instanceId))
     .join(', ') + (nodes.length > 5 ? ' and others' : '');
 
 /** What the user should know of nodes that a request has left as they are. `sizes` are the targets that it worked to. */

@@ -4,6 +4,7 @@ import {
   type Instance,
   paginateDescribeInstances,
   paginateDescribeNetworkInterfaces,
+  RebootInstancesCommand,
 } from '@aws-sdk/client-ec2';
 import type { Aws } from '../aws/clients.ts';
 import { isNotFound } from '../aws/errors.ts';
@@ -70,4 +71,8 @@ export async function retagInstances(scope: Scope, wanted: Tags): Promise<void> 
     // An instance has come or gone since it was listed.
     throw isNotFound(error) ? notVisibleYet(`instance (${error.message})`) : error;
   });
+}
+
+export async function rebootInstance({ aws }: Scope, instanceId: string): Promise<void> {
+  await aws.client(EC2Client).send(new RebootInstancesCommand({ InstanceIds: [instanceId] }));
 }

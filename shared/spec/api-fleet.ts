@@ -13,7 +13,8 @@ export const selectorSchema = z.strictObject({
   name: pattern.optional(),
   endsWith: pattern.optional().describe('The last parts of the id, such as `ml/training`.'),
   state: stateSchema.optional().describe('Unset, every state but Deleted.'),
-  image: pattern.optional().describe('The id, release or family of the pinned AMI.'),
+  image: pattern.optional().describe('The id, release or family of an AMI that the nodes run.'),
+  set: pattern.optional().describe('The named set.'),
   correlationId: pattern.optional().describe("Of the group's newest request."),
 });
 export type Selector = z.infer<typeof selectorSchema>;
@@ -36,6 +37,11 @@ export const groupRequestSchema = z.unknown().describe('A NodeGroup request.');
 
 export const requestBatchSchema = z.array(groupRequestSchema).min(1).max(API_LIMITS.groupsPerBatch);
 
+const reviewed = z
+  .record(z.string().max(256), takingSchema)
+  .optional()
+  .describe('By group id, the nodes that a reviewed plan took. A group that would take more fails with `PlanStale`.');
+
 const fleetOptions = {
   rollout: rolloutSchema.optional(),
   force: z.boolean().optional().describe('Terminates nodes whose drain has timed out.'),
@@ -45,6 +51,7 @@ export const fleetRequestSchema = z.discriminatedUnion('action', [
   z.strictObject({
     action: z.literal('apply'),
     groups: requestBatchSchema,
+    reviewed,
     more: z.boolean().optional().describe('Further parts follow. Nothing starts before the last.'),
     consent: z.boolean().optional().describe('Allows changes that shrink or replace a group.'),
     ...fleetOptions,
@@ -58,7 +65,7 @@ export const fleetRequestSchema = z.discriminatedUnion('action', [
 ]);
 export type FleetRequest = z.infer<typeof fleetRequestSchema>;
 
-export const fleetPartSchema = z.strictObject({ groups: requestBatchSchema, more: z.boolean().optional() });
+export const fleetPartSchema = z.strictObject({ groups: requestBatchSchema, reviewed, more: z.boolean().optional() });
 
 export const memberOutcomeSchema = z.enum(['waiting', 'running', 'succeeded', 'unchanged', 'failed', 'skipped']);
 export type MemberOutcome = z.infer<typeof memberOutcomeSchema>;

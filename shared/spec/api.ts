@@ -8,7 +8,7 @@ import { count } from './request/values.ts';
 import { groupStatusSchema, timelineEntrySchema } from './status.ts';
 
 export const submittedSchema = z.object({
-  outcome: z.enum(['accepted', 'unchanged']),
+  outcome: z.enum(['accepted', 'unchanged', 'planned']).describe('`planned` answers a dry run.'),
   status: groupStatusSchema,
   preview: previewSchema.optional(),
 });
@@ -17,6 +17,18 @@ export type Submitted = z.infer<typeof submittedSchema>;
 export const submitQuerySchema = z.strictObject({
   consent: z.stringbool().optional().describe('Allows a change that shrinks or replaces the group.'),
   force: z.stringbool().optional().describe('Terminates nodes whose drain has timed out.'),
+  dryRun: z.stringbool().optional().describe('Only answers with the plan.'),
+});
+
+const nodeCount = z.coerce.number().int().min(0);
+
+export const applyQuerySchema = submitQuerySchema.omit({ dryRun: true }).extend({
+  mayReplace: nodeCount.optional().describe('Refuses with `PlanStale` if more nodes would be replaced.'),
+  mayRemove: nodeCount.optional().describe('The same for nodes that go without a successor.'),
+});
+
+export const readQuerySchema = z.strictObject({
+  live: z.stringbool().default(true).describe('False gives what was last recorded, and calls neither AWS nor the cluster.'),
 });
 
 export const scaleRequestSchema = z.strictObject({ desired: count });
@@ -25,6 +37,7 @@ export type UpgradeRequest = z.infer<typeof upgradeRequestSchema>;
 
 export const listQuerySchema = selectorSchema.extend({
   limit: z.coerce.number().int().min(1).max(API_LIMITS.groupsPerPage).default(100),
+  live: z.stringbool().optional().describe('Reads each group from AWS and its cluster. Pages may then be shorter.'),
   after: z.string().max(256).optional().describe('`next` of the page before.'),
 });
 export type ListQuery = Partial<z.infer<typeof listQuerySchema>>;

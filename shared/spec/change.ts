@@ -19,8 +19,20 @@ export type ResourceKind = (typeof resourceKinds)[number];
 export const fieldChangeSchema = z.object({ path: z.string(), live: z.unknown(), wanted: z.unknown() });
 export type FieldChange = z.infer<typeof fieldChangeSchema>;
 
+export const goingNodeSchema = z.object({
+  instanceId: z.string(),
+  name: z.string().optional(),
+  pods: z.number().optional().describe('Those that have to leave it.'),
+  blockedBy: z.array(z.string()).optional().describe('Each pod whose budget allows no eviction now, with that budget.'),
+});
+export type GoingNode = z.infer<typeof goingNodeSchema>;
+
+/** How many nodes some changes take away, with a successor and without. */
+export const takingSchema = z.strictObject({ replaced: z.int().min(0), removed: z.int().min(0) });
+export type Taking = z.infer<typeof takingSchema>;
+
 export const changeSchema = z.object({
-  kind: z.enum(resourceKinds),
+  kind: z.enum([...resourceKinds, 'settings']).describe('`settings` are the fields that no AWS resource shows.'),
   name: z.string(),
   action: z.enum(['create', 'update', 'replace', 'delete', 'none']),
   input: z
@@ -34,7 +46,10 @@ export const changeSchema = z.object({
   fields: z.array(fieldChangeSchema).optional(),
   impact: z.enum(['in-place', 'rolling', 'replacing']).optional(),
   nodesReplaced: z.number().optional(),
+  nodesRebooted: z.number().optional(),
   nodesRemoved: z.number().optional(),
+  nodes: z.array(goingNodeSchema).optional().describe('Those that will go.'),
+  surge: z.number().optional().describe('The most nodes that run above the size meanwhile.'),
   terminateFirst: z.boolean().optional().describe('A full reservation leaves no room to launch first.'),
 });
 export type Change = z.infer<typeof changeSchema>;

@@ -31,12 +31,35 @@ export const nodeStatusSchema = z.object({
   zone: z.string(),
   state: z.enum(['Launching', 'Running', 'Joining', 'Ready', 'NotReady', 'Draining', 'Terminating', 'Standby']),
   outdated: z.boolean().optional(),
+  image: z.string().optional().describe('The AMI that it runs. Only in a live reading.'),
+  kubeletVersion: z.string().optional(),
   devices: z.record(z.string(), z.object({ advertised: z.number(), expected: z.number() })).optional(),
 });
 export type NodeStatus = z.infer<typeof nodeStatusSchema>;
 
 export const stepSchema = z.object({ step: z.string(), startedAt: z.iso.datetime(), seconds: z.number().optional() });
 export type Step = z.infer<typeof stepSchema>;
+
+export const actionSchema = z.enum([
+  'apply',
+  'scale',
+  'upgrade',
+  'assign',
+  'wake',
+  'delete',
+  'rollback',
+  'replace-node',
+  'reboot-node',
+]);
+
+export const imageSchema = z.object({
+  id: z.string(),
+  family: z.string().optional(),
+  release: z.string().optional(),
+  kubernetesVersion: z.string().optional(),
+  nodes: z.number().optional().describe('How many run it. Unset until the nodes have been read since the last request.'),
+});
+export type Image = z.infer<typeof imageSchema>;
 
 export const groupStatusSchema = z.object({
   id: z.string(),
@@ -51,7 +74,23 @@ export const groupStatusSchema = z.object({
   steps: z.array(stepSchema).describe('The steps of the newest request so far; the last is the current one.'),
   waitingFor: z.string().optional(),
   cause: causeSchema.optional(),
-  image: z.object({ id: z.string(), family: z.string(), release: z.string().optional() }).optional(),
+  observedAt: z.iso.datetime().describe('When its nodes were last read.'),
+  paused: z.object({ by: z.string(), at: z.iso.datetime() }).optional(),
+  roll: z.object({ replaced: z.number(), total: z.number() }).optional().describe('While outdated nodes are left.'),
+  instanceTypes: z.array(z.string()),
+  image: z
+    .object({ id: z.string(), family: z.string(), release: z.string().optional() })
+    .optional()
+    .describe('The pinned image, which new nodes get.'),
+  images: z.array(imageSchema).describe('Those that the nodes run.'),
+  reservation: z
+    .object({ ids: z.array(z.string()), endsAt: z.iso.datetime().optional() })
+    .optional()
+    .describe('The reservations that the nodes run in or wait for, and the first end among them.'),
+  wakesAt: z.iso.datetime().optional().describe("When a run starts by itself, to drain ahead of the reservation's end."),
+  set: z.string().optional(),
+  createdAt: z.iso.datetime().optional(),
+  action: actionSchema.describe('Of the newest request.'),
   zones: z.array(z.string()).optional(),
   requestedBy: z.string(),
   correlationId: z.string(),
@@ -63,7 +102,8 @@ export type GroupStatus = z.infer<typeof groupStatusSchema>;
 
 export const timelineEntrySchema = z.object({
   generation: z.number(),
-  action: z.enum(['apply', 'scale', 'upgrade', 'assign', 'wake', 'delete']),
+  action: actionSchema,
+  changes: z.array(fieldChangeSchema).optional().describe('What the request changed, from `live` to `wanted`.'),
   requestedBy: z.string(),
   correlationId: z.string(),
   outcome: z.union([stateSchema, z.literal('Superseded')]),

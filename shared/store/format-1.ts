@@ -111,6 +111,7 @@ export function fromFormat1(body: unknown): unknown {
       units,
       resources: old.inventory,
       annotations: old.annotated ?? {},
+      images: [old.pins.image ?? []].flat(),
       size: isOfSpec ? old.spec.size : undefined,
     },
     operation: operationOf(old),

@@ -32,7 +32,7 @@ export async function savePlan(host: Host, { id, runs, inventory }: RunRecord, p
   const add = (stored?: StoredPlans): StoredPlans | undefined => {
     if (stored && stored.run > runs) return undefined;
     const named = Object.entries(stored?.gzipped ?? {}).filter(
-      ([key]) => key === inventory.planId || key === inventory.lastGoodPlanId,
+      ([key]) => [inventory.planId, inventory.lastGoodPlanId, inventory.earlierPlanId].includes(key),
     );
     const gzipped = { ...Object.fromEntries(named), [planId]: gzipSync(json).toString('base64') };
     return { run: runs, renewedAt: Date.now(), gzipped };

@@ -25,6 +25,7 @@ const requestSchema = z.object({
   mayRemove: z.number().optional(),
   /** Until then, a missing member role or cluster is waited for. */
   waitUntil: time.optional(),
+  changes: timelineEntrySchema.shape.changes,
 });
 
 /** What has been asked of the group. */
@@ -43,6 +44,8 @@ const desiredSchema = z.object({
   upgradeTo: z.string().optional(),
   fallbackStep: z.number(),
   assignment: kept<Assignment>().optional(),
+  /** No further node is taken until the group is resumed, whatever is requested meanwhile. */
+  paused: z.object({ by: z.string(), at: time }).optional(),
 });
 
 const resourceSchema = z.object({
@@ -80,6 +83,11 @@ const inventorySchema = z.object({
   /** The plan in force, from which `scale` and wakes work, and the last one whose nodes all worked. */
   planId: z.string().optional(),
   lastGoodPlanId: z.string().optional(),
+  /** The good plan before that, to which `rollback` takes a change that succeeded. */
+  earlierPlanId: z.string().optional(),
+  /** The images of the plans since the last good one, which nodes may run. */
+  images: z.array(imageSchema).default([]),
+  createdAt: time.optional(),
   /** By id, what the plans of format 1 lack. */
   planAdditions: byName(kept<Partial<StoredPlan>>()).optional(),
   units: z.array(unitSchema),
@@ -145,10 +153,12 @@ export const operationSchema = z.discriminatedUnion('kind', [
 ]);
 
 const disruptionSchema = z.object({
-  reason: z.enum(['roll', 'shrink', 'replace', 'reservation-end', 'unusable', 'rebalance', 'interruption']),
+  reason: z.enum(['roll', 'shrink', 'replace', 'reservation-end', 'unusable', 'rebalance', 'interruption', 'operator', 'reboot']),
   /** `terminating` is recorded before the call, and `terminated` once AWS has taken it. */
-  phase: z.enum(['pending', 'cordoned', 'draining', 'terminating', 'terminated']),
+  phase: z.enum(['pending', 'cordoned', 'draining', 'rebooting', 'terminating', 'terminated']),
   since: time,
+  /** Of the node before its reboot. */
+  bootId: z.string().optional(),
 });
 
 /** Tells the pipeline's own changes of a unit's desired size from the autoscaler's. */
@@ -174,6 +184,16 @@ const ledgerSchema = z.object({
   protections: byName(z.object({ others: z.array(z.string()), liftedAt: time.optional() })),
 });
 
+/** What a look at a group's nodes has found. It holds until the next request. */
+const readingSchema = z.object({
+  at: time,
+  /** Why too few nodes are usable, or why that cannot be told. */
+  trouble: causeSchema.optional(),
+  isUnknown: flag,
+  images: z.array(imageSchema).optional(),
+  reservation: groupStatusSchema.shape.reservation,
+});
+
 const statusSchema = groupStatusSchema
   .pick({
     observedGeneration: true,
@@ -188,6 +208,9 @@ const statusSchema = groupStatusSchema
     instances: z.number(),
     /** Ready nodes that are as the plan in force has them. */
     upToDate: z.number(),
+    /** The weight of the nodes that are not. */
+    outdated: z.number().default(0),
+    reading: readingSchema.optional(),
     drift: z.array(problemSchema),
     updatedAt: time,
   });
@@ -222,6 +245,7 @@ export type RequestRecord = z.infer<typeof requestSchema>;
 export type ResourceRef = z.infer<typeof resourceSchema>;
 export type UnitRef = z.infer<typeof unitSchema>;
 export type Operation = z.infer<typeof operationSchema>;
+export type Reading = z.infer<typeof readingSchema>;
 export type Ledger = z.infer<typeof ledgerSchema>;
 export type Disruption = z.infer<typeof disruptionSchema>;
 export type SizeTarget = z.infer<typeof sizeTargetSchema>;
@@ -231,6 +255,7 @@ export const emptyInventory = (): GroupRecord['inventory'] => ({
   resources: [],
   declared: [],
   annotations: {},
+  images: [],
 });
 export const emptyLedger = (): Ledger => ({ disruptions: {}, sizes: {}, protections: {} });
 
@@ -257,6 +282,7 @@ export function newRecord(id: string, spec: Spec): GroupRecord {
       nodes,
       instances: 0,
       upToDate: 0,
+      outdated: 0,
       steps: [],
       problems: [],
       drift: [],

@@ -24,9 +24,8 @@ async function findings(host: Host, record: GroupRecord): Promise<Partial<GroupR
   const aws = memberAws(host, record, 'read');
   const { planId, lastGoodPlanId } = record.inventory;
   const plan = await loadPlan(host, record, lastGoodPlanId);
-  const observed = await observe(scopeFor(aws, record, plan), record, { plan });
-  const found = readiness(record, observed, await loadNodes(host, record.id));
-  if (!observed.unreachable) await saveNodes(host, record.id, nodeStatuses(observed));
+  const { status: found, nodes, observed } = await readGroup(host, record);
+  if (!observed.unreachable) await saveNodes(host, record.id, nodes);
   // After a failed change, what is live is meant to differ from the last good plan, and the cause says so.
   if (!plan || planId !== lastGoodPlanId || stateOf(record) === 'Degraded') return found;
 
@@ -35,7 +34,6 @@ async function findings(host: Host, record: GroupRecord): Promise<Partial<GroupR
     record,
     plan,
     observed.units.map(({ live }) => live),
-    false,
   );
   const lasting = record.status.drift.filter(({ code }) => code === 'ZonesChanged');
   return {

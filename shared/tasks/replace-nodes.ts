@@ -11,7 +11,7 @@ import { launchTrouble } from '../nodes/trouble.ts';
 import { retagManagedGroup } from '../resources/managed-node-group.ts';
 import { secondsSince } from '../runs/pace.ts';
 import type { Outcome, Run } from '../runs/run.ts';
-import { enterStep, pending, saveWatch, watchOf, withPlan } from '../runs/run.ts';
+import { enterStep, pending, save, saveWatch, watchOf, withPlan } from '../runs/run.ts';
 import { sum } from '../spec/sum.ts';
 import { loadPlan } from '../store/group-items.ts';
 import { heldBackAddons } from './addons.ts';
@@ -33,6 +33,14 @@ async function awaitReservation(
   if (left <= 0) return pending(`the reservation ${id} to start`, 15);
   const seconds = Math.min(left, HOUR, secondsUntil(earlier?.drainAt ?? Infinity));
   return pending(`the reservation ${id} to start at ${new Date(startsAt).toISOString()}`, seconds, left > HOUR);
+}
+
+/** `resume` takes over from a run that rests. So the rest begins with a write that still finds the group paused. */
+async function awaitResume(run: Run, { drainAt = Infinity }: ReservationPhase): Promise<Outcome> {
+  const seconds = Math.min(HOUR, secondsUntil(drainAt));
+  const restsUntil = Date.now() + seconds * 1000;
+  await save(run, ({ desired, owner }) => desired.paused && Object.assign(owner ?? {}, { restsUntil }));
+  return run.record.desired.paused ? pending('the group to be resumed', seconds, true) : pending('the next nodes', 1);
 }
 
 /**
@@ -87,6 +95,7 @@ export async function replaceNodes(bare: Run): Promise<Outcome> {
     await saveWatch(run, { firstJoinAt: Date.now() });
     return { is: 'add-ons' };
   }
+  if (decision?.next === 'paused') return awaitResume(run, reservation);
   if (decision?.next === 'done' && !earlier)
     return settle(run, observed, reservation, nodeWarnings(observed, { ...run.record, sizes: targets }));
   const outcome = await waitForNodes(run, observed, launchTroubles.flat(), decision);

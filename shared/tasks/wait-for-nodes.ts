@@ -95,11 +95,10 @@ export async function waitForNodes(
 ): Promise<Outcome> {
   const units = observed.units.filter(({ planned }) => planned);
   const updating = observed.units.find(({ state }) => state === 'updating');
-  if (updating)
-    return pending(
-      `EKS to ${updating.needsUpdate ? 'replace the nodes of' : 'update'} ${updating.name}`,
-      pollInterval(run),
-    );
+  if (updating) {
+    const work = `EKS to ${updating.needsUpdate ? 'replace the nodes of' : 'update'} ${updating.name}`;
+    return pending(run.record.desired.paused ? `${work}, ${UNSTOPPABLE}` : work, pollInterval(run));
+  }
 
   const draining = decision && awaitDrains(run, decision, observed, run.plan.policy);
   const trouble = await findTrouble(run, observed, launchTroubles);
@@ -117,8 +116,10 @@ export async function waitForNodes(
   if (draining) return pending(draining, pollInterval(run));
 
   const old = nodesOf(units).filter(({ outdated }) => outdated).length;
-  const waitingFor =
-    old > 0
+  const rebooting = nodesOf(units).find(({ instanceId }) => run.record.disruptions[instanceId]?.phase === 'rebooting');
+  const waitingFor = rebooting
+    ? `${rebooting.instanceId} to start again`
+    : old > 0
       ? `${counted(old, 'node')} to be replaced`
       : `${counted(run.record.status.nodes.desired, 'node')} to be Ready`;
   const stall = watchOf(run).shortageSince ? undefined : await findStall(run, observed, waitingFor);
@@ -157,10 +158,16 @@ export async function settle(
   const hasEksWord = !reservation.id && !plan.requiresDevices && units.every(isVerified);
   const isEnding = reservation.phase === 'ending';
   if (units.length < observed.units.length) await reportNodes(run, { ...observed, units });
+  // A plan that only follows the rebalancer, or the same request once more, is nothing that anybody would roll back.
+  const lastGood = await loadPlan(run.host, run.record, run.record.inventory.lastGoodPlanId);
+  const madeFrom = ({ request, pins }: StoredPlan) => [request, pins.image?.id];
+  const hasNewRequest = lastGood && !isSame(madeFrom(lastGood), madeFrom(plan));
 
   await save(run, (record) => {
     const { inventory, status } = record;
     for (const ref of inventory.units) if (!ref.leaving) ref.served = true;
+    if (inventory.lastGoodPlanId !== inventory.planId && hasNewRequest) inventory.earlierPlanId = inventory.lastGoodPlanId;
+    inventory.images = inventory.images.filter(({ id }) => id === plan.pins.image?.id);
     Object.assign(inventory, { lastGoodPlanId: inventory.planId, wakeAt: isEnding ? undefined : reservation.wakeAt });
     if (!unreachable) inventory.annotations = plan.annotations;
     Object.assign(watchOf({ record }), { shortageSince: undefined, reservationStartsAt: undefined });

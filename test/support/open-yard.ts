@@ -91,7 +91,7 @@ export async function openYard(options: YardOptions = {}) {
   async function follow(submitted: Promise<{ status: { id: string } }>) {
     const { id } = (await submitted).status;
     await until(() => !table.unsettled.has(id));
-    return api.getGroup(id);
+    return api.getGroup(id, { live: false });
   }
 
   return {
@@ -129,7 +129,10 @@ export async function openYard(options: YardOptions = {}) {
     upgrade: (name: string, more?: SubmitOptions & { kubernetesVersion?: string }) =>
       follow(api.upgradeGroup(idOf(name), more)),
     delete: (name: string, more?: SubmitOptions) => follow(api.deleteGroup(idOf(name), more)),
-    status: (name: string) => api.getGroup(idOf(name)),
+    follow,
+    /** As it is on record. */
+    status: (name: string) => api.getGroup(idOf(name), { live: false }),
+    live: (name: string) => api.getGroup(idOf(name)),
     idOf,
     emit: async (event: object) => ({ rules: await simulation.emit(event) }),
     invoke: (functionName: string, event: unknown = {}) => clock.during(lambda.invoke(functionName, event)),

@@ -2,6 +2,7 @@ import {
   DescribeInstancesCommand,
   DescribeVolumesCommand,
   GetConsoleOutputCommand,
+  RebootInstancesCommand,
   TerminateInstancesCommand,
 } from '@aws-sdk/client-ec2';
 import { fail } from '../aws-error.ts';
@@ -83,6 +84,15 @@ const terminateInstances = operation(TerminateInstancesCommand, ({ InstanceIds }
   return { TerminatingInstances };
 });
 
+const rebootInstances = operation(RebootInstancesCommand, ({ InstanceIds }, context) => {
+  const named = InstanceIds.map((id) => get(context, INSTANCES, id));
+  for (const instance of named) {
+    instance.rebootedAt = context.now + context.cloud.timings.boot * 1000;
+    for (const kube of clustersIn(context)) restart(kube, instance);
+  }
+  return {};
+});
+
 const getConsoleOutput = operation(GetConsoleOutputCommand, ({ InstanceId }, context) => {
   const { consoleOutput } = get(context, INSTANCES, InstanceId);
   return { InstanceId, Timestamp: context.now, Output: consoleOutput && Buffer.from(consoleOutput).toString('base64') };
@@ -91,5 +101,5 @@ const getConsoleOutput = operation(GetConsoleOutputCommand, ({ InstanceId }, con
 export const instances: Service = {
   name: 'ec2',
   protocol: 'ec2Query',
-  operations: [describeInstances, describeVolumes, terminateInstances, getConsoleOutput],
+  operations: [describeInstances, describeVolumes, terminateInstances, rebootInstances, getConsoleOutput],
 };

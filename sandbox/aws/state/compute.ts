@@ -64,6 +64,8 @@ export type Instance = Having<
   node?: { cluster: string; joinedAt: number };
   consoleOutput?: string;
   joinAttempts: number;
+  /** When its last reboot is over. */
+  rebootedAt?: number;
   /** When it began to shut down. */
   terminatedAt?: number;
   /** What it counts against, until it is terminated. */

@@ -32,6 +32,9 @@ export function list(kube: Kube, { kind }: Kind, { apiVersion, namespace, query 
     apiVersion,
     kind: `${kind}List`,
     metadata: { resourceVersion: String(kube.state.version), continue: next },
-    items: page.map(({ object }) => (kind === 'Node' ? listedNode(kube, object as Node) : object)),
+    items: page.map(({ object }) => {
+      if (kind === 'PodDisruptionBudget') return withStatus(kube, object);
+      return kind === 'Node' ? listedNode(kube, object as Node) : object;
+    }),
   };
 }

@@ -23,6 +23,8 @@ const NO_NETWORK =
 export const isWindows = (instance: Instance): boolean =>
   /^windows/i.test(instance.PlatformDetails ?? instance.Platform ?? '');
 
+const isRebooting = ({ context }: Kube, { rebootedAt = 0 }: Instance): boolean => context.now < rebootedAt;
+
 /** The node that an instance has registered as. */
 export function nodeOf(kube: Kube, instance: Instance): Node | undefined {
   const name = instance.PrivateDnsName;
@@ -111,6 +113,10 @@ function report(
     conditions: [
       { type: 'Ready', status: message ? notReady : 'True', message: message ?? 'kubelet is posting ready status' },
     ],
+    nodeInfo: {
+      kubeletVersion: `v${kube.context.region.images[instance.ImageId]?.kubernetesVersion ?? kube.eks?.version ?? ''}`,
+      bootID: (isRebooting(kube, instance) && node.status?.nodeInfo?.bootID) || `${instance.InstanceId}-${instance.rebootedAt ?? 0}`,
+    },
     allocatable: {
       cpu: String(type?.VCpuInfo?.DefaultVCpus),
       memory: `${type?.MemoryInfo?.SizeInMiB}Mi`,
@@ -149,7 +155,7 @@ export function followInstances(kube: Kube, names = Object.keys(kube.state.machi
     const machine = state.machines[name] as Machine;
     const instance = context.region.instances[machine.instanceId];
     const node = find<Node>(kube, 'Node', { name });
-    const isRunning = instance?.State.Name === 'running';
+    const isRunning = instance?.State.Name === 'running' && !isRebooting(kube, instance);
     if (!isRunning && machine.basis !== 'down') killPods(kube, name, instance?.terminatedAt ?? context.now);
     if (!node || !instance || instance.State.Name === 'terminated') {
       if (node) remove(kube, node);
@@ -162,8 +168,16 @@ export function followInstances(kube: Kube, names = Object.keys(kube.state.machi
     shared.set(peers, common);
     // Plugins start a little after their node is Ready.
     const hasPlugins = context.now >= machine.registeredAt + (context.cloud.timings.boot / 6) * 1000;
-    const basis = isRunning ? `${common.basis} ${hasPlugins}` : 'down';
+    const basis = isRunning ? `${common.basis} ${hasPlugins}${instance.rebootedAt ?? ''}` : 'down';
     if (basis !== machine.basis) report(kube, node, machine, instance, isRunning ? common.trouble : SILENT, hasPlugins);
     machine.basis = basis;
   }
+}
+
+/** A reboot ends what runs on the node, and starts a kubelet that had hung. */
+export function restart(kube: Kube, instance: Instance): void {
+  const machine = nodeOf(kube, instance) && kube.state.machines[instance.PrivateDnsName];
+  if (!machine) return;
+  killPods(kube, instance.PrivateDnsName, kube.context.now);
+  machine.isSilent = undefined;
 }

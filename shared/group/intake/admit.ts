@@ -20,11 +20,13 @@ export interface Wish {
   /** Whether a Ready group whose plan shows no change has nothing to do. */
   mayBeIdle?(current: GroupRecord): boolean;
   /** Plans the wanted record now, so that what the run would refuse is refused before anything is recorded. */
-  check?(wanted: GroupRecord): Promise<Preview | undefined>;
+  check?(wanted: GroupRecord, current?: GroupRecord): Promise<Preview | undefined>;
+  /** The plan for a dry run, where that of `check` will not do. */
+  show?(wanted: GroupRecord): Promise<Preview>;
 }
 
-export async function soundPreview(host: Host, wanted: GroupRecord): Promise<Preview> {
-  const preview = await previewRecord(host, wanted);
+export async function soundPreview(host: Host, wanted: GroupRecord, options?: PreviewOptions): Promise<Preview> {
+  const preview = await previewRecord(host, wanted, options);
   if (hasErrors(preview.problems)) throw new Refusal('invalid', preview.problems);
   return preview;
 }
@@ -34,15 +36,37 @@ const isBeingServed = ({ owner, operation }: GroupRecord): boolean =>
   Boolean(owner) && (operation?.kind === 'apply' || operation?.kind === 'delete');
 
 function isAtRest(record: GroupRecord, { action }: Request): boolean {
-  const { ready, desired } = record.status.nodes;
+  const { nodes: { ready, desired }, reading } = record.status;
   return action === 'delete'
     ? stateOf(record) === 'Deleted'
-    : stateOf(record) === 'Ready' && ready >= desired && followsSpec(record);
+    : stateOf(record) === 'Ready' && ready >= desired && !reading?.trouble && followsSpec(record);
+}
+
+/** Without a member role, the credentials at hand are all there is. A run would only record that they do not fit. */
+function assertReachable({ settings }: Host, id: string): void {
+  const { account } = addressOf(id);
+  if (settings.memberRole || account === settings.account) return;
+  const message = `The group is in account ${account}, and these credentials are for ${settings.account}. Name a profile of its account with --profile.`;
+  throw new Refusal('invalid', [problem('WrongAccount', 'cluster.account', message)]);
+}
+
+async function dryRun(host: Host, wish: Wish, current: GroupRecord | undefined): Promise<Accepted> {
+  const wanted = wish.on(current);
+  const checked = await wish.check?.(wanted, current);
+  const preview = (await wish.show?.(wanted)) ?? checked;
+  return { outcome: 'planned', status: statusOf(current ?? wanted), preview: preview && (await withGoingNodes(host, wanted, preview)) };
+}
+
+async function liftProtection(host: Host, { id }: Request, preview: Preview): Promise<Accepted> {
+  const lift = (record?: GroupRecord) => record && desiring(record, { spec: { ...record.desired.spec, deletionProtection: false } });
+  return { outcome: 'accepted', status: statusOf((await updateGroup(host, id, lift)) as GroupRecord), preview };
 }
 
 /** The one way in: every request for a group is checked, recorded and started here. */
 export async function admit(host: Host, request: Request, wish: Wish): Promise<Accepted> {
+  assertReachable(host, request.id);
   const current = await getGroup(host, request.id);
+  if (request.submission.dryRun) return dryRun(host, wish, current);
   const answer = answerWithoutRecording(current, request);
   const raisesForce = request.submission.force && !current?.desired.request.force;
   const joinsRun = current && isBeingServed(current) && !raisesForce && wish.repeats?.(current);
@@ -54,7 +78,8 @@ export async function admit(host: Host, request: Request, wish: Wish): Promise<A
   }
 
   const wanted = wish.on(current);
-  const preview = await wish.check?.(wanted);
+  const preview = await wish.check?.(wanted, current);
+  if (preview?.problems.some(({ code }) => code === ONLY_UNPROTECTED)) return liftProtection(host, request, preview);
   const changesNothing = preview?.changes.every(({ action }) => action === 'none') ?? true;
   if (current && isAtRest(current, request) && changesNothing && wish.mayBeIdle?.(current)) {
     // An unchanged request writes nothing, unless it is an event: those may overtake one another.

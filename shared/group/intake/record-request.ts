@@ -18,6 +18,9 @@ import type { Accepted, Submission } from './submission.ts';
 import { desiring } from './wishes.ts';
 
 const RECEIPTS_KEPT = 50;
+/** These keep the timeline's record of a request small. */
+const CHANGES_KEPT = 30;
+const LONGEST_VALUE = 200;
 /** More than two Lambdas' clocks differ by. */
 const CLOCK_MARGIN_MS = 2000;
 
@@ -78,8 +81,27 @@ export async function noteRequest(host: Host, request: Request): Promise<void> {
   await updateGroup(host, request.id, (record) => record && withReceipt(record, request));
 }
 
-function nextGeneration(record: GroupRecord, { action, submission }: Request, preview?: Preview): GroupRecord {
-  const { desired, operation, owner, status } = record;
+/** A busy owner sees what has changed at its next task. One that rests gives way to a new execution. */
+export function takeOver(record: GroupRecord): void {
+  const { owner } = record;
+  if (owner && (owner.restsUntil ?? 0) < Date.now() + CLOCK_MARGIN_MS) owner.parked = undefined;
+  else claim(record);
+}
+
+function changesBetween(current: GroupRecord | undefined, { desired }: GroupRecord): FieldChange[] | undefined {
+  if (!current?.inventory.units.length) return undefined;
+  const brief = (value: unknown) => {
+    const text = JSON.stringify(value) ?? '';
+    return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : value;
+  };
+  return requestChanges(current.desired.spec, desired.spec)
+    .slice(0, CHANGES_KEPT)
+    .map(({ path, live, wanted }) => ({ path, live: brief(live), wanted: brief(wanted) }));
+}
+
+function nextGeneration(current: GroupRecord | undefined, record: GroupRecord, { action, submission }: Request, preview?: Preview): GroupRecord {
+  const changes = changesBetween(current, record);
+  const { desired, operation, status } = record;
   const now = Date.now();
   const earlier = operation && desired.request;
   desired.generation++;
@@ -92,22 +114,21 @@ function nextGeneration(record: GroupRecord, { action, submission }: Request, pr
     // An unfinished request's consent covers the work that this one inherits from it.
     consent: Boolean(submission.consent || earlier?.consent),
     force: Boolean(submission.force),
-    mayRemove:
-      preview && action !== 'scale' ? sum(preview.changes.map(({ nodesRemoved = 0 }) => nodesRemoved)) : undefined,
+    mayRemove: preview && action !== 'scale' ? takingOf(preview).removed : undefined,
+    changes,
     waitUntil: submission.waitUntil ?? earlier?.waitUntil,
   };
-  Object.assign(status, { steps: [], drift: [], cause: undefined, waitingFor: undefined, updatedAt: now });
+  Object.assign(status, { steps: [], drift: [], cause: undefined, waitingFor: undefined, reading: undefined, updatedAt: now });
 
   if (action === 'delete') {
     // A delete evicts whatever the strategy is: nobody waits days for one.
     beginOperation(record, { kind: 'delete', policy: { ...policyOf(desired.spec), waitsForEmpty: false } });
     record.inventory.wakeAt = undefined;
-  } else if (action === 'scale' || action === 'wake') beginOperation(record, { kind: 'scale' });
-  else beginOperation(record, { kind: 'apply', sizeChange: operation?.kind === 'apply' ? operation.sizeChange : 0 });
+  } else if (action === 'apply' || action === 'upgrade' || action === 'assign') {
+    beginOperation(record, { kind: 'apply', sizeChange: operation?.kind === 'apply' ? operation.sizeChange : 0 });
+  } else beginOperation(record, { kind: 'scale' });
 
-  // A busy owner sees the new generation at its next task, and hands over by itself.
-  if (owner && (owner.restsUntil ?? 0) < now + CLOCK_MARGIN_MS) owner.parked = undefined;
-  else claim(record);
+  takeOver(record);
   return record;
 }
 
@@ -123,7 +144,7 @@ export async function recordRequest(
   const stored = await updateGroup(host, request.id, (current) => {
     overtaken = current?.operation && timelineEntry(current);
     moot = answerWithoutRecording(current, request);
-    return moot ? undefined : nextGeneration(withReceipt(wish(current), request), request, preview);
+    return moot ? undefined : nextGeneration(current, withReceipt(wish(current), request), request, preview);
   });
   if (moot || !stored) return moot as Accepted;
 

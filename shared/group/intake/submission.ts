@@ -10,6 +10,10 @@ export interface Submission {
   consent?: boolean;
   /** Neither a disruption budget nor an unreachable cluster stops a node's removal. */
   force?: boolean;
+  /** Nothing is recorded, and the answer holds the plan. */
+  dryRun?: boolean;
+  /** The nodes that a reviewed plan took. One that takes more is refused. */
+  reviewed?: Taking;
   ifGeneration?: number;
   idempotencyKey?: string;
   /** An event's time. One that was sent before the newest request is ignored. */
@@ -21,7 +25,7 @@ export interface Submission {
 }
 
 export interface Accepted {
-  outcome: 'accepted' | 'unchanged';
+  outcome: 'accepted' | 'unchanged' | 'planned';
   status: GroupStatus;
   preview?: Preview;
 }

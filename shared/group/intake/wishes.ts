@@ -24,10 +24,22 @@ export function withSpec(current: GroupRecord | undefined, spec: Spec): GroupRec
   const last = (replan ? undefined : current.inventory.size) ?? earlier.size;
   const wasDeleted = request.action === 'delete';
   return desiring(wasDeleted ? { ...current, sizes: {} } : current, {
-    spec,
+    spec: wasDeleted || spec.set || !earlier.set ? spec : { ...spec, set: earlier.set },
     replan: true,
     resize: wasDeleted ? (desired ?? min) : ((desired === last.desired ? undefined : desired) ?? resize),
     fallbackStep: isSame(placeOf(spec), placeOf(earlier)) ? fallbackStep : 0,
     assignment: isSame(spec.capacity.pool?.tags, earlier.capacity.pool?.tags) ? assignment : undefined,
   });
+}
+
+export function existing(id: string, current: GroupRecord | undefined): GroupRecord {
+  if (current) return current;
+  throw new Refusal('not-found', [problem('GroupNotFound', '', `There is no group ${id}.`)]);
+}
+
+export function living(id: string, current: GroupRecord | undefined): GroupRecord {
+  const record = existing(id, current);
+  if (record.desired.request.action !== 'delete') return record;
+  const message = `The newest request for ${id} was to delete it. Apply its request to bring it back.`;
+  throw new Refusal(stateOf(record) === 'Deleted' ? 'not-found' : 'conflict', [problem('GroupDeleted', '', message)]);
 }

@@ -55,6 +55,26 @@ export function lossesOf(
   return { replaced: unplanned(lives, plan).filter(matters), shrunk };
 }
 
+/** EKS puts a taint on the nodes that run, and Kubernetes then deletes their pods without asking any budget. */
+function evictionsBy({ kind, name, action, fields = [] }: Change, lives: LiveUnit[]): string[] {
+  const hasNodes = lives.some((live) => live.name === name && runningIn(live).length > 0);
+  if (kind !== 'managed-node-group' || action !== 'update' || !hasNodes) return [];
+  return fields
+    .filter(({ path, wanted }) => path === 'taints' && `${wanted}`.endsWith(':NO_EXECUTE'))
+    .map(
+      ({ wanted }) =>
+        `The taint ${`${wanted}`.replace('NO_EXECUTE', 'NoExecute')} ends every pod on ${name} that does not tolerate it, at once and past disruption budgets.`,
+    );
+}
+
+export const deletion = ({ kind, name }: Pick<Change, 'kind' | 'name'>): Change => ({ kind, name, action: 'delete' });
+
+export const unitDeletion = (old: LiveUnit): Change => ({
+  ...deletion({ kind: unitKind(old), name: old.name }),
+  nodesRemoved: runningIn(old).length,
+  nodes: going(runningIn(old)),
+});
+
 export interface Comparison {
   changes: Change[];
   needsConsent: string[];
@@ -67,14 +87,14 @@ export async function compare(
   record: GroupRecord,
   planned: Plan,
   recorded: LiveUnit[],
-  showUserData: boolean,
+  { showUserData = false, unwanted = [] }: { showUserData?: boolean; unwanted?: string[] } = {},
 ): Promise<Comparison> {
   const scope = scopeFor(aws, record, planned);
   const live = [...recorded, ...(await unrecordedUnits(scope, record, planned))];
   // The other names hold a hash of the group's id, so a new group need not ask for each. The run still checks them.
   const isNew = live.length === 0 && record.inventory.resources.length === 0;
   const plan = isNew ? planned : await withLiveIds(scope, planned);
-  const sizes = wantedSizes(plan.units, holdingsOf(record, live), { resize: record.desired.resize });
+  const sizes = wantedSizes(plan.units, holdingsOf(record, live), { resize: record.desired.resize, keepsExcess: !record.desired.replan });
   const leaving = unplanned(live, plan);
 
   const ofUnit = async (unit: Unit, index: number): Promise<Change[]> => {
@@ -89,7 +109,7 @@ export async function compare(
     const isFull = (plan.capacity.freeSlots ?? Infinity) < (known ? 1 : desired);
     return unitChanges(
       scope,
-      { unit, size: { ...unit.size, desired }, live: known, template, predecessors, isFull },
+      { unit, size: { ...unit.size, desired }, live: known, template, predecessors, isFull, policy: plan.policy, unwanted },
       showUserData,
     );
   };
@@ -125,15 +145,16 @@ export async function compare(
   const deletions = [
     ...leaving
       .filter((old) => !isReplaced(old))
-      .map((old) => ({ kind: unitKind(old), name: old.name, nodesRemoved: runningIn(old).length })),
-    ...without(record.inventory.resources, resourcesOf(plan)).map(({ kind, name }) => ({ kind, name })),
+      .map(unitDeletion),
+    ...without(record.inventory.resources, resourcesOf(plan)).map(deletion),
   ];
   const { replaced, shrunk } = lossesOf(record, plan, sizes, live);
   return {
-    changes: [...changes, ...deletions.map((subject): Change => ({ ...subject, action: 'delete' }))],
+    changes: [...changes, ...deletions],
     needsConsent: [
       ...replaced.map((old) => `${old.name} is drained and deleted, with its ${runningIn(old).length} nodes.`),
       ...shrunk.map(({ name, from, to }) => `${name} shrinks from ${from} to ${to}.`),
+      ...changes.flatMap((change) => evictionsBy(change, live)),
     ],
     desired: sum(sizes),
   };

@@ -1,3 +1,4 @@
+import type { Instance } from '@aws-sdk/client-auto-scaling';
 import type { Size, Unit } from '../../plan/types.ts';
 import { atSize, atVersion, compareAsg } from '../../resources/auto-scaling-group.ts';
 import { diffAll, diffWanted } from '../../resources/diff.ts';
@@ -19,6 +20,19 @@ export interface UnitView {
   predecessors: LiveUnit[];
   /** No reservation slot is free to launch into first. */
   isFull: boolean;
+  policy: NodePolicy;
+  /** Instances that are to be replaced although their template is not. */
+  unwanted: string[];
+}
+
+export const going = (instances: Instance[]): GoingNode[] | undefined =>
+  instances.length > 0 ? instances.map(({ InstanceId = '' }) => ({ instanceId: InstanceId })) : undefined;
+
+/** EKS adds up to twice the number of zones, or its `maxUnavailable` if that is more. */
+function surgeOf({ unit, size, policy }: UnitView, isByEks: boolean): number {
+  if (unit.type === 'self-managed') return resolveCount(policy.maxSurge ?? 1, size.desired, Math.ceil);
+  if (policy.maxSurge === 0) return 0;
+  return isByEks ? Math.max(2 * unit.zones.length, resolveCount(policy.maxUnavailable ?? 1, size.desired, Math.ceil)) : 1;
 }
 
 function templateChange(
@@ -63,23 +77,27 @@ function creation({ unit, size, predecessors, isFull }: UnitView, version: numbe
     fields: reshapedFields(unit, old),
     impact: 'replacing',
     nodesReplaced,
+    nodes: going(predecessors.flatMap(runningIn)),
+    surge: isFull ? undefined : Math.min(size.desired, nodesReplaced) || undefined,
     terminateFirst: (isFull && nodesReplaced > 0) || undefined,
   };
 }
 
 function update(
   scope: Scope,
-  { unit, size, isFull }: UnitView,
+  view: UnitView,
   live: LiveUnit,
   version: number,
   current: number[],
 ): Change {
-  const running = runningIn(live);
+  const { unit, size, isFull, unwanted } = view;
   const versionFields = unit.type === 'managed' ? diffVersions(live.nodegroup ?? {}, unit, version) : [];
-  const outdated =
+  const isOutdated = (instance: Instance) =>
     unit.type === 'managed'
-      ? running.filter((instance) => versionFields.length > 0 || isStray(live, instance))
-      : running.filter(({ LaunchTemplate }) => !current.includes(Number(LaunchTemplate?.Version)));
+      ? versionFields.length > 0 || isStray(live, instance)
+      : !current.includes(Number(instance.LaunchTemplate?.Version));
+  const outdated = runningIn(live).filter((one) => isOutdated(one) || unwanted.includes(one.InstanceId ?? ''));
+  const surge = versionFields.length > 0 ? surgeOf(view, true) : Math.min(outdated.length, surgeOf(view, false));
   const fields = [
     ...versionFields,
     ...(unit.type === 'managed'
@@ -99,6 +117,8 @@ function update(
     fields,
     impact: rolls ? 'rolling' : 'in-place',
     nodesReplaced: rolls ? outdated.length : undefined,
+    nodes: going(outdated),
+    surge: (!isFull && outdated.length > 0 && surge) || undefined,
     nodesRemoved: Math.max(0, live.size.desired - size.desired) || undefined,
     terminateFirst: (isFull && outdated.length > 0) || undefined,
   };

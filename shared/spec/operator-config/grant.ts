@@ -1,6 +1,6 @@
 import * as z from 'zod';
 
-export const groupActions = ['read', 'plan', 'apply', 'scale', 'upgrade', 'delete'] as const;
+export const groupActions = ['read', 'plan', 'apply', 'scale', 'upgrade', 'delete', 'pause', 'rollback', 'replace-node', 'reboot-node'] as const;
 export type GroupAction = (typeof groupActions)[number];
 
 /** These reach every account, so only a grant without limits of place may hold them. */

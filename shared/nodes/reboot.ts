@@ -1,0 +1,33 @@
+import type { Disruption } from '../store/group-record.ts';
+import type { NodeAction, ObservedNode } from './model.ts';
+import { isUsable } from './model.ts';
+
+/** EC2 resets an instance that has not shut down within four minutes. One that is still up after this was never asked. */
+const ASK_AGAIN_MS = 6 * 60_000;
+
+/** The next step of a node's reboot: cordon, drain, reboot, and wait until it serves. Nothing once that is over. */
+export function stepReboot(
+  node: ObservedNode,
+  known: Disruption,
+  isEmpty: boolean,
+  now: number,
+): { disruption: Disruption; actions: NodeAction[] } | undefined {
+  const { instanceId, bootId } = node;
+  const reboot = {
+    disruption: { reason: 'reboot', phase: 'rebooting', since: now, bootId },
+    actions: [{ type: 'reboot', instanceId }],
+  } satisfies ReturnType<typeof stepReboot>;
+  if (known.phase === 'rebooting') {
+    const hasStarted = bootId !== known.bootId;
+    if (hasStarted && isUsable(node)) return undefined;
+    return !hasStarted && now > known.since + ASK_AGAIN_MS ? reboot : { disruption: known, actions: [] };
+  }
+  if (isEmpty) return reboot;
+
+  const isDraining = known.phase === 'draining';
+  const cordon: NodeAction[] = isDraining && node.isCordoned ? [] : [{ type: 'cordon', instanceId, evicts: true }];
+  return {
+    disruption: isDraining ? known : { reason: 'reboot', phase: 'draining', since: now },
+    actions: node.drain ? [] : [...cordon, { type: 'drain', instanceId, evicts: true }],
+  };
+}
