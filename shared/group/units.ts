@@ -5,10 +5,9 @@ import { followAutoscaler, isTerminated, READ_LAG_MS } from '../nodes/ledger.ts'
 import type { Holding } from '../nodes/sizes.ts';
 import type { Plan } from '../plan/types.ts';
 import type { LiveUnit, UnitName } from '../resources/live-unit.ts';
-import { isStray, observeAnyUnit, runningIn } from '../resources/live-unit.ts';
+import { isStray, observeAnyUnit, runningIn, weightRunningIn } from '../resources/live-unit.ts';
 import type { Scope } from '../resources/scope.ts';
 import { isOwnedBy } from '../spec/ownership.ts';
-import { sum } from '../spec/sum.ts';
 import type { RunRecord, SizeTarget, UnitRef } from '../store/group-record.ts';
 import { scopeFor } from './inventory.ts';
 
@@ -62,7 +61,7 @@ export function holdingsOf(record: RunRecord, lives: LiveUnit[]): Holding[] {
   return record.inventory.units.flatMap((ref) => {
     const live = lives.find((one) => isSameUnit(one, ref));
     const target = targetOf(record, ref, live);
-    const running = sum((live ? runningIn(live) : []).map(({ WeightedCapacity = 1 }) => Number(WeightedCapacity)));
+    const running = live ? weightRunningIn(live) : 0;
     return target
       ? { key: ref.key, name: ref.name, wanted: target.wanted, running, isLeaving: Boolean(ref.leaving) }
       : [];

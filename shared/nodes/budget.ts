@@ -4,6 +4,7 @@ import type { Disruption, Ledger, SizeTarget } from '../store/group-record.ts';
 import { followAutoscaler, isTerminated } from './ledger.ts';
 import type { Goal, Observed, ObservedNode, ObservedUnit } from './model.ts';
 import { nodesOf, weightOf } from './model.ts';
+import { spread } from './sizes.ts';
 
 /** A unit with its share of the budget. Its `nodes` are without those that have been terminated. */
 export interface BudgetedUnit extends ObservedUnit {
@@ -69,11 +70,15 @@ function track(goal: Goal, unit: ObservedUnit, ledger: Ledger, now: number): Bud
 
 /** What the autoscaler adds to a unit that is being replaced, its successor must hold. */
 function passOnGrowth(units: BudgetedUnit[]): void {
-  const smallestFirst = units.filter(({ bounds }) => bounds).sort((a, b) => a.target.wanted - b.target.wanted);
   for (const { key, target } of units.filter((unit) => unit.isLeaving && unit.target.wanted > 0)) {
-    const heir = smallestFirst.find((unit) => unit.key === key) ?? smallestFirst[0];
-    if (heir?.bounds) {
-      heir.target.wanted += Math.min(target.wanted, Math.max(0, heir.bounds.max - heir.target.wanted));
+    const planned = units.filter(({ bounds }) => bounds);
+    const heirs = planned.some((unit) => unit.key === key) ? planned.filter((unit) => unit.key === key) : planned;
+    const bounds = heirs.map((heir) => ({ min: 0, max: Math.max(heir.target.wanted, heir.bounds?.max ?? 0) }));
+    const held = heirs.map((heir) => heir.target.wanted);
+    const total = Math.min(sum(held) + target.wanted, sum(bounds.map(({ max }) => max)));
+    for (const [index, wanted] of spread(total, bounds, held).entries()) {
+      const heir = heirs[index] as BudgetedUnit;
+      Object.assign(heir.target, { wanted });
       heir.hasWork = true;
     }
     target.wanted = 0;
@@ -120,7 +125,11 @@ export function budgetFor(goal: Goal, observed: Observed, ledger: Ledger, now: n
   const heaviest = Math.max(1, ...nodesOf(units).map(({ weight }) => weight));
   const room = Math.min(resolveCount(policy.maxSurge ?? 1, wanted, Math.ceil), slots - slotsHeld - wanted);
   let surge = room > 0 ? Math.max(room, heaviest) : 0;
-  const unavailable = Math.max(resolveCount(policy.maxUnavailable ?? 0, wanted, Math.floor), surge ? 0 : heaviest);
+  const launchesFirst = surge > 0 || (slotsHeld > 0 && slots > wanted);
+  const unavailable = Math.max(
+    resolveCount(policy.maxUnavailable ?? 0, wanted, Math.floor),
+    launchesFirst ? 0 : heaviest,
+  );
   const budget = { goal, ledger, now, units, wanted, unavailable, lacksSlots: slotsLeft < wanted };
 
   const holdsSurge = ({ size, target }: BudgetedUnit) =>
@@ -132,7 +141,8 @@ export function budgetFor(goal: Goal, observed: Observed, ledger: Ledger, now: n
       unit.base = Math.min(unit.target.wanted, Math.max(slotsLeft, weightOf(unit.nodes)));
       unit.surge = surge;
       slotsLeft -= unit.base;
-      surge -= sizeFor(budget, unit, unit.nodes) - unit.base;
+      // A zone whose jobs run for days must not keep the others waiting, unless slots are short.
+      if (!policy.waitsForEmpty || goal.slots !== undefined) surge -= sizeFor(budget, unit, unit.nodes) - unit.base;
     }
   }
   return budget;

@@ -69,7 +69,10 @@ export function candidatesIn(budget: Budget, unit: BudgetedUnit): Candidate[] {
   if (old.length > 0) return candidates(inOrderOfLeaving(budget, unit, old), 'roll');
 
   let excess = weightOf(unit.nodes) - sizeFor(budget, unit, unit.nodes);
-  const surplus = (excess > 0 ? inOrderOfLeaving(budget, unit, unit.nodes) : []).filter(({ weight }) => {
+  // Growth that a heavy node overshoots takes none of the light ones that were serving. They stay, protected.
+  const onlyGrew = unit.bounds.hasMixedWeights && unit.target.wanted >= unit.target.standing;
+  const eligible = unit.nodes.filter(({ isRecent }) => isRecent || !onlyGrew);
+  const surplus = (excess > 0 ? inOrderOfLeaving(budget, unit, eligible) : []).filter(({ weight }) => {
     if (weight > excess) return false;
     excess -= weight;
     return true;

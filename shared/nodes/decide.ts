@@ -44,12 +44,16 @@ function choose(budget: Budget, candidates: Candidate[]): { going: Candidate[]; 
   const isAvailable = ({ node, rolls }: Candidate) =>
     goal.mode === 'halt' ? !(node.drain ?? node.pods)?.remaining : !rolls || isEmpty(budget, node);
   const going = withinFloor(budget, evictsPods(goal) ? candidates : candidates.filter(isAvailable));
-  // Old nodes stop taking pods only when a new one has shown that there is somewhere else to go.
-  const hasProof =
-    units.every(({ surge }) => surge === 0) || nodesOf(units).some((node) => isUsable(node) && !isOld(budget, node));
+  // Old nodes stop taking pods only when a new one has shown that there is somewhere else to go, or none can launch first.
+  const isSurgeOld = ({ nodes, base, surge }: BudgetedUnit) =>
+    surge > 0 && weightOf(nodes) >= base + surge && nodes.every((node) => isOld(budget, node));
+  const hasNoSurge = units.every(({ surge }) => surge === 0);
+  const proven = units.filter(
+    (unit) => hasNoSurge || isSurgeOld(unit) || unit.nodes.some((node) => isUsable(node) && !isOld(budget, node)),
+  );
   const tainted = evictsPods(goal)
     ? []
-    : candidates.filter(({ node, rolls }) => rolls && (hasProof || !isUsable(node)));
+    : candidates.filter(({ node, unit, rolls }) => rolls && (proven.includes(unit) || !isUsable(node)));
   return { going, cordoned: [...new Set([...going, ...tainted])].slice(0, MOST_CORDONED) };
 }
 
@@ -60,9 +64,9 @@ function nextToDrain(budget: Budget, cordoned: Candidate[], busy: number): Set<O
   if (!evictsPods(goal)) return new Set(waiting);
   const pace = cordoned.some(({ rolls }) => rolls) ? Math.max(...units.map(({ surge }) => surge)) + unavailable : 0;
   const batch = goal.mode === 'vacate' ? Infinity : Math.max(goal.batch, pace);
-  return new Set(
-    waiting.slice(0, Math.max(0, Math.min(batch - busy, MOST_DRAINED_PER_POLL - cordoned.length + waiting.length))),
-  );
+  const idle = waiting.filter(({ pods }) => pods?.remaining === 0);
+  const next = [...idle, ...waiting.filter(({ pods }) => pods?.remaining !== 0).slice(0, Math.max(0, batch - busy))];
+  return new Set(next.slice(0, Math.max(0, MOST_DRAINED_PER_POLL - cordoned.length + waiting.length)));
 }
 
 /** Cordons and drains what is going or interrupted, gives all else back, and enters that in `ledger`. */
@@ -116,7 +120,9 @@ function stepUnit(
   }
   if (unit.state !== 'steady') return { actions: [], isSized: isHalt && !unit.hasWork };
 
-  const hasMore = isHalt ? own.length > 0 : candidates.some((candidate) => candidate.unit === unit);
+  // A halt leaves a surplus that the floor holds, unless a node is on its way that would free it.
+  const mayGoLater = !isHalt || nodesOf(budget.units).some(({ health }) => health === 'unregistered');
+  const hasMore = own.length > 0 || (mayGoLater && candidates.some((candidate) => candidate.unit === unit));
   const { actions, isSized } = resize(budget, unit, { emptied, hasMore }, ledger);
   if (isLeaving && own.length > 0) actions.unshift({ type: 'hide', unit: name });
   return { actions, isSized: isSized && !isLeaving };
@@ -133,12 +139,12 @@ function nextUpdate({ units, goal }: Budget, ledger: Ledger, isUnreachable: bool
 
 function isWhole(
   budget: Budget,
-  { bounds, needsUpdate, size, target, nodes }: BudgetedUnit,
+  { bounds, needsUpdate, mayHideNodes, size, target, nodes }: BudgetedUnit,
   isUnreachable: boolean,
 ): boolean {
   const awaited = nodes.filter((node) => !isUnreachable && !isInterrupted(budget, node));
   const hasSize = size.desired === target.wanted && weightOf(nodes) >= size.desired;
-  return !bounds || (!needsUpdate && hasSize && accountedFor(awaited) === weightOf(awaited));
+  return !bounds || (!needsUpdate && !mayHideNodes && hasSize && accountedFor(awaited) === weightOf(awaited));
 }
 
 const listedIn = ({ units }: Observed): Set<string> =>

@@ -10,26 +10,50 @@ export function isTerminated({ disruptions }: Ledger, instanceId: string, now: n
   return phase === 'terminated' || (phase === 'terminating' && now < since + READ_LAG_MS);
 }
 
+type Resize = NonNullable<SizeTarget['resize']>;
+
+const isRecent = (resize: Resize | undefined, now: number): resize is Resize =>
+  resize !== undefined && now < resize.at + READ_LAG_MS;
+
+/** A change of size. Its range takes in the sizes of the changes just before it, since a read may show any of them. */
+export function resized({ resize }: SizeTarget, from: number, to: number, now: number): Resize {
+  const sizes = [from, to, ...(isRecent(resize, now) ? resize.range : [])];
+  return { from, to, at: now, range: [Math.min(...sizes), Math.max(...sizes)] };
+}
+
+const shows = ({ from, to }: Resize, live: number): boolean => Math.sign(to - from) * (live - to) >= 0;
+
+function mayBeOlder(resize: Resize, live: number): boolean {
+  const [least, most] = resize.range;
+  return Boolean(resize.isUnanswered) || !shows(resize, live) || (live !== resize.to && live >= least && live <= most);
+}
+
 /**
- * The target once a unit's live desired size is accounted for, or nothing while the read is older than the last change
+ * The target once a unit's live desired size is accounted for, or nothing while the read may be older than the last change
  * that is known. A move towards the wanted size only spares the pipeline some work. Any other is the autoscaler's word.
  */
 export function followAutoscaler(target: SizeTarget, live: number, now: number): SizeTarget | undefined {
   const { resize, seen = live } = target;
-  const isRecent = resize !== undefined && now < resize.at + READ_LAG_MS;
-  const isShown = resize !== undefined && (resize.to > resize.from ? live >= resize.to : live <= resize.to);
-  if (isRecent && !isShown) return undefined;
+  const recent = isRecent(resize, now) ? resize : undefined;
+  if (recent && mayBeOlder(recent, live)) return undefined;
 
+  const isShown = resize !== undefined && shows(resize, live);
   const from = isShown && seen === resize.from ? resize.to : seen;
   const isTowards = Math.sign(live - from) === Math.sign(target.wanted - from);
   const passed = live > from ? Math.max(target.wanted, live) : Math.min(target.wanted, live);
   const wanted = Math.max(0, isTowards ? passed : target.wanted + live - from);
   const standing = Math.min(target.standing + wanted - target.wanted, Math.max(live, wanted));
+
   // A later read may be from before the autoscaler's move, and must not be taken for the opposite one. A change that
   // never showed may have been made all the same, and undone by such a move.
-  const before = resize && !isShown ? resize.to : from;
-  const newest = live !== before ? { from: before, to: live, at: now } : isRecent ? resize : undefined;
-  return { ...target, wanted, standing, seen: live, resize: newest };
+  const before = recent?.to ?? (resize && !isShown ? resize.to : seen);
+  return {
+    ...target,
+    wanted,
+    standing,
+    seen: live,
+    resize: live === before ? recent : resized(target, before, live, now),
+  };
 }
 
 /** A unit's target under a new request. A surge does not become part of the size that stands. */
@@ -58,6 +82,5 @@ export function acknowledge(
   const resizing = actions.find((action) => 'desired' in action || ('decrement' in action && action.decrement > 0));
   const target = resizing && ledger.sizes[resizing.unit];
   // Growth may have met the autoscaler's, so it counts only once it is read.
-  if (target && !isInDoubt)
-    Object.assign(target, { seen: Math.min(from, to), resize: to === from ? undefined : { from, to, at: now } });
+  if (target && !isInDoubt) Object.assign(target, { seen: Math.min(from, to), resize: resized(target, from, to, now) });
 }

@@ -57,6 +57,8 @@ export interface ObservedUnit<Node extends ObservedNode = ObservedNode> {
   /** EKS has to roll it. */
   needsUpdate?: boolean;
   cannotLaunch?: boolean;
+  /** The read may lack an outdated node. */
+  mayHideNodes?: boolean;
 }
 
 export interface Observed {

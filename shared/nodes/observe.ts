@@ -84,7 +84,7 @@ function unitOf(
   kubeNodes: Map<string | undefined, KubeNode>,
 ): LiveNodeUnit {
   const { name, key, nodegroup } = live;
-  const { served, template } = refOf(record, live) ?? {};
+  const { served, template, retemplated } = refOf(record, live) ?? {};
   const planned = plan?.units.find((unit) => isSameUnit(unit, live));
   const needsUpdate =
     planned?.type === 'managed' && template && diffVersions(nodegroup ?? {}, planned, template.version).length > 0;
@@ -138,6 +138,7 @@ function unitOf(
     shuttingDown: live.instances.filter(isLeavingAsg).map(({ InstanceId = '' }) => InstanceId),
     state: stateOf(scope, record, live),
     needsUpdate,
+    mayHideNodes: Date.now() < (retemplated?.hidesUntil ?? 0),
   };
 }
 

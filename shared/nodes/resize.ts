@@ -1,6 +1,7 @@
 import type { Ledger } from '../store/group-record.ts';
 import type { Budget, BudgetedUnit } from './budget.ts';
 import { isOld, sizeFor } from './budget.ts';
+import { resized } from './ledger.ts';
 import type { ObservedNode, UnitAction } from './model.ts';
 import { idsOf, weightOf } from './model.ts';
 
@@ -91,7 +92,8 @@ export function resize(
   const { name, nodes, size, target } = unit;
   const { now } = budget;
   const { actions, to, lowers } = withBounds(budget, unit, work);
-  if (to !== size.desired) ledger.sizes[name] = { ...target, resize: { from: size.desired, to, at: now } };
+  if (to !== size.desired)
+    ledger.sizes[name] = { ...target, resize: { ...resized(target, size.desired, to, now), isUnanswered: true } };
   for (const action of actions.filter((one) => one.type === 'terminate')) {
     ledger.disruptions[action.instanceId] = {
       reason: 'roll',

@@ -9,6 +9,7 @@ import { unlessMissing } from '../aws/errors.ts';
 import { collect } from '../aws/pages.ts';
 import type { Size, Unit } from '../plan/types.ts';
 import type { ResourceKind } from '../spec/change.ts';
+import { sum } from '../spec/sum.ts';
 import { type Tags, tagMap } from '../spec/tags.ts';
 import { described } from './lifecycle.ts';
 import { assertOwned, type Scope } from './scope.ts';
@@ -40,6 +41,9 @@ export const isInStandby = ({ LifecycleState = 'Pending' }: Partial<Instance>): 
 
 export const runningIn = (unit: LiveUnit): Instance[] =>
   unit.instances.filter((instance) => !isLeavingAsg(instance) && !isInStandby(instance));
+
+export const weightRunningIn = (unit: LiveUnit): number =>
+  sum(runningIn(unit).map(({ WeightedCapacity = 1 }) => Number(WeightedCapacity)));
 
 export const isUpdatable = ({ nodegroup }: LiveUnit): boolean =>
   !nodegroup || nodegroup.status === 'ACTIVE' || nodegroup.status === 'DEGRADED';

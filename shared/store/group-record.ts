@@ -66,6 +66,8 @@ const unitSchema = z.object({
   leaving: flag,
   /** The template version that new nodes get, and those whose nodes are up to date. */
   template: z.object({ version: z.number(), current: z.array(z.number()) }).optional(),
+  /** When it last got another version, and until when reads may hide a node of the one before. */
+  retemplated: z.object({ at: time, hidesUntil: time.optional() }).optional(),
   /** The last update that EKS was asked for. It has no id until EKS has answered. */
   update: z.object({ id: z.string().optional(), endedAt: time.optional() }).optional(),
   /** The generation for which EKS itself saw its nodes join. */
@@ -159,7 +161,15 @@ const sizeTargetSchema = z.object({
   /** The desired size that has been accounted for. */
   seen: z.number().optional(),
   /** The last change that the autoscaler was seen to make, or that the pipeline asked for. That is recorded before the call. */
-  resize: z.object({ from: z.number(), to: z.number(), at: time }).optional(),
+  resize: z
+    .object({
+      from: z.number(),
+      to: z.number(),
+      at: time,
+      range: z.tuple([z.number(), z.number()]),
+      isUnanswered: flag,
+    })
+    .optional(),
   /** The nodes in each zone when a roll began. */
   zones: byName(z.number()).optional(),
 });

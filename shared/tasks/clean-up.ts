@@ -3,11 +3,14 @@ import { removeUnplanned } from '../group/remove.ts';
 import { followUpdate } from '../nodes/eks-updates.ts';
 import { advanceNodes } from '../nodes/execute.ts';
 import { goalFor } from '../nodes/goal.ts';
+import type { Observation } from '../nodes/observe.ts';
 import { observe } from '../nodes/observe.ts';
 import { nodeWarnings, reportNodes } from '../nodes/report.ts';
 import { pollInterval, secondsStill } from '../runs/pace.ts';
 import type { Outcome, Run } from '../runs/run.ts';
 import { DONE, enterStep, machineFor, operationOf, pending, save, scopeOf } from '../runs/run.ts';
+import { counted } from '../spec/counted.ts';
+import type { Problem } from '../spec/problem.ts';
 import { warning } from '../spec/problem.ts';
 import { loadPlan } from '../store/group-items.ts';
 import { emptyLedger } from '../store/group-record.ts';
@@ -15,6 +18,18 @@ import { drainAll } from './drain.ts';
 
 /** For a unit that will not come to rest, such as one that EKS is still rolling. */
 const PATIENCE_SECONDS = 20 * 60;
+
+function surgeWarnings({ record }: Run, { units }: Observation): Problem[] {
+  return units.flatMap(({ name, size, planned, nodes, state }) => {
+    const isKept = planned
+      ? size.desired > (record.sizes[name]?.wanted ?? Infinity)
+      : nodes.length > 0 && state !== 'deleting';
+    const message = planned
+      ? `${name} runs more nodes than it is to have, since no other could be drained.`
+      : `${name} still runs ${counted(nodes.length, 'node')} beside its successor's. Repeat the request, or take it back.`;
+    return isKept ? warning('SurgeKept', '', message) : [];
+  });
+}
 
 /**
  * Undoes what a request that is given up had in hand: its cordons, its protection and its surge. A group that never served
@@ -51,17 +66,7 @@ export async function cleanUp(run: Run): Promise<Outcome> {
   const isStuck = decision.draining.length === 0 && secondsStill(run) > PATIENCE_SECONDS;
   if (decision.next !== 'done' && !isStuck) return pending('the surge and the cordons to be undone', pollInterval(run));
 
-  const above = observed.units.filter(
-    ({ name, size, planned }) => planned && size.desired > (run.record.sizes[name]?.wanted ?? Infinity),
-  );
-  const message = `${above.map(({ name }) => name).join(', ')} runs more nodes than it is to have, since no other could be drained.`;
-  await save(run, ({ status }) =>
-    Object.assign(status, {
-      drift: [
-        ...nodeWarnings(observed, emptyLedger()),
-        ...(above.length > 0 ? [warning('SurgeKept', '', message)] : []),
-      ],
-    }),
-  );
+  const warnings = [...nodeWarnings(observed, emptyLedger()), ...(isDelete ? [] : surgeWarnings(run, observed))];
+  await save(run, ({ status }) => Object.assign(status, { drift: warnings }));
   return DONE;
 }

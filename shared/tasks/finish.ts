@@ -36,7 +36,10 @@ function end(record: RunRecord): void {
     ...operation.cause,
     message: `${operation.cause.message} The change was rolled back.`,
   };
-  endOperation(record, rolledBack || failure || status.cause);
+  // That the nodes are gone matters more than why a change failed before.
+  const ended = status.cause?.code === 'ReservationEnded' &&
+    failure && { ...status.cause, message: `${status.cause.message} A change had failed with ${failure.code}.` };
+  endOperation(record, ended || rolledBack || failure || status.cause);
 }
 
 /** A bus that refuses the event must not hold the group for ever. */

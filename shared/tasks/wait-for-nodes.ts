@@ -55,8 +55,9 @@ async function waitOutShortage(
     watchOf({ record: newest }).shortageSince = shortageSince;
     newest.status.cause = cause;
   });
-  const mayFallBack =
-    plan.capacity.canFallBack && kind !== 'rollback' && followsSpec(record) && nodesOf(units).length === 0;
+  // A group that this very request has emptied, or whose predecessor still serves, has pods that are bound to its zone.
+  const isEmpty = nodesOf(units).length === 0 && !(record.desired.request.updates && watch.mostNodes > 0);
+  const mayFallBack = plan.capacity.canFallBack && kind !== 'rollback' && followsSpec(record) && isEmpty;
   if (mayFallBack && secondsSince(plannedAt) > FALL_BACK_AFTER_SECONDS) return { is: 'shortage' };
   if (hasFailedEmpty) return { is: 'recreate' };
   await keepLaunching(run.scope, units);
@@ -130,7 +131,7 @@ export async function waitForNodes(
 const reservationEnded = ({ id }: ReservationPhase): Cause => ({
   class: 'Capacity',
   code: 'ReservationEnded',
-  message: `The reservation ${id} is over, and its nodes were drained.`,
+  message: `The reservation ${id} is over, and its nodes are gone.`,
   nextAction: 'Apply the request with another reservation, or delete the group.',
 });
 

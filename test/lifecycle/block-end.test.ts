@@ -36,6 +36,18 @@ describe.each(TYPES)('a %s group is drained before its Capacity Block ends', (ty
     await expectDrained();
   });
 
+  test('and says so, although a rollback was under way', async () => {
+    const { yard, release } = await training();
+    release();
+    yard.aws.addWorld({ badImages: ['ami-0bad0bad0bad0bad0'] });
+    await yard.advance(3 * HOUR - 240);
+
+    await yard.apply({ ...request, image: { family: 'al2023', id: 'ami-0bad0bad0bad0bad0' } }, { consent: true });
+    await yard.advance(2 * HOUR);
+
+    expect((await yard.status('workers')).cause.code).toBe('ReservationEnded');
+  });
+
   test('although it already waits for the next block, which it then fills', async () => {
     const { yard, release, expectDrained } = await training();
     release();

@@ -119,6 +119,7 @@ function keyOf({ asgs, past = [], ledger, terminated, serial: _, ...rest }) {
     !isDone,
     befallen,
     awaitsLost,
+    !rest.isTakenBack,
   ]);
 }
 

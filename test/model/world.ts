@@ -55,6 +55,7 @@ function observe(world, asgs) {
       nodes: instances.map(nodeOf),
       shuttingDown: [],
       state: 'steady',
+      mayHideNodes: world.isTakenBack,
     }));
   return { units };
 }
@@ -83,7 +84,7 @@ function perform(world, scenario, action, unnoticed) {
   const asg = world.asgs.find(({ name }) => name === action.unit);
   const instance = instancesOf(world).find(({ id }) => id === action.instanceId);
   if (action.type === 'cordon' || action.type === 'uncordon')
-    Object.assign(instance ?? {}, { isCordoned: action.type === 'cordon' });
+    Object.assign(instance ?? {}, { isCordoned: action.type === 'cordon' && instance?.state === 'ready' });
   else if (action.type === 'protect' || action.type === 'unprotect') {
     for (const one of asg.instances)
       if (action.instanceIds.includes(one.id)) one.isProtected = action.type === 'protect';
@@ -194,7 +195,7 @@ function letTimePass(world) {
   for (const disruption of Object.values(disruptions)) disruption.since = LONG_AGO;
   for (const target of Object.values(sizes)) target.resize &&= { ...target.resize, at: LONG_AGO };
   for (const protection of Object.values(protections)) protection.liftedAt &&= LONG_AGO;
-  world.past = undefined;
+  Object.assign(world, { past: undefined, isTakenBack: false });
 }
 
 /** An ASG launches into any of its emptiest zones, and ends any instance that is not protected. */
@@ -251,7 +252,7 @@ export function* steps(world, scenario) {
             Object.assign(next.asgs[index].instances[place], {
               state: 'ready',
               inService: undefined,
-              hasPods: !asg.instances[place].isCordoned,
+              hasPods: true,
             }),
         ];
       }
@@ -276,7 +277,7 @@ function disturb(world, change = 0) {
 /** What befalls a run, by kind. Each kind happens at most once on a path. */
 export const EVENTS = {
   *request(world, scenario) {
-    const toVersion = (version) => (next) => Object.assign(next, { version });
+    const toVersion = (version) => (next) => Object.assign(next, { version, isTakenBack: true });
     yield ['roll again', toVersion(world.version + 1)];
     if (world.version > 0) yield ['roll back', toVersion(0)];
     yield [

@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { READ_LAG_MS } from '../../nodes/ledger.ts';
 import { withIds } from '../../plan/pending-id.ts';
 import type { Unit } from '../../plan/types.ts';
 import { addVersion, launchTemplate, pruneVersions } from '../../resources/launch-template.ts';
@@ -6,9 +7,9 @@ import { converge, observeOwned } from '../../resources/lifecycle.ts';
 import { observeUnit } from '../../resources/live-unit.ts';
 import { chooseVersion } from '../../resources/template-versions.ts';
 import type { PlannedRun } from '../../runs/run.ts';
-import { save } from '../../runs/run.ts';
+import { operationOf, save } from '../../runs/run.ts';
 import { Failure } from '../../spec/errors.ts';
-import type { UnitRef } from '../../store/group-record.ts';
+import type { RunRecord, UnitRef } from '../../store/group-record.ts';
 import { asRecorded, hasLostTemplate, refOf } from '../units.ts';
 import type { Kind } from './kind.ts';
 import { kindOf } from './kind.ts';
@@ -29,6 +30,19 @@ async function putTemplate({ scope, record }: PlannedRun, unit: Unit): Promise<U
   return { version, current: [...new Set([...choice.current, version])] };
 }
 
+/** A request that takes back an unfinished one may find nothing to do, in a read from before that one's launches. */
+function noteTemplate(record: RunRecord, unit: Unit, template: UnitRef['template']): void {
+  const ref = refOf(record, unit);
+  if (!ref) return;
+  if (ref.template && ref.template.version !== template?.version) {
+    const at = Date.now();
+    const { kind, startedAt } = operationOf({ record });
+    const isTakenBack = kind !== 'rollback' && (ref.retemplated?.at ?? 0) >= Math.max(startedAt, at - READ_LAG_MS);
+    ref.retemplated = { at, hidesUntil: isTakenBack ? at + READ_LAG_MS : undefined };
+  }
+  ref.template = template;
+}
+
 export const launchTemplates: Kind = {
   ...kindOf(launchTemplate, ({ units }) => units.map((unit) => unit.launchTemplate)),
   compare: async ({ unitChanges }) => (await unitChanges()).filter(({ kind }) => kind === 'launch-template'),
@@ -36,8 +50,7 @@ export const launchTemplates: Kind = {
     const units = withIds(run.plan.units, idsIn(run.record.inventory.resources));
     const templates = await pMap(units, (unit) => putTemplate(run, unit), { concurrency: 1 });
     await save(run, (record) => {
-      for (const [index, unit] of units.entries())
-        Object.assign(refOf(record, unit) ?? {}, { template: templates[index] });
+      for (const [index, unit] of units.entries()) noteTemplate(record, unit, templates[index]);
       // Nothing is made after the templates but the units.
       const names = units.map((unit) => launchTemplate.nameOf(unit.launchTemplate));
       for (const ref of record.inventory.resources)

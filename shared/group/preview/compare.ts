@@ -86,7 +86,8 @@ export async function compare(
     const predecessors = leaving.filter(
       ({ key }) => key === unit.key || plan.units.every((other) => other.key !== key),
     );
-    const isFull = (plan.capacity.freeSlots ?? Infinity) < (known ? 1 : desired);
+    const { freeSlots = Infinity } = plan.capacity;
+    const isFull = freeSlots < 1 || (!known && freeSlots + predecessors.flatMap(runningIn).length <= desired);
     return unitChanges(
       scope,
       { unit, size: { ...unit.size, desired }, live: known, template, predecessors, isFull },

@@ -3,7 +3,7 @@ import { atSize, atVersion, compareAsg } from '../../resources/auto-scaling-grou
 import { diffAll, diffWanted } from '../../resources/diff.ts';
 import { type LiveTemplate, launchTemplate } from '../../resources/launch-template.ts';
 import { changeFor } from '../../resources/lifecycle.ts';
-import { isStray, type LiveUnit, runningIn, unitKind } from '../../resources/live-unit.ts';
+import { isStray, type LiveUnit, runningIn, unitKind, weightRunningIn } from '../../resources/live-unit.ts';
 import { compareInPlace, diffVersions, managedInput } from '../../resources/managed-node-group.ts';
 import type { Scope } from '../../resources/scope.ts';
 import { chooseVersion, userDataDigest, type VersionChoice } from '../../resources/template-versions.ts';
@@ -99,7 +99,8 @@ function update(
     fields,
     impact: rolls ? 'rolling' : 'in-place',
     nodesReplaced: rolls ? outdated.length : undefined,
-    nodesRemoved: Math.max(0, live.size.desired - size.desired) || undefined,
+    nodesRemoved:
+      size.desired < live.size.desired ? Math.max(live.size.desired, weightRunningIn(live)) - size.desired : undefined,
     terminateFirst: (isFull && outdated.length > 0) || undefined,
   };
 }

@@ -1,0 +1,106 @@
+import { expect, test } from 'vitest';
+import { cr, gpuGroup, holding, reservation } from '../capacity/reserved.ts';
+import { group } from '../support/yard.ts';
+import { scene, unitChange } from './support/scene.ts';
+
+const SELF = { type: 'self-managed' };
+const ZONES = ['us-east-1a', 'us-east-1b'];
+const WHEN_EMPTY = { ...SELF, update: { strategy: 'when-empty' } };
+const CONSENT = { consent: true };
+const zonesOf = (instances) => instances.map(({ Placement }) => Placement.AvailabilityZone).sort();
+const held = (replicas) => ({ workloads: [{ name: 'db', replicas, onePerNode: true, budget: { maxUnavailable: 0 } }] });
+
+test('a roll that empties a group in a shortage waits in its zone, whatever the fallback', async () => {
+  const { yard, instances } = await scene();
+  const request = group({
+    ...SELF,
+    size: { desired: 1 },
+    zones: [ZONES[0]],
+    capacity: { fallback: { zones: [ZONES[1]] } },
+    update: { maxSurge: 0, maxUnavailable: 1 },
+  });
+  await yard.apply(request);
+  yard.aws.addWorld({ shortages: [{ instanceType: 'm6i.large', zone: ZONES[0], forSeconds: 300 }] });
+
+  expect((await yard.apply({ ...request, labels: { v: '2' } })).state).toBe('Ready');
+  expect(zonesOf(instances())).toEqual([ZONES[0]]);
+});
+
+test('a second change during a when-empty roll takes over from the first', async () => {
+  const { yard, cluster, instanceIds } = await scene();
+  const request = group({ ...WHEN_EMPTY, size: { min: 1, desired: 1, max: 3 } });
+  await yard.apply(request);
+  cluster.addPod({ name: 'training', on: instanceIds()[0], runSeconds: 9000 });
+  await yard.submit({ ...request, labels: { v: '2' } });
+  await yard.advance(600);
+
+  expect(await yard.apply({ ...request, labels: { v: '3' } })).toMatchObject({ state: 'Ready', nodes: { ready: 1 } });
+  expect([...cluster.evicted(), ...cluster.killed()]).toEqual([]);
+});
+
+test("under when-empty, one zone's long job holds up no other zone", async () => {
+  const { yard, cluster, instanceIds } = await scene();
+  const request = group({ ...WHEN_EMPTY, layout: 'per-zone', zones: ZONES, size: { desired: 4 } });
+  await yard.apply(request);
+  const before = instanceIds();
+  cluster.addPod({ name: 'training', on: before[0], runSeconds: 90_000 });
+
+  await yard.submit({ ...request, labels: { v: '2' } });
+  await yard.advance(7200);
+
+  expect(instanceIds().filter((id) => before.includes(id))).toEqual([before[0]]);
+});
+
+test('growth that a heavy node overshoots takes no node that was serving', async () => {
+  const { yard, cluster, instanceIds } = await scene({
+    world: { shortages: [{ instanceType: 'm6i.2xlarge', available: 1, forSeconds: 80 }] },
+  });
+  const capacity = { weights: { 'm6i.large': 1, 'm6i.2xlarge': 4 } };
+  await yard.apply(
+    group({ ...SELF, instanceTypes: ['m6i.2xlarge', 'm6i.large'], size: { min: 1, desired: 10, max: 20 }, capacity }),
+  );
+  const before = instanceIds();
+  cluster.set(held(before.length));
+
+  expect((await yard.scale('workers', 11)).state).toBe('Ready');
+  await yard.advance(3600);
+
+  expect([before.length, instanceIds().length]).toEqual([7, 8]);
+  expect(instanceIds()).toEqual(expect.arrayContaining(before));
+});
+
+test('a replacement launches first into the slots that its reservation has to spare', async () => {
+  const { yard, watchReady } = await scene({ world: holding(reservation(1, 7)) });
+  const request = gpuGroup(4, { reservation: cr(1) }, SELF);
+  await yard.apply(request);
+  const ready = watchReady();
+
+  expect(unitChange(await yard.plan({ ...request, type: 'managed' })).terminateFirst).toBeUndefined();
+  expect((await yard.apply({ ...request, type: 'managed' }, CONSENT)).state).toBe('Ready');
+  expect(ready.lowest).toBe(4);
+});
+
+test('a blocked replacement tells of the nodes that it keeps, and a shrink takes its idle ones', async () => {
+  const { yard, cluster, instanceIds } = await scene();
+  const request = group({ ...SELF, size: { min: 1, desired: 4, max: 8 } });
+  await yard.apply(request);
+  cluster.set(held(4));
+
+  const { problems } = await yard.apply({ ...request, type: 'managed' }, CONSENT);
+  expect(problems.find(({ code }) => code === 'SurgeKept').message).toContain('still runs 4 nodes');
+
+  await yard.scale('workers', 2);
+  expect(instanceIds()).toHaveLength(6);
+});
+
+test('what the autoscaler adds while a group turns per-zone is spread over the zones', async () => {
+  const { yard, autoscale, instances } = await scene();
+  const request = group({ ...SELF, zones: ZONES, size: { min: 0, desired: 2, max: 12 } });
+  await yard.apply(request);
+  await yard.submit({ ...request, layout: 'per-zone' }, CONSENT);
+  await yard.advance(20);
+  await autoscale(6);
+  await yard.settle();
+
+  expect(zonesOf(instances())).toEqual(ZONES.flatMap((zone) => [zone, zone, zone]));
+});
