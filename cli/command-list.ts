@@ -63,7 +63,10 @@ function addFileCommands(program: Command, bind: Bind): void {
     'envsubst < cluster.yaml | nodeyard plan - --json',
   );
   bind(
-    withRollout(withWorkFlags(reading('apply', 'submit groups and follow them until they settle', '[file...]'))).option('--plan <file>', 'a saved plan; refused if it would now take more nodes'),
+    withRollout(withWorkFlags(reading('apply', 'submit groups and follow them until they settle', '[file...]'))).option(
+      '--plan <file>',
+      'a saved plan; refused if it would now take more nodes',
+    ),
     () => import('./commands/apply.ts'),
     'nodeyard apply nodegroup.yaml',
     'nodeyard apply cluster.yaml --target local --profile dev',
@@ -117,9 +120,17 @@ function addGroupCommands(program: Command, bind: Bind): void {
 
 function addIncidentCommands(program: Command, bind: Bind): void {
   program.commandsGroup('In an incident:');
-  const ofGroup = (name: string, summary: string): Command => program.command(name).description(summary).argument('<group>', GROUP);
-  for (const [verb, summary] of [['pause', 'stop taking nodes, after those in hand'], ['resume', 'go on after a pause']] as const) {
-    bind(withNoWait(ofGroup(verb, summary)), async () => ({ run: (await import('./commands/pause.ts'))[verb] }), `nodeyard ${verb} training`);
+  const ofGroup = (name: string, summary: string): Command =>
+    program.command(name).description(summary).argument('<group>', GROUP);
+  for (const [verb, summary] of [
+    ['pause', 'stop taking nodes, after those in hand'],
+    ['resume', 'go on after a pause'],
+  ] as const) {
+    bind(
+      withNoWait(ofGroup(verb, summary)),
+      async () => ({ run: (await import('./commands/pause.ts'))[verb] }),
+      `nodeyard ${verb} training`,
+    );
   }
   bind(
     withChangeFlags(ofGroup('rollback', 'return to the last good plan, or undo the last change')),
@@ -137,7 +148,12 @@ function addIncidentCommands(program: Command, bind: Bind): void {
     );
   }
   bind(
-    program.command('fleet').description('stop a rollout to many groups').command('halt').description('start no further group').argument('<id>', 'as apply or upgrade printed it'),
+    program
+      .command('fleet')
+      .description('stop a rollout to many groups')
+      .command('halt')
+      .description('start no further group')
+      .argument('<id>', 'as apply or upgrade printed it'),
     async () => ({ run: (await import('./commands/fleet.ts')).halt }),
     'nodeyard fleet halt upgrade-0123456789abcdef01234567',
   );

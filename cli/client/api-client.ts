@@ -13,7 +13,7 @@ import type {
 } from '../../shared/spec/api.ts';
 import type { FleetStatus, Rollout, Selector } from '../../shared/spec/api-fleet.ts';
 import { API_LIMITS } from '../../shared/spec/api-limits.ts';
-import type { Preview } from '../../shared/spec/change.ts';
+import type { Preview, Taking } from '../../shared/spec/change.ts';
 import type { RebalanceReport } from '../../shared/spec/rebalance.ts';
 import type { GroupStatus, TimelineEntry } from '../../shared/spec/status.ts';
 import { type ApiTransport, type CallParts, callApi } from './api-call.ts';
@@ -73,7 +73,7 @@ function headersOf({
   idempotencyKey = randomUUID(),
   correlationId,
   ifGeneration,
-}: SubmitOptions): CallParts['headers'] {
+}: CallOptions & { ifGeneration?: number }): CallParts['headers'] {
   const ifMatch = ifGeneration === undefined ? undefined : `"${ifGeneration}"`;
   return { 'idempotency-key': idempotencyKey, 'x-correlation-id': correlationId, 'if-match': ifMatch };
 }
@@ -87,7 +87,10 @@ export function createApiClient(transport: ApiTransport): ApiClient {
 
   const submit = (method: string, path: string, options: SubmitOptions = {}, body?: unknown) => {
     const { consent, force, dryRun, reviewed } = options;
-    const query = method === 'PUT' ? { consent, force, mayReplace: reviewed?.replaced, mayRemove: reviewed?.removed } : { force, dryRun };
+    const query =
+      method === 'PUT'
+        ? { consent, force, mayReplace: reviewed?.replaced, mayRemove: reviewed?.removed }
+        : { force, dryRun };
     return call<Submitted>(method, path, { query, headers: headersOf(options), body });
   };
 

@@ -1,10 +1,9 @@
 import pMap from 'p-map';
-import { counted } from '../../shared/spec/counted.ts';
-import { takingOf } from '../../shared/spec/taking.ts';
 import { FEW_GROUPS, followChange, followGroups, type WorkFlags } from '../follow/groups.ts';
 import { requireConsent } from '../session/consent.ts';
 import { findGroups } from '../session/find-group.ts';
-import { EXIT, type GroupReport, type Result } from '../session/result.ts';
+import { deletionReason } from '../session/prune.ts';
+import { EXIT, type Result } from '../session/result.ts';
 import { type ChangeFlags, connectFor, showPlans } from '../session/review.ts';
 import type { Session } from '../session/session.ts';
 import type { Target } from '../session/target.ts';
@@ -35,7 +34,10 @@ export async function run(session: Session, endings: string[], flags: ChangeFlag
     const plan = (id: string) => target.api.deleteGroup(id, { force: flags.force, dryRun: true });
     const groups = showPlans(session, await pMap(ids, plan, { concurrency: FEW_GROUPS }));
     if (flags.dryRun) return { exit: EXIT.done, groups };
-    await requireConsent(session, groups.map((group) => deletionReason(group, group.id ?? group.name)));
+    await requireConsent(
+      session,
+      groups.map((group) => deletionReason(group, group.id ?? group.name)),
+    );
   }
   return deleteGroups(session, target, ids, flags);
 }

@@ -1,14 +1,20 @@
 import type { Preview } from '../../shared/spec/change.ts';
 import { counted } from '../../shared/spec/counted.ts';
 import { hasErrors, type Problem } from '../../shared/spec/problem.ts';
+import { takingOf } from '../../shared/spec/taking.ts';
 import { statusesOf } from '../follow/groups.ts';
 import { fitImports } from '../import/target/fit.ts';
 import { type CheckedGroup, checkGroups, problemsOf } from '../input/check.ts';
+import type { Input } from '../input/group.ts';
 import { type InputOptions, nameOf, regionOf } from '../input/group.ts';
-import { loadInput } from '../input/load.ts';
+import { FOLDER_SKIPPED, loadInput } from '../input/load.ts';
+import { savePlan } from '../input/saved-plan.ts';
 import { soundPartOf } from '../input/sound-part.ts';
+import { markdownLines } from '../output/markdown.ts';
 import { type PlanView, planLines } from '../output/plan.ts';
 import { problemLines } from '../output/problems.ts';
+import { planPruning } from '../session/prune.ts';
+import { refusal } from '../session/refusal.ts';
 import { EXIT, type GroupReport, type Result, unrecorded } from '../session/result.ts';
 import type { Access, Session } from '../session/session.ts';
 import type { Target } from '../session/target.ts';
@@ -49,15 +55,29 @@ async function previewGroups(target: Target, groups: CheckedGroup[], flags: Plan
   return reports.map((report) => {
     const status = statuses.get(report.id ?? '');
     return status
-      ? { ...report, state: status.state, generation: status.generation, nodes: report.changes.length > 0 ? report.nodes : status.nodes }
+      ? {
+          ...report,
+          state: status.state,
+          generation: status.generation,
+          nodes: report.changes.length > 0 ? report.nodes : status.nodes,
+        }
       : report;
   });
 }
 
 /** A group that a fault in the input has hidden must not be taken for one that is no longer wanted. */
-async function pruning({ api }: Target, { set = '' }: PlanFlags, groups: GroupReport[], problems: Problem[]): Promise<GroupReport[]> {
+async function pruning(
+  { api }: Target,
+  { set = '' }: PlanFlags,
+  groups: GroupReport[],
+  problems: Problem[],
+): Promise<GroupReport[]> {
   const skipped = problems.find(({ code }) => code === FOLDER_SKIPPED);
-  if (skipped) throw refusal(FOLDER_SKIPPED, `${skipped.file} is not read, so --prune would delete its groups. ${skipped.message}`);
+  if (skipped)
+    throw refusal(
+      FOLDER_SKIPPED,
+      `${skipped.file} is not read, so --prune would delete its groups. ${skipped.message}`,
+    );
   const isSound = !hasErrors([...problems, ...groups.flatMap((group) => group.problems)]);
   return isSound ? planPruning(api, set, new Set(groups.map(({ id }) => id))) : [];
 }
@@ -97,10 +117,23 @@ export async function planInput(
   return { exit: errors > 0 ? EXIT.refused : EXIT.done, problems, groups, input, pruned };
 }
 
-const reviewOf = ({ id = '', changes, needsConsent = [] }: GroupReport) => ({ id, takes: takingOf({ changes }), needsConsent });
+const reviewOf = ({ id = '', changes, needsConsent = [] }: GroupReport) => ({
+  id,
+  takes: takingOf({ changes }),
+  needsConsent,
+});
 
-export async function run(session: Session, files: string[], flags: PlanFlags & { out?: string; detailedExitcode?: boolean }): Promise<Result> {
-  const { exit, problems, input, pruned, ...planned } = await planInput(session, await loadInput(files, flags), flags, 'read');
+export async function run(
+  session: Session,
+  files: string[],
+  flags: PlanFlags & { out?: string; detailedExitcode?: boolean },
+): Promise<Result> {
+  const { exit, problems, input, pruned, ...planned } = await planInput(
+    session,
+    await loadInput(files, flags),
+    flags,
+    'read',
+  );
   const groups = [...planned.groups, ...pruned];
   for (const reason of consentReasons(groups)) session.screen.note(`Needs consent: ${reason}`);
   if (exit !== EXIT.done) return { exit, problems, groups };
@@ -109,7 +142,11 @@ export async function run(session: Session, files: string[], flags: PlanFlags & 
     await savePlan(flags.out, {
       target: session.flags.target,
       set: flags.set,
-      groups: planned.groups.map((group, index) => ({ ...reviewOf(group), generation: group.generation ?? 0, request: input[index]?.request ?? {} })),
+      groups: planned.groups.map((group, index) => ({
+        ...reviewOf(group),
+        generation: group.generation ?? 0,
+        request: input[index]?.request ?? {},
+      })),
       pruned: flags.prune ? pruned.map(reviewOf) : undefined,
     });
     session.screen.note(`Saved. To carry it out: nodeyard apply --plan ${flags.out}`);

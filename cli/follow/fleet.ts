@@ -2,6 +2,7 @@ import type { FleetStatus, Rollout } from '../../shared/spec/api-fleet.ts';
 import { counted } from '../../shared/spec/counted.ts';
 import { addressOf } from '../../shared/spec/group-id.ts';
 import { type Problem, problem } from '../../shared/spec/problem.ts';
+import { fleetSummary } from '../output/fleet.ts';
 import { problemLines } from '../output/problems.ts';
 import { createProgress } from '../output/progress.ts';
 import { EXIT, type Result, reportOf, unrecorded } from '../session/result.ts';
@@ -72,7 +73,9 @@ export async function followFleet(
   const result = conclude(session, target, groups, wait);
   const problems = fleetProblems(fleet);
   // The table has explained the groups that have a cause. Others were turned away before their run.
-  const turnedAway = problemsOf(fleet.groups.filter(({ id, outcome }) => outcome !== 'skipped' && !byId.get(id)?.cause));
+  const turnedAway = problemsOf(
+    fleet.groups.filter(({ id, outcome }) => outcome !== 'skipped' && !byId.get(id)?.cause),
+  );
   session.screen.report(problemLines([...turnedAway, ...problems], session.screen));
   const { groups: _, ...summary } = fleet;
   return {

@@ -1,5 +1,6 @@
 import pMap from 'p-map';
 import type { Submitted } from '../../shared/spec/api.ts';
+import type { Change } from '../../shared/spec/change.ts';
 import { addressOf } from '../../shared/spec/group-id.ts';
 import type { Problem } from '../../shared/spec/problem.ts';
 import { problem, warning } from '../../shared/spec/problem.ts';
@@ -62,7 +63,13 @@ export function conclude({ screen, flags }: Session, target: Target, groups: Gro
   if (!wait && target.embedded) {
     screen.note('This target works only while a command runs. Repeat the command without --no-wait to go on.');
   }
-  return { exit: wait && groups.some((group) => group.outcome !== 'skipped' && (hasFailed(group) || isHeldBack(group))) ? EXIT.failed : EXIT.done, groups };
+  return {
+    exit:
+      wait && groups.some((group) => group.outcome !== 'skipped' && (hasFailed(group) || isHeldBack(group)))
+        ? EXIT.failed
+        : EXIT.done,
+    groups,
+  };
 }
 
 /** Follows what was just submitted for these groups until they settle. */

@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import { Refusal } from '../../shared/spec/errors.ts';
-import { hasErrors } from '../../shared/spec/problem.ts';
+import { hasErrors, warning } from '../../shared/spec/problem.ts';
 import { importEksctl } from '../import/eksctl/cluster-config.ts';
 import { importShoot, importWorker } from '../import/gardener/manifests.ts';
 import { importViya, isViya } from '../import/viya/variables.ts';
@@ -103,7 +103,9 @@ async function loadFile(path: string, options: InputOptions): Promise<Input> {
 async function loadPath(path: string, options: InputOptions): Promise<Input> {
   const { files, skipped } = await filesAt(path, options.recursive);
   const message = `This folder is not read. Name it${options.recursive ? '' : ', or add --recursive'}.`;
-  const parts: Input[] = [{ groups: [], problems: skipped.map((file) => ({ ...warning(FOLDER_SKIPPED, '', message), file })) }];
+  const parts: Input[] = [
+    { groups: [], problems: skipped.map((file) => ({ ...warning(FOLDER_SKIPPED, '', message), file })) },
+  ];
   for (const file of files) parts.push(await loadFile(file, options).catch(refusedInput));
   const input = joined(parts);
   if (input.groups.length > 0 || hasErrors(input.problems)) return input;

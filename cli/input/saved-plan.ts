@@ -35,12 +35,14 @@ export async function readSavedPlan(file: string): Promise<SavedPlan> {
   try {
     return savedPlanSchema.parse(JSON.parse(await readFile(file, 'utf8')));
   } catch (error) {
-    const reason = (error as NodeJS.ErrnoException).code ? (error as Error).message : 'It is no file that plan --out wrote.';
+    const reason = (error as NodeJS.ErrnoException).code
+      ? (error as Error).message
+      : 'It is no file that plan --out wrote.';
     throw fileRefusal(file, 'UnreadableFile', `The plan cannot be read. ${reason}`);
   }
 }
 
-export const inputOf = (file: string, { groups }: SavedPlan): Input => ({
+export const savedInput = (file: string, { groups }: SavedPlan): Input => ({
   groups: groups.map(({ request }) => ({
     request,
     origins: new Map([['', new Field(file, '', nodeOf(null))]]),

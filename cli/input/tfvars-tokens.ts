@@ -1,3 +1,4 @@
+import { MAX_TFVARS_TOKENS } from './limits.ts';
 import { pastingAdvice } from './pasted-text.ts';
 import { fileRefusal } from './source-node.ts';
 
@@ -68,7 +69,12 @@ export function tokensOf(file: string, text: string): Token[] {
       tokens.push({ kind, text: match[0], line });
     }
     if (tokens.length > MAX_TFVARS_TOKENS) {
-      throw fileRefusal(file, 'FileTooLarge', `The file has more than the limit of ${MAX_TFVARS_TOKENS} tokens. Split it.`, line);
+      throw fileRefusal(
+        file,
+        'FileTooLarge',
+        `The file has more than the limit of ${MAX_TFVARS_TOKENS} tokens. Split it.`,
+        line,
+      );
     }
     at += match[0].length;
     line += match[0].split('\n').length - 1;

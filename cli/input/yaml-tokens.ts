@@ -1,5 +1,5 @@
 import { type CST, Lexer, type LineCounter, Parser } from 'yaml';
-import { MAX_DEPTH, MAX_DOCUMENT_TOKENS, TOO_DEEP } from './limits.ts';
+import { MAX_DEPTH, MAX_DOCUMENT_TOKENS, MAX_DOCUMENTS, TOO_DEEP } from './limits.ts';
 import { fileRefusal } from './source-node.ts';
 
 /** The parser also stacks the document and the scalar that it is reading. */
@@ -23,7 +23,11 @@ function refuseHugeDocument(file: string, text: string): void {
 export function* yamlTokens(file: string, text: string, lines: LineCounter): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
   if (text.split(/^---(?=\s)/m, MAX_DOCUMENTS + 2).length > MAX_DOCUMENTS + 1) {
-    throw fileRefusal(file, 'FileTooLarge', `The file has more than the limit of ${MAX_DOCUMENTS} documents. Split it.`);
+    throw fileRefusal(
+      file,
+      'FileTooLarge',
+      `The file has more than the limit of ${MAX_DOCUMENTS} documents. Split it.`,
+    );
   }
   if (text.length > MAX_DOCUMENT_TOKENS / 2) refuseHugeDocument(file, text);
   lines.addNewLine(0);

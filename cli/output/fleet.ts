@@ -11,5 +11,9 @@ export const fleetLines = (fleet: FleetStatus, { colors, width }: Style): string
   '',
   `${colors.bold(fleet.id)}: ${fleet.state}`,
   ...(fleet.reason ? wrap(fleet.reason, width, '  ') : []),
-  ...table(fleet.groups.map(({ id, outcome }) => [id, outcome]), width, '  '),
+  ...table(
+    fleet.groups.map(({ id, outcome }) => [id, outcome]),
+    width,
+    '  ',
+  ),
 ];

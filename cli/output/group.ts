@@ -1,5 +1,18 @@
+import { counted } from '../../shared/spec/counted.ts';
 import type { GroupStatus, NodeStatus, Step, TimelineEntry } from '../../shared/spec/status.ts';
+import { inline } from './plan.ts';
 import type { Style } from './screen.ts';
+import {
+  causeLines,
+  factLines,
+  nodeTable,
+  pausedText,
+  readyText,
+  rollText,
+  secondsOf,
+  shortDevices,
+  stateText,
+} from './status.ts';
 import { bar, duration, moment, table, wrap } from './text.ts';
 
 /** More healthy nodes than this take one line. */
@@ -81,7 +94,9 @@ export function timelineLines(entries: TimelineEntry[], style: Style): string[] 
     '',
     `${style.colors.bold(`#${generation} ${action}`)}: ${stateText(outcome, style.colors)} at ${moment(endedAt)}`,
     ...wrap(`by ${requestedBy}`, style.width, '  '),
-    ...changes.flatMap(({ path, live, wanted }) => wrap(`${path}: ${valueText(live)} → ${valueText(wanted)}`, style.width, '  ', '    ')),
+    ...changes.flatMap(({ path, live, wanted }) =>
+      wrap(`${path}: ${valueText(live)} → ${valueText(wanted)}`, style.width, '  ', '    '),
+    ),
     ...(cause ? causeLines(cause, style) : []),
     ...stepLines(steps, style),
   ]);

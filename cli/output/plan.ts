@@ -1,6 +1,6 @@
 import { gunzipSync } from 'node:zlib';
 import { stringify } from 'yaml';
-import type { Change, FieldChange, ResourceKind } from '../../shared/spec/change.ts';
+import type { Change, FieldChange } from '../../shared/spec/change.ts';
 import { counted } from '../../shared/spec/counted.ts';
 import type { GroupReport } from '../session/result.ts';
 import type { Style } from './screen.ts';
@@ -120,7 +120,12 @@ function goingLines({ nodes = [] }: Change, { details }: PlanView, { colors, wid
   const blockedFirst = nodes.toSorted((a, b) => Number(Boolean(b.blockedBy)) - Number(Boolean(a.blockedBy)));
   const shown = details ? blockedFirst : blockedFirst.slice(0, NODES_SHOWN);
   const lines = shown.flatMap(({ instanceId, name, pods, blockedBy = [] }) => [
-    ...wrap([instanceId, name, pods !== undefined && counted(pods, 'pod')].filter(Boolean).join(', '), width, '      node ', '        '),
+    ...wrap(
+      [instanceId, name, pods !== undefined && counted(pods, 'pod')].filter(Boolean).join(', '),
+      width,
+      '      node ',
+      '        ',
+    ),
     ...blockedBy.flatMap((pod) => wrap(`held now by ${pod}`, width, '        ', '          ')).map(colors.yellow),
   ]);
   return shown.length < nodes.length ? [...lines, `      and ${nodes.length - shown.length} more`] : lines;

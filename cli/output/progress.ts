@@ -1,6 +1,6 @@
 import type { GroupStatus } from '../../shared/spec/status.ts';
 import type { Screen } from './screen.ts';
-import { causeLines, nodeTable, secondsOf, stateText } from './status.ts';
+import { causeLines, nodeTable, readyText, rollText, secondsOf, stateText } from './status.ts';
 import { cut, duration, printable, wrap } from './text.ts';
 
 const NODES_SHOWN = 12;
@@ -13,7 +13,9 @@ function liveLines(status: GroupStatus, isAlone: boolean, screen: Screen): strin
   const { name, state, steps, waitingFor, instances = [] } = status;
   const title = `${colors.bold(cut(name, status.roll ? 20 : 30))}  ${stateText(state, colors)}  ${readyText(status)} ready${status.roll ? `, ${rollText(status)}` : ''}`;
   if (!isAlone)
-    return [`${title}  ${colors.dim(cut(status.settled || status.roll ? '' : (steps.at(-1)?.step ?? ''), Math.max(width - 70, 18)))}`];
+    return [
+      `${title}  ${colors.dim(cut(status.settled || status.roll ? '' : (steps.at(-1)?.step ?? ''), Math.max(width - 70, 18)))}`,
+    ];
   const unready = instances.filter((node) => node.state !== 'Ready');
   const shown = instances.length > NODES_SHOWN ? unready.slice(0, NODES_SHOWN) : instances;
   return [
@@ -30,7 +32,15 @@ function liveLines(status: GroupStatus, isAlone: boolean, screen: Screen): strin
 }
 
 /** What can be said of a group now. Each subject gets a line when its text changes. */
-function statements({ state, nodes, roll, steps, waitingFor, instances = [], generation }: GroupStatus): [string, string][] {
+function statements({
+  state,
+  nodes,
+  roll,
+  steps,
+  waitingFor,
+  instances = [],
+  generation,
+}: GroupStatus): [string, string][] {
   const perNode = instances.length <= NODES_SHOWN ? instances : [];
   return [
     ...steps.map(({ step, startedAt }): [string, string] => [`${generation} ${step} ${startedAt}`, step]),

@@ -1,7 +1,7 @@
-import type { Cause, GroupStatus, NodeStatus, State, Step, TimelineEntry } from '../../shared/spec/status.ts';
+import type { Cause, NodeStatus, State, Step } from '../../shared/spec/status.ts';
 import type { GroupReport } from '../session/result.ts';
 import type { Colors, Style } from './screen.ts';
-import { bar, duration, moment, table, wrap } from './text.ts';
+import { duration, moment, printable, table, wrap } from './text.ts';
 
 const STATE_COLORS: Partial<Record<string, 'green' | 'red' | 'yellow' | 'dim'>> = {
   Ready: 'green',
@@ -27,7 +27,8 @@ export function causeLines({ code, message, nextAction }: Cause, { colors, width
 export const readyText = ({ nodes, evidence }: Pick<GroupReport, 'nodes' | 'evidence'>): string =>
   `${evidence === 'ec2-only' ? '?' : nodes.ready}/${nodes.desired}`;
 
-export const ageOf = (time: string | undefined): string => (time ? duration((Date.now() - Date.parse(time)) / 1000) : '-');
+export const ageOf = (time: string | undefined): string =>
+  time ? duration((Date.now() - Date.parse(time)) / 1000) : '-';
 
 export const pausedText = ({ paused, name }: Pick<GroupReport, 'paused' | 'name'>): string | undefined =>
   paused && `by ${paused.by} at ${moment(paused.at)}. To go on: nodeyard resume ${name}`;
@@ -79,7 +80,11 @@ export function groupTable(groups: GroupReport[], style: Style, { wide = false, 
     return [...(isFirst ? [[colors.bold(cluster)]] : []), Object.values(columns).map((cell) => cell(group) || '-')];
   });
   const header = Object.keys(columns).map(colors.dim);
-  return ['', ...table([header, ...rows], wide ? Infinity : width), ...groups.flatMap((group) => explanation(group, style))];
+  return [
+    '',
+    ...table([header, ...rows], wide ? Infinity : width),
+    ...groups.flatMap((group) => explanation(group, style)),
+  ];
 }
 
 export const shortDevices = ({ devices = {} }: NodeStatus): string[] =>
@@ -92,7 +97,13 @@ export function nodeTable(nodes: NodeStatus[], { colors, width }: Style, wide = 
     const { instanceId, instanceType, zone, state, outdated, name, kubeletVersion, image } = node;
     const remarks = [...(outdated ? ['outdated'] : []), ...shortDevices(node)].join(', ');
     const more = wide ? [name, kubeletVersion, image].map((cell) => printable(cell ?? '-')) : [];
-    return [instanceId, instanceType, zone, ...more, stateText(state, colors) + (remarks && colors.yellow(` (${remarks})`))];
+    return [
+      instanceId,
+      instanceType,
+      zone,
+      ...more,
+      stateText(state, colors) + (remarks && colors.yellow(` (${remarks})`)),
+    ];
   });
   return table(rows, wide ? Infinity : width, '  ');
 }

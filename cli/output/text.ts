@@ -1,5 +1,5 @@
-import wrapAnsi from 'wrap-ansi';
 import { stripVTControlCharacters } from 'node:util';
+import wrapAnsi from 'wrap-ansi';
 
 /** Messages quote files and AWS, neither of which may steer the terminal. */
 export const printable = (text: string): string => stripVTControlCharacters(text).replace(/[^\P{Cc}\n]/gu, ' ');
@@ -9,12 +9,14 @@ const visibleLength = (text: string): number => stripVTControlCharacters(text).l
 /** Breaks at spaces. A word longer than a line, such as an ARN, stays whole so that it can be copied. */
 export function wrap(text: string, width: number, first = '', rest = ' '.repeat(visibleLength(first))): string[] {
   const room = width - Math.max(visibleLength(first), visibleLength(rest));
-  const lines = printable(text).split('
-').flatMap((paragraph) => {
-    const indent = /^ */.exec(paragraph)?.[0] ?? '';
-    return wrapAnsi(paragraph, Math.max(room - indent.length, 1)).split('
-').map((line) => indent + line);
-  });
+  const lines = printable(text)
+    .split('\n')
+    .flatMap((paragraph) => {
+      const indent = /^ */.exec(paragraph)?.[0] ?? '';
+      return wrapAnsi(paragraph, Math.max(room - indent.length, 1))
+        .split('\n')
+        .map((line) => indent + line);
+    });
   return lines.map((line, index) => `${index === 0 ? first : rest}${line}`);
 }
 
@@ -35,7 +37,11 @@ export function table(rows: string[][], width: number, indent = ''): string[] {
       indent + cells.map((cell, column) => cell + ' '.repeat((widths[column] ?? 0) - visibleLength(cell))).join('  ')
     ).trimEnd();
   return rows.flatMap(([first = '', ...cells]) =>
-    cells.length === 0 ? [indent + first] : visibleLength(first) > firstWidth ? [indent + first, aligned(['', ...cells])] : [aligned([first, ...cells])],
+    cells.length === 0
+      ? [indent + first]
+      : visibleLength(first) > firstWidth
+        ? [indent + first, aligned(['', ...cells])]
+        : [aligned([first, ...cells])],
   );
 }
 

@@ -58,10 +58,14 @@ function showRehearsal(screen: Screen, { podsEvicted, podsKilled }: Rehearsal): 
 }
 
 async function listUnfinished(screen: Screen, { api }: Target, { groups = [] }: Result): Promise<void> {
-  const others = (await api.allGroups()).filter(({ id, settled }) => !settled && groups.every((named) => named.id !== id));
+  const others = (await api.allGroups()).filter(
+    ({ id, settled }) => !settled && groups.every((named) => named.id !== id),
+  );
   if (others.length === 0) return;
   const listed = others.map(({ id, action }) => `${id} (${action})`).join(', ');
-  screen.note(`Unfinished, and left as it stands: ${listed}. To go on, repeat that command, or run: nodeyard run --target local`);
+  screen.note(
+    `Unfinished, and left as it stands: ${listed}. To go on, repeat that command, or run: nodeyard run --target local`,
+  );
 }
 
 /** What every command shares: the target and its name, errors without stack traces, Ctrl-C, and the JSON document. */

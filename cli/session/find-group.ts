@@ -1,7 +1,7 @@
-import pMap from 'p-map';
 import { closest, distance } from 'fastest-levenshtein';
+import pMap from 'p-map';
 import type { Selector } from '../../shared/spec/api-fleet.ts';
-import { hasEnding } from '../../shared/spec/group-id.ts';
+import { addressOf, hasEnding } from '../../shared/spec/group-id.ts';
 import type { GroupStatus } from '../../shared/spec/status.ts';
 import type { ApiClient } from '../client/api-client.ts';
 import { refusal } from './refusal.ts';
@@ -56,5 +56,8 @@ export async function findGroupOfNode(api: ApiClient, node: string, selector: Se
     }
     if (only) return only;
   }
-  throw refusal('NodeNotFound', `No group runs a node ${node}. To list a group's nodes, run: nodeyard status GROUP --wide`);
+  throw refusal(
+    'NodeNotFound',
+    `No group runs a node ${node}. To list a group's nodes, run: nodeyard status GROUP --wide`,
+  );
 }

@@ -1,3 +1,4 @@
+import type { MemberOutcome } from '../../shared/spec/api-fleet.ts';
 import type { Change } from '../../shared/spec/change.ts';
 import type { Problem } from '../../shared/spec/problem.ts';
 import type { GroupStatus, TimelineEntry } from '../../shared/spec/status.ts';

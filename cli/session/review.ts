@@ -37,7 +37,12 @@ export function showPlans({ screen }: Session, planned: Submitted[]): GroupRepor
     problems: preview?.problems ?? [],
   }));
   screen.print(planLines(groups, {}, screen));
-  screen.report(problemLines(groups.flatMap(({ problems }) => problems), screen));
+  screen.report(
+    problemLines(
+      groups.flatMap(({ problems }) => problems),
+      screen,
+    ),
+  );
   return groups;
 }
 
@@ -54,5 +59,11 @@ export async function reviewAndFollow(
   if (dryRun) return { exit: EXIT.done, groups };
   const reasons = groups.flatMap(takingReasons);
   if (reasons.length > 0) await requireConsent(session, reasons);
-  return followChange(session, target, await submit({ force, ifGeneration: groups[0]?.generation }), wait, groups[0]?.changes);
+  return followChange(
+    session,
+    target,
+    await submit({ force, ifGeneration: groups[0]?.generation }),
+    wait,
+    groups[0]?.changes,
+  );
 }

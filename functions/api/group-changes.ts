@@ -1,6 +1,8 @@
 import { vet, withWarnings } from '../../shared/access/vet.ts';
+import { actOnNode, rollBackGroup, setPaused } from '../../shared/group/controls.ts';
 import { applyGroup, deleteGroup, type Submission, scaleGroup, upgradeGroup } from '../../shared/group/intake.ts';
 import {
+  applyQuerySchema,
   type Submitted,
   scaleRequestSchema,
   submitQuerySchema,
@@ -39,7 +41,8 @@ const pauseRoute = (verb: 'pause' | 'resume', summary: string): Route =>
     path: `${GROUP_PATH}/${verb}`,
     answer: submittedSchema,
     startsWork: true,
-    handle: async (call) => replyTo(await setPaused(call.host, grantedId(call, 'pause'), verb === 'pause', call.caller)),
+    handle: async (call) =>
+      replyTo(await setPaused(call.host, grantedId(call, 'pause'), verb === 'pause', call.caller)),
   });
 
 const nodeRoute = (verb: 'replace' | 'reboot', summary: string): Route =>

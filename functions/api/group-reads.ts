@@ -1,8 +1,10 @@
 import { pMapIterable } from 'p-map';
 import { authorizeAction } from '../../shared/access/authorize.ts';
-import { selectGroups } from '../../shared/access/select-groups.ts';
-import { readStatus, statusOf } from '../../shared/group/status.ts';
-import { groupPageSchema, listQuerySchema, timelineSchema } from '../../shared/spec/api.ts';
+import { isSelected, selectGroups } from '../../shared/access/select-groups.ts';
+import { liveStatus } from '../../shared/group/reading.ts';
+import { recordedStatus, statusOf } from '../../shared/group/status.ts';
+import type { GroupPage, ListQuery } from '../../shared/spec/api.ts';
+import { groupPageSchema, listQuerySchema, readQuerySchema, timelineSchema } from '../../shared/spec/api.ts';
 import { notFound } from '../../shared/spec/api-input.ts';
 import { API_LIMITS } from '../../shared/spec/api-limits.ts';
 import { groupId } from '../../shared/spec/group-id.ts';
@@ -42,13 +44,18 @@ const LIVE_AT_ONCE = 16;
 type ListCall = Call<ListQuery & { limit: number }>;
 
 /** The groups for which `statuses` comes up with one, until the page or the answer is full. */
-async function pageOf(statuses: AsyncIterable<{ id: string; status?: GroupStatus }>, limit: number, deadline = Infinity): Promise<GroupPage> {
+async function pageOf(
+  statuses: AsyncIterable<{ id: string; status?: GroupStatus }>,
+  limit: number,
+  deadline = Infinity,
+): Promise<GroupPage> {
   const groups: GroupStatus[] = [];
   let room = API_LIMITS.answerBytes;
   let last: string | undefined;
   for await (const { id, status } of statuses) {
     // The table's own cursor could name a group that the caller may not know of.
-    if (last && ((status && groups.length === limit) || room < 0 || Date.now() > deadline)) return { groups, next: last };
+    if (last && ((status && groups.length === limit) || room < 0 || Date.now() > deadline))
+      return { groups, next: last };
     last = id;
     if (!status) continue;
     groups.push(status);
@@ -59,7 +66,10 @@ async function pageOf(statuses: AsyncIterable<{ id: string; status?: GroupStatus
 
 function recordedPage({ host, caller, query }: ListCall): Promise<GroupPage> {
   const records = selectGroups(host, caller, query, query.after);
-  return pageOf(pMapIterable(records, (record) => ({ id: record.id, status: statusOf(record) }), { concurrency: 1 }), query.limit);
+  return pageOf(
+    pMapIterable(records, (record) => ({ id: record.id, status: statusOf(record) }), { concurrency: 1 }),
+    query.limit,
+  );
 }
 
 /** The state and the images can be selected by only once they have been read. */

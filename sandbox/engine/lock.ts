@@ -1,10 +1,10 @@
 import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
-import { tryLock } from 'fs-native-extensions';
 
 /** Waits for the lock, and gives what releases it. The kernel holds it, so it ends with its process, in any container. */
 export async function acquireLock(directory: string, onBusy?: () => void): Promise<() => void> {
+  const { tryLock } = await import('fs-native-extensions');
   mkdirSync(directory, { recursive: true, mode: 0o700 });
   const file = openSync(join(directory, 'lock'), 'a', 0o600);
   // Waiting inside the library would keep Ctrl-C from ending the process.

@@ -187,7 +187,7 @@ export function createJudge(aws: SimulatedAws, saved: Record<string, Item> = {})
         (sum, { nodesReplaced = 0, nodesRemoved = 0 }) => sum + nodesReplaced + nodesRemoved,
         0,
       );
-      episode.isMending = preview.problems.some(({ code }) => code === 'TemplateDeleted');
+      episode.isMending = preview.problems.some(({ code }) => /^(Template|Asg|Role)Deleted$/.test(code));
     },
     onEvent(event) {
       const instanceId = (event as { detail?: Record<string, unknown> }).detail?.['instance-id'];

@@ -1,9 +1,10 @@
 import type { Host } from '../aws/host.ts';
-import { stateOf } from '../group/status.ts';
+import { statusOf } from '../group/status.ts';
 import type { Selector } from '../spec/api-fleet.ts';
 import type { Caller } from '../spec/caller.ts';
 import { addressOf, hasEnding } from '../spec/group-id.ts';
 import { matches } from '../spec/operator-config/pattern.ts';
+import type { GroupStatus } from '../spec/status.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { listGroups } from '../store/groups.ts';
 import { isAllowed } from './authorize.ts';

@@ -2,9 +2,11 @@ import { authorizeAction } from '../access/authorize.ts';
 import { selectGroups } from '../access/select-groups.ts';
 import { vet } from '../access/vet.ts';
 import type { Host } from '../aws/host.ts';
+import { obstacleToUpgrade } from '../group/intake.ts';
 import type { Rollout, Selector } from '../spec/api-fleet.ts';
 import { tooLarge, within } from '../spec/api-input.ts';
 import { API_LIMITS } from '../spec/api-limits.ts';
+import type { Taking } from '../spec/change.ts';
 import { Refusal } from '../spec/errors.ts';
 import { addressOf } from '../spec/group-id.ts';
 import { problem } from '../spec/problem.ts';
@@ -28,7 +30,8 @@ export function rolloutFor(host: Host, action: FleetOrder['action'], asked: Roll
 
 const tooMany = (path: string): Refusal => tooLarge(path, `A fleet holds at most ${API_LIMITS.groupsPerFleet} groups.`);
 
-const waiting = (members: Member[]): string => lettersOf(members.map(({ obstacle }) => (obstacle ? 'skipped' : 'waiting')));
+const waiting = (members: Member[]): string =>
+  lettersOf(members.map(({ obstacle }) => (obstacle ? 'skipped' : 'waiting')));
 
 /** Refuses all if it refuses one. Paths count from the start of the fleet, which has the groups `earlier` already. */
 export function vetAll(
@@ -69,8 +72,11 @@ export async function selectForUpgrade(
     const { id, desired } = record;
     if (desired.request.action === 'delete') continue;
     authorizeAction(host, caller, 'upgrade', addressOf(id), { force });
-    const obstacle = desired.paused ? problem('GroupPaused', '', 'The group is paused.') : obstacleToUpgrade(record, kubernetesVersion);
-    if (members.push({ id, obstacle: obstacle && { ...obstacle, severity: 'warning' } }) > API_LIMITS.groupsPerFleet) throw tooMany('selector');
+    const obstacle = desired.paused
+      ? problem('GroupPaused', '', 'The group is paused.')
+      : obstacleToUpgrade(record, kubernetesVersion);
+    if (members.push({ id, obstacle: obstacle && { ...obstacle, severity: 'warning' } }) > API_LIMITS.groupsPerFleet)
+      throw tooMany('selector');
   }
   if (members.length > 0) return members;
   throw new Refusal('not-found', [problem('NothingSelected', 'selector', 'No group that you may read is selected.')]);
@@ -101,7 +107,12 @@ export async function createFleet(
 export async function addPart(
   host: Host,
   fleet: FleetRecord,
-  { number, groups, reviewed, more }: { number: number; groups: unknown[]; reviewed?: Record<string, Taking>; more?: boolean },
+  {
+    number,
+    groups,
+    reviewed,
+    more,
+  }: { number: number; groups: unknown[]; reviewed?: Record<string, Taking>; more?: boolean },
 ): Promise<FleetRecord> {
   const conflict = (message: string) => new Refusal('conflict', [problem('UnexpectedPart', '', message)]);
   if (number > fleet.parts.length) throw conflict(`Part ${fleet.parts.length} has to come first.`);

@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import type { Host } from '../aws/host.ts';
 import { statusOf } from '../group/status.ts';
 import { problem } from '../spec/problem.ts';
-import type { TimelineEntry } from '../spec/status.ts';
+import type { Cause, TimelineEntry } from '../spec/status.ts';
 import { loadTimelineEntry } from '../store/group-items.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { getGroup } from '../store/groups.ts';
@@ -15,7 +15,11 @@ import { standingsOf } from './status.ts';
 /** These go on with the change of the request that they overtake. */
 const CARRY_ON: TimelineEntry['action'][] = ['scale', 'wake', 'assign', 'replace-node', 'reboot-node'];
 
-const PAUSED: Cause = { class: 'Conflict', code: 'GroupPaused', message: 'The group was paused before its change was through.' };
+const PAUSED: Cause = {
+  class: 'Conflict',
+  code: 'GroupPaused',
+  message: 'The group was paused before its change was through.',
+};
 const ROLLED_BACK: Cause = { class: 'Conflict', code: 'RolledBack', message: 'Somebody rolled the change back.' };
 
 /** Intake writes an overtaken request's entry right after the newer request. */

@@ -3,7 +3,9 @@ import pMap from 'p-map';
 import { cached } from '../aws/cache.ts';
 import type { Host } from '../aws/host.ts';
 import { idOf } from '../plan/names.ts';
+import type { Taking } from '../spec/change.ts';
 import { Failure } from '../spec/errors.ts';
+import type { Problem } from '../spec/problem.ts';
 import type { Spec } from '../spec/request/node-group.ts';
 import { getItem, putItem } from '../store/items.ts';
 import { expiryOf, type FleetKey, type FleetRecord, fleetKey } from './fleet-record.ts';
@@ -51,7 +53,12 @@ function pagesOf(specs: Spec[]): Spec[][] {
   return pages;
 }
 
-export async function storeSpecs(host: Host, fleet: FleetKey, specs: Spec[], reviewed: Record<string, Taking> = {}): Promise<Member[]> {
+export async function storeSpecs(
+  host: Host,
+  fleet: FleetKey,
+  specs: Spec[],
+  reviewed: Record<string, Taking> = {},
+): Promise<Member[]> {
   const pages = pagesOf(specs).map(async (content) => {
     const page = await putContent(host, fleet, content);
     return content.map((spec) => ({ id: idOf(spec), page, reviewed: reviewed[idOf(spec)] }));

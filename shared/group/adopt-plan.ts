@@ -2,15 +2,17 @@ import { retarget } from '../nodes/ledger.ts';
 import { reservationPhase } from '../nodes/reservation-phase.ts';
 import { wantedSizes } from '../nodes/sizes.ts';
 import type { Plan } from '../plan/types.ts';
+import { diffAll } from '../resources/diff.ts';
 import type { LiveUnit } from '../resources/live-unit.ts';
 import { pollInterval } from '../runs/pace.ts';
 import type { Outcome, Run } from '../runs/run.ts';
 import { memberAws, operationOf, pending, save, saveUnit } from '../runs/run.ts';
+import type { Image } from '../spec/status.ts';
 import { sum } from '../spec/sum.ts';
 import type { StoredPlan } from '../store/group-items.ts';
 import { savePlan } from '../store/group-items.ts';
 import type { RunRecord, UnitRef } from '../store/group-record.ts';
-import { replaceWhatEksCannotRoll } from './eks-limits.ts';
+import { replaceWhatEksCannotRoll, UNSTOPPABLE } from './eks-limits.ts';
 import { declaredBy, scopeFor, without } from './inventory.ts';
 import { resourcesOf } from './kinds/all-kinds.ts';
 import { BEYOND_REPAIR, holdingsOf, isSameUnit, isStale, observeLive, refOf, targetOf, unplanned } from './units.ts';
@@ -24,12 +26,20 @@ function withImage(images: Image[], { pins: { image } }: Plan): Image[] {
 }
 
 /** For the timeline, the changes that a request does not spell out. */
-function noteChanges({ desired, inventory, operation }: RunRecord, plan: Plan, lives: LiveUnit[], sizes: number[]): void {
+function noteChanges(
+  { desired, inventory, operation }: RunRecord,
+  plan: Plan,
+  lives: LiveUnit[],
+  sizes: number[],
+): void {
   const { request } = desired;
   if (!request.updates || operation?.kind === 'rollback' || operation?.plannedAt) return;
   const nameOf = (image?: Image) => image?.release ?? image?.id;
   const before = { image: nameOf(inventory.images.at(-1)), nodes: sum(lives.map(({ size }) => size.desired)) };
-  request.changes = [...(request.changes ?? []), ...diffAll(before, { image: nameOf(plan.pins.image), nodes: sum(sizes) })];
+  request.changes = [
+    ...(request.changes ?? []),
+    ...diffAll(before, { image: nameOf(plan.pins.image), nodes: sum(sizes) }),
+  ];
 }
 
 /**

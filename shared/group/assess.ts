@@ -1,19 +1,19 @@
 import type { Aws } from '../aws/clients.ts';
 import { discover } from '../aws/discover/discover.ts';
+import { pinnedImageWarnings } from '../aws/discover/images.ts';
 import { unknownAddons } from '../kube/addon-names.ts';
 import { keepRendering } from '../plan/keep-rendering.ts';
 import { plan } from '../plan/plan.ts';
 import type { PlanContext, Planned } from '../plan/types.ts';
 import type { LiveUnit } from '../resources/live-unit.ts';
 import { runningIn } from '../resources/live-unit.ts';
-import { warning } from '../spec/problem.ts';
 import type { Spec } from '../spec/request/node-group.ts';
 import { loadPlan } from '../store/group-items.ts';
 import type { GroupRecord, UnitRef } from '../store/group-record.ts';
 import { replaceWhatEksCannotRoll } from './eks-limits.ts';
 import { isSame } from './intake/wishes.ts';
 import { scopeFor } from './inventory.ts';
-import { BEYOND_REPAIR, hasLostTemplate, isSameUnit, refOf } from './units.ts';
+import { BEYOND_REPAIR, isSameUnit, refOf, whyBeyondRepair } from './units.ts';
 
 function contextFor(
   { host: { settings }, account }: Aws,
@@ -43,8 +43,8 @@ function contextFor(
 /** Discovers the facts and plans the record's spec against them. It only reads. */
 export async function assess(aws: Aws, record: GroupRecord, live: LiveUnit[]): Promise<Planned> {
   const scope = scopeFor(aws, record);
-  const areBroken = await Promise.all(live.map((unit) => hasLostTemplate(scope, unit)));
-  const broken = live.filter((_, index) => areBroken[index]);
+  const damages = await Promise.all(live.map((unit) => whyBeyondRepair(scope, unit)));
+  const broken = live.filter((_, index) => damages[index]);
   const context = contextFor(aws, record, live, broken);
   const render = async (spec: Spec, within: PlanContext) => plan(spec, await discover(aws, spec, within), within);
   const { spec, resize } = record.desired;
@@ -54,7 +54,11 @@ export async function assess(aws: Aws, record: GroupRecord, live: LiveUnit[]): P
     context,
   );
   const unknown = unknownAddons(aws.host.config.addons, spec.addons);
-  const lost = broken.map(({ name }) => warning('TemplateDeleted', '', `The launch template of ${name} was deleted.`));
+  const isPinned = context.pins.image && context.pins.image.id === planned.plan?.pins.image?.id;
+  const lost = [
+    ...damages.flatMap((damage) => damage ?? []),
+    ...(isPinned ? await pinnedImageWarnings(aws, context.pins) : []),
+  ];
   const problems = [...planned.problems, ...unknown, ...lost];
   if (!planned.plan || unknown.length > 0) return { problems };
 

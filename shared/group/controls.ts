@@ -2,10 +2,11 @@ import { authorizePlace } from '../access/authorize.ts';
 import type { Host } from '../aws/host.ts';
 import { nodesOf } from '../nodes/model.ts';
 import { observe } from '../nodes/observe.ts';
+import { unitKind } from '../resources/live-unit.ts';
 import { startOwner } from '../runs/owner.ts';
 import { memberAws } from '../runs/run.ts';
 import { type Caller, callerName } from '../spec/caller.ts';
-import type { Preview } from '../spec/change.ts';
+import type { Change, Preview } from '../spec/change.ts';
 import { Refusal } from '../spec/errors.ts';
 import { addressOf } from '../spec/group-id.ts';
 import { problem } from '../spec/problem.ts';
@@ -14,6 +15,7 @@ import { loadPlan } from '../store/group-items.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { getGroup, updateGroup } from '../store/groups.ts';
 import { admit, soundPreview } from './intake/admit.ts';
+import { takeOver } from './intake/record-request.ts';
 import type { Accepted, Submission } from './intake/submission.ts';
 import { desiring, living } from './intake/wishes.ts';
 import { scopeFor } from './inventory.ts';
@@ -48,7 +50,9 @@ function planToReturnTo(record: GroupRecord): string | undefined {
   const { desired, inventory, operation } = record;
   const { planId, lastGoodPlanId, earlierPlanId } = inventory;
   const isUndoing = operation?.kind === 'rollback' || (operation && desired.request.action === 'rollback');
-  return planId !== lastGoodPlanId || desired.replan || isUndoing || !followsSpec(record) ? lastGoodPlanId : earlierPlanId;
+  return planId !== lastGoodPlanId || desired.replan || isUndoing || !followsSpec(record)
+    ? lastGoodPlanId
+    : earlierPlanId;
 }
 
 /** Makes an earlier plan the one in force, and its request the group's. The size stays, and so does any protection. */
@@ -63,7 +67,8 @@ export async function rollBackGroup(host: Host, id: string, submission: Submissi
     const record = living(id, current);
     const { spec, generation, pins } = record.desired;
     if (!plan?.request) throw conflict('NothingToRollBack', `${id} has no earlier plan whose nodes all worked.`);
-    if (generation !== before.desired.generation) throw conflict('GenerationChanged', 'Another request has come. Look again.');
+    if (generation !== before.desired.generation)
+      throw conflict('GenerationChanged', 'Another request has come. Look again.');
     const [from, to] = [pins.image?.kubernetesVersion, plan.pins.image?.kubernetesVersion];
     const hasMoved = record.inventory.planId === record.inventory.lastGoodPlanId && from && from !== to;
     if (hasMoved && plan.units.some((unit) => unit.type === 'managed' && unit.input.version)) {
@@ -85,7 +90,8 @@ export async function rollBackGroup(host: Host, id: string, submission: Submissi
       },
     );
   };
-  const check = (wanted: GroupRecord, current?: GroupRecord) => soundPreview(host, wanted, { current, keepsPlan: true });
+  const check = (wanted: GroupRecord, current?: GroupRecord) =>
+    soundPreview(host, wanted, { current, keepsPlan: true });
   return admit(host, { id, action: 'rollback', content: null, submission }, { on, check });
 }
 
@@ -123,7 +129,8 @@ export async function actOnNode(
     const instanceId = found?.instanceId ?? '';
     const isOthers = (other: string) => other !== instanceId && wanted.disruptions[other]?.reason !== 'operator';
     const takesOthers =
-      takingOf(preview).removed > 0 || preview.changes.some(({ nodes = [] }) => nodes.some((one) => isOthers(one.instanceId)));
+      takingOf(preview).removed > 0 ||
+      preview.changes.some(({ nodes = [] }) => nodes.some((one) => isOthers(one.instanceId)));
     const isUnderWay = wanted.operation !== undefined;
     if (takesOthers && !isUnderWay && !wanted.desired.paused) {
       const message = `A change to ${id} is unfinished, and would go on with this. Pause the group, or roll it back.`;

@@ -1,5 +1,6 @@
 import pMap from 'p-map';
 import { unitNames } from '../plan/names.ts';
+import { withIds } from '../plan/pending-id.ts';
 import { ULTRASERVER } from '../plan/reservations/window.ts';
 import type { ManagedUnit, Plan } from '../plan/types.ts';
 import { launchTemplate } from '../resources/launch-template.ts';
@@ -11,6 +12,7 @@ import { addressOf } from '../spec/group-id.ts';
 import type { Problem } from '../spec/problem.ts';
 import { warning } from '../spec/problem.ts';
 import type { RunRecord } from '../store/group-record.ts';
+import { idsIn } from './kinds/security.ts';
 import { isSameUnit } from './units.ts';
 
 export const REPLACED_INSTEAD = 'ReplacedInsteadOfRolled';
@@ -71,7 +73,10 @@ export async function replaceWhatEksCannotRoll<P extends Plan>(
   const problems: Problem[] = [];
   const units = await pMap(plan.units, async (unit) => {
     const live = lives.find((one) => isSameUnit(one, unit));
-    const why = live && unit.type === 'managed' && (await whyRefused(scope, unit, live));
+    const why =
+      live &&
+      unit.type === 'managed' &&
+      (await whyRefused(scope, withIds(unit, idsIn(record.inventory.resources)), live));
     if (!why) return unit;
     problems.push(warning(REPLACED_INSTEAD, '', `${why}, so a new group takes over from ${unit.name}, node by node.`));
     return successorOf(unit, record);

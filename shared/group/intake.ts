@@ -1,5 +1,7 @@
 import { authorize, authorizePlace } from '../access/authorize.ts';
 import type { Host } from '../aws/host.ts';
+import { imagePath } from '../plan/image/resolve.ts';
+import { namesOwnImage } from '../plan/image/variant.ts';
 import { idOf } from '../plan/names.ts';
 import type { Assignment } from '../plan/types.ts';
 import type { Preview } from '../spec/change.ts';
@@ -7,13 +9,14 @@ import { Refusal } from '../spec/errors.ts';
 import { addressOf } from '../spec/group-id.ts';
 import { type Problem, problem } from '../spec/problem.ts';
 import type { Spec } from '../spec/request/node-group.ts';
+import { beyondReview } from '../spec/taking.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { REPLACED_INSTEAD } from './eks-limits.ts';
 import { admit, soundPreview } from './intake/admit.ts';
 import type { Accepted, Submission } from './intake/submission.ts';
-import { desiring, isSame, withSpec } from './intake/wishes.ts';
+import { desiring, existing, isSame, living, withSpec } from './intake/wishes.ts';
 import { followsSpec } from './operation.ts';
-import { stateOf } from './status.ts';
+import { previewDeletion } from './preview.ts';
 
 export type { Accepted, Submission };
 
@@ -123,7 +126,12 @@ export async function deleteGroup(host: Host, id: string, submission: Submission
   return admit(
     host,
     { id, action: 'delete', content: null, submission },
-    { on, repeats: ({ desired }) => desired.request.action === 'delete', mayBeIdle: () => true, show: (wanted) => previewDeletion(host, wanted) },
+    {
+      on,
+      repeats: ({ desired }) => desired.request.action === 'delete',
+      mayBeIdle: () => true,
+      show: (wanted) => previewDeletion(host, wanted),
+    },
   );
 }
 

@@ -11,14 +11,14 @@ import type { LiveUnit } from '../resources/live-unit.ts';
 import { memberAws } from '../runs/run.ts';
 import type { Caller } from '../spec/caller.ts';
 import type { Preview } from '../spec/change.ts';
-import { problem } from '../spec/problem.ts';
+import { hasErrors, problem, warning } from '../spec/problem.ts';
 import type { Spec } from '../spec/request/node-group.ts';
 import { loadPlan } from '../store/group-items.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { getGroup } from '../store/groups.ts';
 import { assess } from './assess.ts';
 import { replaceWhatEksCannotRoll } from './eks-limits.ts';
-import { withSpec } from './intake/wishes.ts';
+import { isSame, withSpec } from './intake/wishes.ts';
 import { scopeFor } from './inventory.ts';
 import { compare, deletion, unitDeletion } from './preview/compare.ts';
 import { withGoingNodes } from './preview/going-nodes.ts';
@@ -51,7 +51,11 @@ async function unwantedIn(aws: Aws, record: GroupRecord, plan: Plan): Promise<st
   return [...asked, ...idsOf(nodesOf(units).filter((node) => node.kube?.ready && lacksDevices(node)))];
 }
 
-async function changesTo(aws: Aws, record: GroupRecord, { current, keepsPlan, showUserData }: PreviewOptions): Promise<Partial<Preview>> {
+async function changesTo(
+  aws: Aws,
+  record: GroupRecord,
+  { current, keepsPlan, showUserData }: PreviewOptions,
+): Promise<Partial<Preview>> {
   const live = await observeLive(aws, record);
   const { plan, problems } = await planFor(aws, record, live, keepsPlan);
   if (!plan) return { problems };
@@ -68,7 +72,11 @@ async function changesTo(aws: Aws, record: GroupRecord, { current, keepsPlan, sh
 }
 
 /** What AWS refuses to show is the preview's problem. */
-async function previewBy(host: Host, record: GroupRecord, look: (aws: Aws) => Promise<Partial<Preview>>): Promise<Preview> {
+async function previewBy(
+  host: Host,
+  record: GroupRecord,
+  look: (aws: Aws) => Promise<Partial<Preview>>,
+): Promise<Preview> {
   const { id, desired, status } = record;
   const blank = { id, name: desired.spec.name, changes: [], needsConsent: [], problems: [], nodes: status.nodes };
   try {
@@ -85,7 +93,8 @@ async function previewBy(host: Host, record: GroupRecord, look: (aws: Aws) => Pr
 export async function previewRecord(host: Host, record: GroupRecord, options: PreviewOptions = {}): Promise<Preview> {
   const preview = await previewBy(host, record, (aws) => changesTo(aws, record, options));
   const { current } = options;
-  if (!current || !hasErrors(preview.problems) || !onlyUnprotects(current.desired.spec, record.desired.spec)) return preview;
+  if (!current || !hasErrors(preview.problems) || !onlyUnprotects(current.desired.spec, record.desired.spec))
+    return preview;
   // A group that can no longer be planned, as in a cluster that is being deleted, must still be able to go.
   const reasons = preview.problems.map(({ message }) => message).join(' ');
   return {

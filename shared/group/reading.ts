@@ -72,7 +72,10 @@ async function shortfallOf(sight: Sight): Promise<Cause | undefined> {
 /** The images that nodes run, the commonest first. A group without nodes has the one that it would launch. */
 function imagesOf({ record, observed, instances }: Sight): Image[] {
   const { images } = record.inventory;
-  const running = nodesOf(observed.units).map(({ instanceId, kube }) => ({ kube, id: instances.get(instanceId)?.ImageId }));
+  const running = nodesOf(observed.units).map(({ instanceId, kube }) => ({
+    kube,
+    id: instances.get(instanceId)?.ImageId,
+  }));
   if (running.length === 0) return images.slice(-1).map((image) => ({ ...image, nodes: 0 }));
   return [...new Set(running.flatMap(({ id }) => id ?? []))]
     .map((id) => {
@@ -88,7 +91,8 @@ async function reservationOf({ scope, plan, instances }: Sight): Promise<Reading
   const used = [...instances.values()].map(({ CapacityReservationId }) => CapacityReservationId);
   const ids = [...new Set([plan?.capacity.followedReservation, ...used].flatMap((id) => id ?? []))];
   const described = await pMap(ids, (id) => unlessFailed(describeReservation(scope.aws, id)), { concurrency: 8 });
-  const [endsAt] = described.flatMap((one) => one?.EndDate?.toISOString() ?? []).sort();
+  const ends = described.flatMap((one) => one?.endsAt ?? []);
+  const endsAt = ends.length > 0 ? new Date(Math.min(...ends)).toISOString() : undefined;
   return ids.length > 0 ? { ids, endsAt } : undefined;
 }
 
@@ -97,12 +101,16 @@ async function statusAfter(sight: Sight): Promise<GroupRecord['status']> {
   const { status, operation } = record;
   const { unreachable } = observed;
   const standing = observed.units.filter(({ state }) => state !== 'deleting');
-  const [shortfall, reservation] = await Promise.all([operation ? undefined : shortfallOf(sight), reservationOf(sight)]);
+  const [shortfall, reservation] = await Promise.all([
+    operation ? undefined : shortfallOf(sight),
+    reservationOf(sight),
+  ]);
   // During a run, the live size holds the surge.
   const desired = operation ? status.nodes.desired : sum(standing.map(({ size }) => size.desired));
   const isOnEksWord = status.evidence === 'eks' && standing.every(({ live }) => live.nodegroup?.status === 'ACTIVE');
   const isUnknown = unreachable !== undefined && !isOnEksWord;
-  const ready = unreachable && isOnEksWord ? weightOf(nodesOf(standing).filter(({ inService }) => inService)) : readyIn(standing);
+  const ready =
+    unreachable && isOnEksWord ? weightOf(nodesOf(standing).filter(({ inService }) => inService)) : readyIn(standing);
 
   const wasInDoubt = stateOf(record) === 'Unverified' || status.cause?.code === NO_READY_NODES;
   const isProven = !unreachable && !operation && (!wasInDoubt || ready > 0 || desired === 0);
@@ -147,7 +155,12 @@ export async function liveStatus(host: Host, record: GroupRecord): Promise<Group
   } catch (error) {
     const failure = classify(error);
     if (!failure) throw error;
-    const reading = { at: record.status.updatedAt, ...record.status.reading, trouble: causeOf(failure), isUnknown: true };
+    const reading = {
+      at: record.status.updatedAt,
+      ...record.status.reading,
+      trouble: causeOf(failure),
+      isUnknown: true,
+    };
     return recordedStatus(host, { ...record, status: { ...record.status, reading } });
   }
 }

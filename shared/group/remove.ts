@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import { cached } from '../aws/cache.ts';
 import { classify } from '../aws/errors.ts';
+import { READ_LAG_MS } from '../nodes/ledger.ts';
 import type { Plan } from '../plan/types.ts';
 import type { Removal } from '../resources/lifecycle.ts';
 import { described } from '../resources/lifecycle.ts';
@@ -24,6 +25,11 @@ const SETTLE_SECONDS = 15;
 const IN_USE_SECONDS = 20 * 60;
 const DELETE_SECONDS = 60 * 60;
 
+/** EC2's reads lag longest, and nobody else removes what the pipeline has just made there. */
+const mayBeHidden = ({ kind, madeAt = 0 }: ResourceRef): boolean =>
+  ['security-group', 'placement-group', 'launch-template', 'key-pair'].includes(kind) &&
+  Date.now() < madeAt + READ_LAG_MS;
+
 interface Attempt {
   ref: ResourceRef;
   removal?: Removal;
@@ -38,7 +44,9 @@ async function attemptAll(run: Run, scope: Scope, refs: ResourceRef[]): Promise<
     try {
       const removal = await remove(scope, ref);
       const isGone =
-        removal === 'missing' ? Boolean(ref.made || believesAbsence) : removal === 'removed' || removal === 'kept';
+        removal === 'missing'
+          ? Boolean(ref.made || believesAbsence) && !mayBeHidden(ref)
+          : removal === 'removed' || removal === 'kept';
       return { ref, removal, isGone };
     } catch (error) {
       const failure = classify(error);

@@ -32,7 +32,11 @@ function healthOf(record: RunRecord): Pick<GroupStatus, 'state' | 'cause' | 'evi
   const state = stateOf(record);
   const isUnknown = reading?.isUnknown;
   if (state === 'Ready' && reading?.trouble) {
-    return { state: isUnknown ? 'Unverified' : 'Degraded', cause: reading.trouble, evidence: isUnknown ? 'ec2-only' : evidence };
+    return {
+      state: isUnknown ? 'Unverified' : 'Degraded',
+      cause: reading.trouble,
+      evidence: isUnknown ? 'ec2-only' : evidence,
+    };
   }
   return { state, cause: failureOf(record) ?? cause, evidence: isUnknown ? 'ec2-only' : evidence };
 }
@@ -91,5 +95,16 @@ export function timelineEntry(record: RunRecord): TimelineEntry {
   const outcome = !record.operation ? stateOf(record) : failure ? failedState(record) : 'Superseded';
   const cause = failure ?? record.status.cause;
   const endedAt = isoOf(Date.now());
-  return { generation, action, changes, requestedBy, correlationId, outcome, cause, nodes, steps: closeSteps(steps), endedAt };
+  return {
+    generation,
+    action,
+    changes,
+    requestedBy,
+    correlationId,
+    outcome,
+    cause,
+    nodes,
+    steps: closeSteps(steps),
+    endedAt,
+  };
 }

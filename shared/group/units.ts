@@ -3,12 +3,14 @@ import type { Aws } from '../aws/clients.ts';
 import { unlessMissing } from '../aws/errors.ts';
 import { followAutoscaler, isTerminated, READ_LAG_MS } from '../nodes/ledger.ts';
 import type { Holding } from '../nodes/sizes.ts';
-import type { Plan } from '../plan/types.ts';
 import type { LiveUnit, UnitName } from '../resources/live-unit.ts';
-import { isStray, observeAnyUnit, runningIn } from '../resources/live-unit.ts';
+import { isStray, observeAnyUnit, runningIn, templateOf, weightRunningIn } from '../resources/live-unit.ts';
+import { getRole, roleNameIn } from '../resources/node-role.ts';
 import type { Scope } from '../resources/scope.ts';
-import { isOwnedBy } from '../spec/ownership.ts';
-import { sum } from '../spec/sum.ts';
+import { Failure } from '../spec/errors.ts';
+import { isOwnedBy, ownershipTags } from '../spec/ownership.ts';
+import type { Problem } from '../spec/problem.ts';
+import { warning } from '../spec/problem.ts';
 import type { RunRecord, SizeTarget, UnitRef } from '../store/group-record.ts';
 import { scopeFor } from './inventory.ts';
 
@@ -20,7 +22,7 @@ export const isSameUnit = (a: UnitName, b: UnitName): boolean => a.name === b.na
 export const refOf = ({ inventory }: RunRecord, unit: UnitName): UnitRef | undefined =>
   inventory.units.find((ref) => isSameUnit(ref, unit));
 
-export const unplanned = <Unit extends UnitName>(units: Unit[], plan: Pick<Plan, 'units'>): Unit[] =>
+export const unplanned = <Unit extends UnitName>(units: Unit[], plan: { units: UnitName[] }): Unit[] =>
   units.filter((unit) => !plan.units.some((planned) => isSameUnit(planned, unit)));
 
 /** A read of an ASG may not show yet that it is being deleted. */
@@ -62,7 +64,7 @@ export function holdingsOf(record: RunRecord, lives: LiveUnit[]): Holding[] {
   return record.inventory.units.flatMap((ref) => {
     const live = lives.find((one) => isSameUnit(one, ref));
     const target = targetOf(record, ref, live);
-    const running = sum((live ? runningIn(live) : []).map(({ WeightedCapacity = 1 }) => Number(WeightedCapacity)));
+    const running = live ? weightRunningIn(live) : 0;
     return target
       ? { key: ref.key, name: ref.name, wanted: target.wanted, running, isLeaving: Boolean(ref.leaving) }
       : [];
@@ -71,11 +73,46 @@ export function holdingsOf(record: RunRecord, lives: LiveUnit[]): Holding[] {
 
 /** A unit is bound to its template's id, so one that is made again under the same name does not mend it. */
 export async function hasLostTemplate({ aws }: Scope, { nodegroup, asg }: LiveUnit): Promise<boolean> {
-  const ofAsg = asg?.LaunchTemplate ?? asg?.MixedInstancesPolicy?.LaunchTemplate?.LaunchTemplateSpecification;
-  const id = nodegroup ? nodegroup.launchTemplate?.id : ofAsg?.LaunchTemplateId;
+  const id = nodegroup ? nodegroup.launchTemplate?.id : templateOf(asg)?.LaunchTemplateId;
   if (!id || !asg?.CreatedTime || Date.now() - asg.CreatedTime.getTime() < TEMPLATE_SETTLED_MS) return false;
   const describe = new DescribeLaunchTemplatesCommand({ LaunchTemplateIds: [id] });
   return !(await unlessMissing(aws.client(EC2Client).send(describe)));
+}
+
+/** Why no change can make the unit work again, if none can. EKS mends neither its ASG nor the profile of its role. */
+export async function whyBeyondRepair(scope: Scope, live: LiveUnit): Promise<Problem | undefined> {
+  const { name, nodegroup, asg } = live;
+  if (await hasLostTemplate(scope, live))
+    return warning('TemplateDeleted', '', `The launch template of ${name} was deleted.`);
+  const { createdAt, status, nodeRole = '' } = nodegroup ?? {};
+  if (!createdAt || !(status === 'ACTIVE' || status === 'DEGRADED') || Date.now() - createdAt.getTime() < READ_LAG_MS)
+    return undefined;
+  if (!asg) return warning('AsgDeleted', '', `The Auto Scaling group of ${name} was deleted.`);
+  const role = await getRole(scope, roleNameIn(nodeRole));
+  return role?.CreateDate && role.CreateDate <= createdAt
+    ? undefined
+    : warning('RoleDeleted', '', `The node role of ${name} was deleted.`);
+}
+
+/** A unit that still launches from the group's template is the group's, whatever has become of its tags. */
+export async function assertStillOwned(scope: Scope, { inventory }: RunRecord, owned: UnitName[]): Promise<void> {
+  const templates = inventory.resources.flatMap(({ kind, name }) => (kind === 'launch-template' ? name : []));
+  for (const ref of unplanned(inventory.units, { units: owned }).filter(
+    ({ served, deletedAt }) => served && !deletedAt,
+  )) {
+    const live = await observeAnyUnit(scope, ref);
+    const template = live?.nodegroup?.launchTemplate?.name ?? templateOf(live?.asg)?.LaunchTemplateName;
+    if (!live || live.deleting || isOwnedBy(live.tags, scope.owner) || !templates.includes(template ?? '')) continue;
+    const tags = Object.entries(ownershipTags(scope.owner)).map(([key, value]) => `${key}=${value}`);
+    throw new Failure(
+      'Conflict',
+      'OwnershipLost',
+      `${ref.name} runs on, but has lost its ownership tags, so nothing was removed.`,
+      {
+        nextAction: `Tag it with ${tags.join(' and ')} again, or delete it yourself. Then repeat the command.`,
+      },
+    );
+  }
 }
 
 /** A shape that no plan has, so that the next plan replaces the unit. */

@@ -5,7 +5,11 @@ import type { KubeNode } from './types.ts';
 interface Node {
   metadata: ObjectMeta;
   spec: { providerID?: string; unschedulable?: boolean; taints?: { key: string; value?: string; effect: string }[] };
-  status?: { conditions?: Condition[]; allocatable?: Record<string, string>; nodeInfo?: { kubeletVersion?: string; bootID?: string } };
+  status?: {
+    conditions?: Condition[];
+    allocatable?: Record<string, string>;
+    nodeInfo?: { kubeletVersion?: string; bootID?: string };
+  };
 }
 
 /** A JSON merge patch: `null` removes a field, and a list is replaced whole. */

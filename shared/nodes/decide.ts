@@ -6,6 +6,7 @@ import { accountedFor, candidatesIn, isInterrupted, progressOf, successorsLack, 
 import { READ_LAG_MS } from './ledger.ts';
 import type { Action, Decision, Goal, Observed, ObservedNode } from './model.ts';
 import { idsOf, isUsable, nodesOf, weightOf } from './model.ts';
+import { stepReboot } from './reboot.ts';
 import { isProtected, resize, setProtection } from './resize.ts';
 
 /** These keep a task within its time-out, and the ledger within its item. */
@@ -54,12 +55,16 @@ function choose(budget: Budget, candidates: Candidate[]): { going: Candidate[]; 
   const isAvailable = ({ node, rolls }: Candidate) =>
     goal.mode === 'halt' ? !(node.drain ?? node.pods)?.remaining : !rolls || isEmpty(budget, node);
   const going = withinFloor(budget, evictsPods(goal) ? candidates : candidates.filter(isAvailable));
-  // Old nodes stop taking pods only when a new one has shown that there is somewhere else to go.
-  const hasProof =
-    units.every(({ surge }) => surge === 0) || nodesOf(units).some((node) => isUsable(node) && !isOld(budget, node));
+  // Old nodes stop taking pods only when a new one has shown that there is somewhere else to go, or none can launch first.
+  const isSurgeOld = ({ nodes, base, surge }: BudgetedUnit) =>
+    surge > 0 && weightOf(nodes) >= base + surge && nodes.every((node) => isOld(budget, node));
+  const hasNoSurge = units.every(({ surge }) => surge === 0);
+  const proven = units.filter(
+    (unit) => hasNoSurge || isSurgeOld(unit) || unit.nodes.some((node) => isUsable(node) && !isOld(budget, node)),
+  );
   const tainted = evictsPods(goal)
     ? []
-    : candidates.filter(({ node, rolls }) => rolls && (hasProof || !isUsable(node)));
+    : candidates.filter(({ node, unit, rolls }) => rolls && (proven.includes(unit) || !isUsable(node)));
   return { going, cordoned: [...new Set([...going, ...tainted])].slice(0, MOST_CORDONED) };
 }
 
@@ -70,9 +75,9 @@ function nextToDrain(budget: Budget, cordoned: Candidate[], busy: number): Set<O
   if (!evictsPods(goal)) return new Set(waiting);
   const pace = cordoned.some(({ rolls }) => rolls) ? Math.max(...units.map(({ surge }) => surge)) + unavailable : 0;
   const batch = goal.mode === 'vacate' ? Infinity : Math.max(goal.batch, pace);
-  return new Set(
-    waiting.slice(0, Math.max(0, Math.min(batch - busy, MOST_DRAINED_PER_POLL - cordoned.length + waiting.length))),
-  );
+  const idle = waiting.filter(({ pods }) => pods?.remaining === 0);
+  const next = [...idle, ...waiting.filter(({ pods }) => pods?.remaining !== 0).slice(0, Math.max(0, batch - busy))];
+  return new Set(next.slice(0, Math.max(0, MOST_DRAINED_PER_POLL - cordoned.length + waiting.length)));
 }
 
 /** Cordons and drains what is going or interrupted, gives all else back, and enters that in `ledger`. */
@@ -124,7 +129,12 @@ function stepUnit(
   const own = going.flatMap((candidate) => (candidate.unit === unit ? candidate.node : []));
   const emptied = own.filter((node) => isEmpty(budget, node));
   // A unit that has served stays, even empty, for as long as a rollback may need it.
-  if (isLeaving && emptied.length === nodes.length && (!unit.hasServed || successorsLack(budget) <= 0)) {
+  if (
+    isLeaving &&
+    !unit.hasDoubt &&
+    emptied.length === nodes.length &&
+    (!unit.hasServed || successorsLack(budget) <= 0)
+  ) {
     return {
       actions: [...setProtection(unit, false, ledger, budget.now), { type: 'delete', unit: name }],
       isSized: true,
@@ -132,7 +142,9 @@ function stepUnit(
   }
   if (unit.state !== 'steady') return { actions: [], isSized: isHalt && !unit.hasWork };
 
-  const hasMore = isHalt ? own.length > 0 : candidates.some((candidate) => candidate.unit === unit);
+  // A halt leaves a surplus that the floor holds, unless a node is on its way that would free it.
+  const mayGoLater = !isHalt || nodesOf(budget.units).some(({ health }) => health === 'unregistered');
+  const hasMore = own.length > 0 || (mayGoLater && candidates.some((candidate) => candidate.unit === unit));
   const { actions, isSized } = resize(budget, unit, { emptied, hasMore }, ledger);
   if (isLeaving && own.length > 0) actions.unshift({ type: 'hide', unit: name });
   return { actions, isSized: isSized && !isLeaving };
@@ -149,17 +161,19 @@ function nextUpdate({ units, goal }: Budget, ledger: Ledger, isUnreachable: bool
 
 function isWhole(
   budget: Budget,
-  { bounds, needsUpdate, size, target, nodes }: BudgetedUnit,
+  { bounds, needsUpdate, mayHideNodes, size, target, nodes }: BudgetedUnit,
   isUnreachable: boolean,
 ): boolean {
   const awaited = nodes.filter((node) => !isUnreachable && !isInterrupted(budget, node));
   const hasSize = size.desired === target.wanted && weightOf(nodes) >= size.desired;
-  return !bounds || (!needsUpdate && hasSize && accountedFor(awaited) === weightOf(awaited));
+  return !bounds || (!needsUpdate && !mayHideNodes && hasSize && accountedFor(awaited) === weightOf(awaited));
 }
 
 const hasItsNodes = ({ bounds, nodes, size, state }: BudgetedUnit): boolean =>
   !bounds ||
-  (state === 'steady' && weightOf(nodes) >= size.desired && nodes.every((node) => node.outdated || accountedFor([node]) > 0));
+  (state === 'steady' &&
+    weightOf(nodes) >= size.desired &&
+    nodes.every((node) => node.outdated || accountedFor([node]) > 0));
 
 const listedIn = ({ units }: Observed): Set<string> =>
   new Set(units.flatMap(({ nodes, shuttingDown }) => [...idsOf(nodes), ...shuttingDown]));
@@ -222,7 +236,9 @@ export function decide(goal: Goal, observed: Observed, earlier: Ledger, now: num
 
   // Which may go now? Those are cordoned and drained.
   const { going, cordoned } = choose(budget, candidates);
-  const draining = [...cordoned.map(({ node }) => node), ...rebooting].filter((node) => node.drain && !isEmpty(budget, node));
+  const draining = [...cordoned.map(({ node }) => node), ...rebooting].filter(
+    (node) => node.drain && !isEmpty(budget, node),
+  );
   const actions = disrupt(budget, cordoned, nextToDrain(budget, cordoned, draining.length), ledger, isUnreachable);
   if (actions.some(({ type }) => type === 'drain')) return { actions, ledger, draining, next: 'again' };
 

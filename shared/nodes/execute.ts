@@ -8,6 +8,7 @@ import type { DrainProgress } from '../kube/types.ts';
 import { discoveryTags } from '../plan/units/autoscaler.ts';
 import { retagAsg } from '../resources/asg-tags.ts';
 import { growAsg, protectInstances, resizeAsg } from '../resources/auto-scaling-group.ts';
+import { rebootInstance } from '../resources/instances.ts';
 import { healthIssue } from '../resources/launch-failures.ts';
 import { isInStandby, isUpdatable } from '../resources/live-unit.ts';
 import { setBounds, updateVersion } from '../resources/managed-node-group.ts';
@@ -52,7 +53,11 @@ function store(run: Run, ledger: Ledger): Promise<void> {
 }
 
 /** What it learns of the node goes into the observation, for the next decision. */
-async function actOnNode({ scope, goal, observed: { cluster } }: Poll, node: LiveNode, action: NodeAction): Promise<void> {
+async function actOnNode(
+  { scope, goal, observed: { cluster } }: Poll,
+  node: LiveNode,
+  action: NodeAction,
+): Promise<void> {
   const name = node.kube?.name;
   const pods = async (evicts: boolean, isDryRun = false): Promise<DrainProgress> => {
     if (name && evicts) return evictPods(cluster, name, { isDryRun });

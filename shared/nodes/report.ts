@@ -45,7 +45,9 @@ export const readyIn = (units: LiveNodeUnit[]): number => weightOf(nodesOf(units
 /** The nodes that a roll or a replacement has yet to take. Which of them EKS has launched shows only in their age. */
 export const outdatedIn = (units: LiveNodeUnit[]): LiveNode[] =>
   units.flatMap(({ planned, needsUpdate, state, nodes }) =>
-    nodes.filter(({ outdated, isRecent }) => !planned || outdated || (needsUpdate && !(state === 'updating' && isRecent))),
+    nodes.filter(
+      ({ outdated, isRecent }) => !planned || outdated || (needsUpdate && !(state === 'updating' && isRecent)),
+    ),
   );
 
 /** Puts the nodes into the group's status, and notes since when each has been as it is. */

@@ -9,6 +9,7 @@ import { unlessMissing } from '../aws/errors.ts';
 import { collect } from '../aws/pages.ts';
 import type { Size, Unit } from '../plan/types.ts';
 import type { ResourceKind } from '../spec/change.ts';
+import { sum } from '../spec/sum.ts';
 import { type Tags, tagMap } from '../spec/tags.ts';
 import { described } from './lifecycle.ts';
 import { assertOwned, type Scope } from './scope.ts';
@@ -41,15 +42,18 @@ export const isInStandby = ({ LifecycleState = 'Pending' }: Partial<Instance>): 
 export const runningIn = (unit: LiveUnit): Instance[] =>
   unit.instances.filter((instance) => !isLeavingAsg(instance) && !isInStandby(instance));
 
+export const weightRunningIn = (unit: LiveUnit): number =>
+  sum(runningIn(unit).map(({ WeightedCapacity = 1 }) => Number(WeightedCapacity)));
+
 export const isUpdatable = ({ nodegroup }: LiveUnit): boolean =>
   !nodegroup || nodegroup.status === 'ACTIVE' || nodegroup.status === 'DEGRADED';
 
-const templateVersionOf = (asg: AutoScalingGroup): string | undefined =>
-  (asg.LaunchTemplate ?? asg.MixedInstancesPolicy?.LaunchTemplate?.LaunchTemplateSpecification)?.Version;
+export const templateOf = (asg: AutoScalingGroup | undefined): AutoScalingGroup['LaunchTemplate'] =>
+  asg?.LaunchTemplate ?? asg?.MixedInstancesPolicy?.LaunchTemplate?.LaunchTemplateSpecification;
 
 /** A managed node that a failed update has left on another version. With a health issue, it may be the ASG that is off. */
 export const isStray = ({ asg, nodegroup }: LiveUnit, { LaunchTemplate }: Instance): boolean =>
-  asg !== undefined && nodegroup?.status === 'ACTIVE' && LaunchTemplate?.Version !== templateVersionOf(asg);
+  asg !== undefined && nodegroup?.status === 'ACTIVE' && LaunchTemplate?.Version !== templateOf(asg)?.Version;
 
 async function describeAsg({ aws }: Scope, name: string): Promise<AutoScalingGroup | undefined> {
   const pages = paginateDescribeAutoScalingGroups(
@@ -96,7 +100,7 @@ async function observeSelfManaged(scope: Scope, { type, key, name }: UnitName): 
     asg,
     size: sizeOf(asg),
     instances: asg.Instances ?? [],
-    templateVersion: Number(templateVersionOf(asg)),
+    templateVersion: Number(templateOf(asg)?.Version),
     tags: tagMap(asg.Tags),
     deleting: Boolean(asg.Status),
   };

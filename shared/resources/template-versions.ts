@@ -27,6 +27,13 @@ const hasWantedTags = ({ LaunchTemplateData }: LaunchTemplateVersion, { type, la
   type === 'managed' ||
   diffAll(comparable(LaunchTemplateData).Tags, comparable(launchTemplate.LaunchTemplateData).Tags).length === 0;
 
+const groupsIn = ({ SecurityGroupIds = [], NetworkInterfaces = [] }: TemplateData = {}): string =>
+  [...new Set([...SecurityGroupIds, ...NetworkInterfaces.flatMap(({ Groups = [] }) => Groups)])].sort().join();
+
+/** The node hash knows the group's own security groups by name. One that was deleted and made again has another id. */
+const hasWantedGroups = ({ LaunchTemplateData }: LaunchTemplateVersion, { launchTemplate }: Unit): boolean =>
+  groupsIn(LaunchTemplateData) === groupsIn(launchTemplate.LaunchTemplateData);
+
 export interface VersionChoice {
   /** Unset when a new version is needed. */
   version?: number;
@@ -38,7 +45,7 @@ export interface VersionChoice {
 
 export function chooseVersion({ versions }: LiveTemplate, unit: Unit, inUse: number | undefined): VersionChoice {
   const current = versions.filter(({ VersionDescription }) => VersionDescription === unit.nodeHash);
-  const fitting = current.filter((version) => hasWantedTags(version, unit));
+  const fitting = current.filter((version) => hasWantedTags(version, unit) && hasWantedGroups(version, unit));
   const used = versions.find(({ VersionNumber }) => VersionNumber === inUse);
   // EKS does not go back to an older version of a template.
   const isAllowed = ({ VersionNumber = 0 }: LaunchTemplateVersion) =>

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { API_LIMITS } from './api-limits.ts';
+import { takingSchema } from './change.ts';
 import { problemSchema } from './problem.ts';
 import { countOrPercent } from './request/values.ts';
 import { stateSchema } from './status.ts';

@@ -28,7 +28,10 @@ export const applyQuerySchema = submitQuerySchema.omit({ dryRun: true }).extend(
 });
 
 export const readQuerySchema = z.strictObject({
-  live: z.stringbool().default(true).describe('False gives what was last recorded, and calls neither AWS nor the cluster.'),
+  live: z
+    .stringbool()
+    .default(true)
+    .describe('False gives what was last recorded, and calls neither AWS nor the cluster.'),
 });
 
 export const scaleRequestSchema = z.strictObject({ desired: count });

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { fieldChangeSchema } from './change.ts';
 import { errorClasses } from './errors.ts';
 import { problemSchema } from './problem.ts';
 
@@ -57,7 +58,10 @@ export const imageSchema = z.object({
   family: z.string().optional(),
   release: z.string().optional(),
   kubernetesVersion: z.string().optional(),
-  nodes: z.number().optional().describe('How many run it. Unset until the nodes have been read since the last request.'),
+  nodes: z
+    .number()
+    .optional()
+    .describe('How many run it. Unset until the nodes have been read since the last request.'),
 });
 export type Image = z.infer<typeof imageSchema>;
 
@@ -87,7 +91,10 @@ export const groupStatusSchema = z.object({
     .object({ ids: z.array(z.string()), endsAt: z.iso.datetime().optional() })
     .optional()
     .describe('The reservations that the nodes run in or wait for, and the first end among them.'),
-  wakesAt: z.iso.datetime().optional().describe("When a run starts by itself, to drain ahead of the reservation's end."),
+  wakesAt: z.iso
+    .datetime()
+    .optional()
+    .describe("When a run starts by itself, to drain ahead of the reservation's end."),
   set: z.string().optional(),
   createdAt: z.iso.datetime().optional(),
   action: actionSchema.describe('Of the newest request.'),

@@ -1,4 +1,5 @@
 import type { Preview, Taking } from './change.ts';
+import { counted } from './counted.ts';
 import { sum } from './sum.ts';
 
 export const takingOf = ({ changes }: Pick<Preview, 'changes'>): Taking => ({
@@ -12,7 +13,8 @@ export const takesNodes = ({ changes }: Pick<Preview, 'changes'>): boolean =>
 /** How a plan goes beyond the one that was reviewed, if it does. */
 export function beyondReview(preview: Pick<Preview, 'changes'>, reviewed: Taking): string | undefined {
   const { replaced, removed } = takingOf(preview);
-  if (removed > reviewed.removed) return `It would now remove ${counted(removed, 'node')}, and ${reviewed.removed} were reviewed.`;
+  if (removed > reviewed.removed)
+    return `It would now remove ${counted(removed, 'node')}, and ${reviewed.removed} were reviewed.`;
   return replaced > reviewed.replaced
     ? `It would now replace ${counted(replaced, 'node')}, and ${reviewed.replaced} were reviewed.`
     : undefined;

@@ -31,8 +31,8 @@ export async function savePlan(host: Host, { id, runs, inventory }: RunRecord, p
   const planId = createHash('sha256').update(json).digest('hex').slice(0, 16);
   const add = (stored?: StoredPlans): StoredPlans | undefined => {
     if (stored && stored.run > runs) return undefined;
-    const named = Object.entries(stored?.gzipped ?? {}).filter(
-      ([key]) => [inventory.planId, inventory.lastGoodPlanId, inventory.earlierPlanId].includes(key),
+    const named = Object.entries(stored?.gzipped ?? {}).filter(([key]) =>
+      [inventory.planId, inventory.lastGoodPlanId, inventory.earlierPlanId].includes(key),
     );
     const gzipped = { ...Object.fromEntries(named), [planId]: gzipSync(json).toString('base64') };
     return { run: runs, renewedAt: Date.now(), gzipped };

@@ -3,7 +3,7 @@ import type { AccessPlan, Assignment, CapacityPlan, ClusterAccess, NodePolicy, P
 import { resourceKinds } from '../spec/change.ts';
 import { problemSchema } from '../spec/problem.ts';
 import type { Spec } from '../spec/request/node-group.ts';
-import { causeSchema, groupStatusSchema, timelineEntrySchema } from '../spec/status.ts';
+import { causeSchema, groupStatusSchema, imageSchema, timelineEntrySchema } from '../spec/status.ts';
 import type { StoredPlan } from './group-items.ts';
 
 /** What the planner or the request's schema has checked already, and a later release must not judge again. */
@@ -56,6 +56,7 @@ const resourceSchema = z.object({
   access: kept<AccessPlan>().optional(),
   /** A run has seen it exist, so its absence can be believed at once. */
   made: flag,
+  madeAt: time.optional(),
 });
 
 const unitSchema = z.object({
@@ -69,6 +70,8 @@ const unitSchema = z.object({
   leaving: flag,
   /** The template version that new nodes get, and those whose nodes are up to date. */
   template: z.object({ version: z.number(), current: z.array(z.number()) }).optional(),
+  /** When it last got another version, and until when reads may hide a node of the one before. */
+  retemplated: z.object({ at: time, hidesUntil: time.optional() }).optional(),
   /** The last update that EKS was asked for. It has no id until EKS has answered. */
   update: z.object({ id: z.string().optional(), endedAt: time.optional() }).optional(),
   /** The generation for which EKS itself saw its nodes join. */
@@ -153,7 +156,17 @@ export const operationSchema = z.discriminatedUnion('kind', [
 ]);
 
 const disruptionSchema = z.object({
-  reason: z.enum(['roll', 'shrink', 'replace', 'reservation-end', 'unusable', 'rebalance', 'interruption', 'operator', 'reboot']),
+  reason: z.enum([
+    'roll',
+    'shrink',
+    'replace',
+    'reservation-end',
+    'unusable',
+    'rebalance',
+    'interruption',
+    'operator',
+    'reboot',
+  ]),
   /** `terminating` is recorded before the call, and `terminated` once AWS has taken it. */
   phase: z.enum(['pending', 'cordoned', 'draining', 'rebooting', 'terminating', 'terminated']),
   since: time,
@@ -169,7 +182,16 @@ const sizeTargetSchema = z.object({
   /** The desired size that has been accounted for. */
   seen: z.number().optional(),
   /** The last change that the autoscaler was seen to make, or that the pipeline asked for. That is recorded before the call. */
-  resize: z.object({ from: z.number(), to: z.number(), at: time }).optional(),
+  resize: z
+    .object({
+      from: z.number(),
+      to: z.number(),
+      at: time,
+      range: z.tuple([z.number(), z.number()]),
+      isUnanswered: flag,
+      isCut: flag,
+    })
+    .optional(),
   /** The nodes in each zone when a roll began. */
   zones: byName(z.number()).optional(),
 });

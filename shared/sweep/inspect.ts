@@ -1,18 +1,20 @@
+import { pinnedImageWarnings } from '../aws/discover/images.ts';
 import { classify } from '../aws/errors.ts';
 import type { Host } from '../aws/host.ts';
 import { scopeFor } from '../group/inventory.ts';
 import { compare } from '../group/preview/compare.ts';
+import { readGroup } from '../group/reading.ts';
 import { stateOf } from '../group/status.ts';
+import { whyBeyondRepair } from '../group/units.ts';
 import { observe } from '../nodes/observe.ts';
-import { annotateNodes, nodeStatuses, nodeWarnings } from '../nodes/report.ts';
+import { annotateNodes, nodeWarnings } from '../nodes/report.ts';
 import { memberAws } from '../runs/run.ts';
 import type { Change } from '../spec/change.ts';
 import { type Problem, warning } from '../spec/problem.ts';
-import { loadNodes, loadPlan, renewPlans, saveNodes } from '../store/group-items.ts';
+import { loadPlan, renewPlans, saveNodes } from '../store/group-items.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { emptyLedger } from '../store/group-record.ts';
 import { updateGroup } from '../store/groups.ts';
-import { readiness } from './readiness.ts';
 
 function driftOf({ kind, name, action, fields = [] }: Change): Problem {
   const paths = [...new Set(fields.map(({ path }) => path))].slice(0, 8).join(', ');
@@ -40,6 +42,10 @@ async function findings(host: Host, record: GroupRecord): Promise<Partial<GroupR
     ...found,
     drift: [
       ...lasting,
+      ...(await pinnedImageWarnings(aws, plan.pins)),
+      ...(await Promise.all(observed.units.map(({ live }) => whyBeyondRepair(scopeFor(aws, record), live)))).flatMap(
+        (damage) => damage ?? [],
+      ),
       ...nodeWarnings(observed, emptyLedger()),
       ...changes.filter(({ action }) => action !== 'none').map(driftOf),
     ],

@@ -1,5 +1,6 @@
 import { unlessFailed } from '../aws/errors.ts';
 import { isClusterGone } from '../group/kinds/identity.ts';
+import { assertStillOwned } from '../group/units.ts';
 import { followUpdate } from '../nodes/eks-updates.ts';
 import { advanceNodes } from '../nodes/execute.ts';
 import { goalFor } from '../nodes/goal.ts';
@@ -15,6 +16,11 @@ import { DONE, enterStep, operationOf, pending, scopeOf } from '../runs/run.ts';
 export async function drainAll(run: Run, policy: NodePolicy, desired?: number): Promise<Outcome> {
   const scope = scopeOf(run);
   const observed = await observe(scope, run.record);
+  await assertStillOwned(
+    scope,
+    run.record,
+    observed.units.map(({ live }) => live),
+  );
   // A cluster that is gone has no pod to lose.
   if (observed.unreachable && (await isClusterGone(scope))) observed.isClusterUnreachable = false;
   await reportNodes(run, observed, desired);

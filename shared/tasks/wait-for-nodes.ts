@@ -1,4 +1,6 @@
 import { AutoScalingClient } from '@aws-sdk/client-auto-scaling';
+import { UNSTOPPABLE } from '../group/eks-limits.ts';
+import { isSame } from '../group/intake/wishes.ts';
 import { followsSpec } from '../group/operation.ts';
 import { refOf } from '../group/units.ts';
 import type { Decision } from '../nodes/model.ts';
@@ -19,6 +21,8 @@ import type { Problem } from '../spec/problem.ts';
 import { warning } from '../spec/problem.ts';
 import type { Cause } from '../spec/status.ts';
 import { sum } from '../spec/sum.ts';
+import type { StoredPlan } from '../store/group-items.ts';
+import { loadPlan } from '../store/group-items.ts';
 
 const HOUR = 3600;
 const MAX_REPLACED_NODES = 3;
@@ -55,8 +59,9 @@ async function waitOutShortage(
     watchOf({ record: newest }).shortageSince = shortageSince;
     newest.status.cause = cause;
   });
-  const mayFallBack =
-    plan.capacity.canFallBack && kind !== 'rollback' && followsSpec(record) && nodesOf(units).length === 0;
+  // A group that this very request has emptied, or whose predecessor still serves, has pods that are bound to its zone.
+  const isEmpty = nodesOf(units).length === 0 && !(record.desired.request.updates && watch.mostNodes > 0);
+  const mayFallBack = plan.capacity.canFallBack && kind !== 'rollback' && followsSpec(record) && isEmpty;
   if (mayFallBack && secondsSince(plannedAt) > FALL_BACK_AFTER_SECONDS) return { is: 'shortage' };
   if (hasFailedEmpty) return { is: 'recreate' };
   await keepLaunching(run.scope, units);
@@ -131,7 +136,7 @@ export async function waitForNodes(
 const reservationEnded = ({ id }: ReservationPhase): Cause => ({
   class: 'Capacity',
   code: 'ReservationEnded',
-  message: `The reservation ${id} is over, and its nodes were drained.`,
+  message: `The reservation ${id} is over, and its nodes are gone.`,
   nextAction: 'Apply the request with another reservation, or delete the group.',
 });
 
@@ -166,7 +171,8 @@ export async function settle(
   await save(run, (record) => {
     const { inventory, status } = record;
     for (const ref of inventory.units) if (!ref.leaving) ref.served = true;
-    if (inventory.lastGoodPlanId !== inventory.planId && hasNewRequest) inventory.earlierPlanId = inventory.lastGoodPlanId;
+    if (inventory.lastGoodPlanId !== inventory.planId && hasNewRequest)
+      inventory.earlierPlanId = inventory.lastGoodPlanId;
     inventory.images = inventory.images.filter(({ id }) => id === plan.pins.image?.id);
     Object.assign(inventory, { lastGoodPlanId: inventory.planId, wakeAt: isEnding ? undefined : reservation.wakeAt });
     if (!unreachable) inventory.annotations = plan.annotations;

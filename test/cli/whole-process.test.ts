@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DescribeLaunchTemplatesCommand, EC2Client } from '@aws-sdk/client-ec2';
@@ -18,6 +18,7 @@ let bundle: string;
 beforeAll(async () => {
   bundle = mkdtempSync(join(tmpdir(), 'nodeyard-bundle-'));
   writeFileSync(join(bundle, 'package.json'), '{ "type": "module" }');
+  symlinkSync(join(import.meta.dirname, '../../node_modules'), join(bundle, 'node_modules'));
   await bundleCli(bundle);
   return () => rmSync(bundle, { recursive: true });
 });

@@ -140,6 +140,25 @@ export const MOVES = {
     await yard.api.upgradeGroup(yard.idOf(name));
   },
   delete: ({ yard }, name) => yard.api.deleteGroup(yard.idOf(name)).then(() => ''),
+  pause: [2, ({ yard }, name) => yard.api.pauseGroup(yard.idOf(name)).then(() => '')],
+  resume: ({ yard }, name) => yard.api.resumeGroup(yard.idOf(name)).then(() => ''),
+  rollback: [
+    2,
+    async ({ yard, applied }, name) => {
+      await yard.api.rollBackGroup(yard.idOf(name));
+      applied.delete(yard.idOf(name));
+    },
+  ],
+  async replaceNode({ yard, dice, instanceIds }, name) {
+    const id = dice.pick(instanceIds(name));
+    if (id) await yard.api.replaceNode(yard.idOf(name), id);
+    return id;
+  },
+  async rebootNode(soak, name) {
+    const id = readyNode(soak, name)?.instanceId;
+    if (id) await soak.yard.api.rebootNode(soak.yard.idOf(name), id);
+    return id;
+  },
   async rebalance({ yard, dice }) {
     yard.aws.addWorld(holding(reservation(2, 1 + dice.below(3))));
     await yard.api.startRebalance({});

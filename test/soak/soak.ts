@@ -107,6 +107,8 @@ export async function soak(seed: number, onYard = (_yard) => {}) {
       await (dice.chance(0.25) ? yard.settle() : yard.advance(dice.pick([0, 1, 3, 8, 20, 45]) + dice.below(3)));
     }
     await yard.settle();
+    for (const name of names) await yard.api.resumeGroup(yard.idOf(name)).catch(unlessRefused);
+    await yard.settle();
     // What the pipeline has left for an ASG to do shows soon.
     await yard.advance(150);
     await yard.settle();

@@ -5,7 +5,9 @@ import {
   RebootInstancesCommand,
   TerminateInstancesCommand,
 } from '@aws-sdk/client-ec2';
+import { restart } from '../../kube/controllers/nodes.ts';
 import { fail } from '../aws-error.ts';
+import { clustersIn } from '../group-view.ts';
 import { operation, type Service } from '../service.ts';
 import type { Instance, Volume } from '../state/compute.ts';
 import { describe, get, type Kind } from './kind.ts';

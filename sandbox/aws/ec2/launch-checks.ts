@@ -58,6 +58,7 @@ function typeFor(context: Context, { instanceType, subnet, isSpot, data }: Launc
 
 function imageFor(context: Context, type: InstanceType, { ImageId }: TemplateData): Image {
   const image = get(context, IMAGES, ImageId);
+  if (image.State === 'deregistered') fail('InvalidAMIID.NotFound', `The image id '[${ImageId}]' does not exist`);
   const architectures = type.ProcessorInfo.SupportedArchitectures ?? [];
   if (!architectures.includes(image.Architecture)) {
     const mismatch = `The architecture '${architectures.join(',')}' of the specified instance type does not match the architecture '${image.Architecture}' of the specified AMI.`;

@@ -1,4 +1,5 @@
 import { conditionOf } from '../../aws/context.ts';
+import { withStatus } from '../eviction.ts';
 import { listedNode } from '../stale-nodes.ts';
 import type { Kube, Node } from '../state.ts';
 import { all, keyOf, podsOn } from '../store.ts';

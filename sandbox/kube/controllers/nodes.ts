@@ -5,9 +5,10 @@ import { own, type Table } from '../../aws/state/wire.ts';
 import type { Registration } from '../boot/kubelet.ts';
 import { roleAllows } from '../causes/role.ts';
 import { admitsNode } from '../principals.ts';
-import type { Kube, Machine, Node, Taint } from '../state.ts';
+import type { Kube, Machine, Node, Pod, Taint } from '../state.ts';
 import { find, keyOf, podsOn, remove, save } from '../store.ts';
 import { advertised, CNI_IMAGE, devicesOf, runsImage } from './daemons.ts';
+import { tolerates } from './placement.ts';
 import { advancePods, isDaemon, isFinished } from './pods.ts';
 
 const EFFECTS: Table<string> = {
@@ -67,8 +68,8 @@ export function register(kube: Kube, instance: Instance, { labels, taints }: Reg
 }
 
 /** EKS keeps a managed group's labels and taints on its nodes, and leaves all others alone. */
-function followGroup({ eks }: Kube, node: Node, machine: Machine, { managed }: Instance): void {
-  const group = own(eks?.nodegroups ?? {}, managed?.nodegroup);
+function followGroup(kube: Kube, node: Node, machine: Machine, { managed }: Instance): void {
+  const group = own(kube.eks?.nodegroups ?? {}, managed?.nodegroup);
   if (!group) return;
   const taints = (group.taints ?? []).map(({ key = '', value, effect = '' }) => ({
     key,
@@ -81,6 +82,11 @@ function followGroup({ eks }: Kube, node: Node, machine: Machine, { managed }: I
   const kept = Object.entries(node.metadata.labels ?? {}).filter(([key]) => !Object.hasOwn(before.labels, key));
   node.metadata.labels = { ...Object.fromEntries(kept), ...group.labels };
   node.spec.taints = [...(node.spec.taints ?? []).filter((taint) => !isGroups(taint)), ...taints];
+  const isNew = (taint: Taint) =>
+    !before.taints.some(({ key, effect }) => key === taint.key && effect === taint.effect);
+  for (const taint of taints.filter((one) => one.effect === 'NoExecute' && isNew(one))) {
+    killPods(kube, node.metadata.name, kube.context.now, (pod) => isDaemon(pod) || tolerates(pod.spec, taint));
+  }
   machine.fromGroup = { labels: { ...group.labels }, taints };
 }
 
@@ -115,7 +121,9 @@ function report(
     ],
     nodeInfo: {
       kubeletVersion: `v${kube.context.region.images[instance.ImageId]?.kubernetesVersion ?? kube.eks?.version ?? ''}`,
-      bootID: (isRebooting(kube, instance) && node.status?.nodeInfo?.bootID) || `${instance.InstanceId}-${instance.rebootedAt ?? 0}`,
+      bootID:
+        (isRebooting(kube, instance) && node.status?.nodeInfo?.bootID) ||
+        `${instance.InstanceId}-${instance.rebootedAt ?? 0}`,
     },
     allocatable: {
       cpu: String(type?.VCpuInfo?.DefaultVCpus),
@@ -127,11 +135,11 @@ function report(
 }
 
 /** Whatever still ran on the node when its instance went down was killed. */
-function killPods(kube: Kube, name: string, at: number): void {
+function killPods(kube: Kube, name: string, at: number, isSpared?: (pod: Pod) => boolean): void {
   advancePods(kube, podsOn(kube, name), at);
   for (const pod of podsOn(kube, name)) {
     // A finished pod stays, so that its job does not run it again.
-    if (isFinished(pod)) continue;
+    if (isFinished(pod) || isSpared?.(pod)) continue;
     if (!isDaemon(pod)) kube.state.killed.push({ pod: keyOf(pod.metadata), node: name, at });
     remove(kube, pod);
   }

@@ -1,7 +1,7 @@
 import type { Node, PodSpec, Taint } from '../state.ts';
 import { hasLabels } from '../store.ts';
 
-function tolerates({ tolerations = [] }: PodSpec, taint: Taint): boolean {
+export function tolerates({ tolerations = [] }: PodSpec, taint: Taint): boolean {
   if (taint.effect === 'PreferNoSchedule') return true;
   return tolerations.some(
     ({ key = taint.key, effect = taint.effect, operator, value = '' }) =>

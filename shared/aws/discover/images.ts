@@ -4,7 +4,9 @@ import type { Facts, ImageFacts, MachineFacts } from '../../plan/facts.ts';
 import { imageQuery } from '../../plan/image/query.ts';
 import type { ImageSource } from '../../plan/image/stock.ts';
 import { describedTypes, typeChoices } from '../../plan/machines/type-choices.ts';
-import type { PlanContext } from '../../plan/types.ts';
+import type { Pins, PlanContext } from '../../plan/types.ts';
+import type { Problem } from '../../spec/problem.ts';
+import { warning } from '../../spec/problem.ts';
 import type { Spec } from '../../spec/request/node-group.ts';
 import type { Aws } from '../clients.ts';
 import { collect } from '../pages.ts';
@@ -61,4 +63,13 @@ export async function discoverImages(
     .filter(({ pin }) => !pin);
   const answers = queries.map(async ({ key, source }) => [key, await lookUpImage(aws, key, source)]);
   return Object.fromEntries(await Promise.all(answers));
+}
+
+/** AWS withdraws its Windows images after four months, and owners deregister theirs. Nothing launches from one after that. */
+export async function pinnedImageWarnings(aws: Aws, { image }: Pins): Promise<Problem[]> {
+  if (!image) return [];
+  const answer = await lookUpImage(aws, `pinned ${image.id}`, { id: image.id });
+  if (answer === 'unchecked' || (typeof answer === 'object' && answer.image.State === 'available')) return [];
+  const message = `The pinned image ${image.id} is gone, so no new node can launch. Upgrade the group, or name another image.`;
+  return [warning('PinnedImageGone', 'image', message)];
 }

@@ -2,14 +2,18 @@ import type { Host } from '../../aws/host.ts';
 import { startOwner } from '../../runs/owner.ts';
 import type { Preview } from '../../spec/change.ts';
 import { Refusal } from '../../spec/errors.ts';
-import { hasErrors } from '../../spec/problem.ts';
+import { addressOf } from '../../spec/group-id.ts';
+import { hasErrors, problem } from '../../spec/problem.ts';
 import type { GroupRecord } from '../../store/group-record.ts';
-import { getGroup } from '../../store/groups.ts';
+import { getGroup, updateGroup } from '../../store/groups.ts';
 import { followsSpec } from '../operation.ts';
-import { previewRecord } from '../preview.ts';
+import { withGoingNodes } from '../preview/going-nodes.ts';
+import type { PreviewOptions } from '../preview.ts';
+import { ONLY_UNPROTECTED, previewRecord } from '../preview.ts';
 import { stateOf, statusOf } from '../status.ts';
 import { answerWithoutRecording, noteRequest, type Request, recordRequest } from './record-request.ts';
 import type { Accepted } from './submission.ts';
+import { desiring } from './wishes.ts';
 
 /** How one kind of request bears on a group. */
 export interface Wish {
@@ -36,7 +40,10 @@ const isBeingServed = ({ owner, operation }: GroupRecord): boolean =>
   Boolean(owner) && (operation?.kind === 'apply' || operation?.kind === 'delete');
 
 function isAtRest(record: GroupRecord, { action }: Request): boolean {
-  const { nodes: { ready, desired }, reading } = record.status;
+  const {
+    nodes: { ready, desired },
+    reading,
+  } = record.status;
   return action === 'delete'
     ? stateOf(record) === 'Deleted'
     : stateOf(record) === 'Ready' && ready >= desired && !reading?.trouble && followsSpec(record);
@@ -54,11 +61,16 @@ async function dryRun(host: Host, wish: Wish, current: GroupRecord | undefined):
   const wanted = wish.on(current);
   const checked = await wish.check?.(wanted, current);
   const preview = (await wish.show?.(wanted)) ?? checked;
-  return { outcome: 'planned', status: statusOf(current ?? wanted), preview: preview && (await withGoingNodes(host, wanted, preview)) };
+  return {
+    outcome: 'planned',
+    status: statusOf(current ?? wanted),
+    preview: preview && (await withGoingNodes(host, wanted, preview)),
+  };
 }
 
 async function liftProtection(host: Host, { id }: Request, preview: Preview): Promise<Accepted> {
-  const lift = (record?: GroupRecord) => record && desiring(record, { spec: { ...record.desired.spec, deletionProtection: false } });
+  const lift = (record?: GroupRecord) =>
+    record && desiring(record, { spec: { ...record.desired.spec, deletionProtection: false } });
   return { outcome: 'accepted', status: statusOf((await updateGroup(host, id, lift)) as GroupRecord), preview };
 }
 

@@ -3,16 +3,17 @@ import { identityOf } from '../../access/grants.ts';
 import type { Host } from '../../aws/host.ts';
 import { claim, startOwner } from '../../runs/owner.ts';
 import { callerName } from '../../spec/caller.ts';
-import type { Preview } from '../../spec/change.ts';
+import type { FieldChange, Preview } from '../../spec/change.ts';
 import { Refusal } from '../../spec/errors.ts';
 import { policyOf } from '../../spec/policy.ts';
 import { problem } from '../../spec/problem.ts';
 import type { TimelineEntry } from '../../spec/status.ts';
-import { sum } from '../../spec/sum.ts';
+import { takingOf } from '../../spec/taking.ts';
 import { addTimelineEntry } from '../../store/group-items.ts';
 import { type GroupRecord, hasServed, type RequestRecord } from '../../store/group-record.ts';
 import { updateGroup } from '../../store/groups.ts';
 import { beginOperation } from '../operation.ts';
+import { requestChanges } from '../preview/settings.ts';
 import { statusOf, timelineEntry } from '../status.ts';
 import type { Accepted, Submission } from './submission.ts';
 import { desiring } from './wishes.ts';
@@ -99,7 +100,12 @@ function changesBetween(current: GroupRecord | undefined, { desired }: GroupReco
     .map(({ path, live, wanted }) => ({ path, live: brief(live), wanted: brief(wanted) }));
 }
 
-function nextGeneration(current: GroupRecord | undefined, record: GroupRecord, { action, submission }: Request, preview?: Preview): GroupRecord {
+function nextGeneration(
+  current: GroupRecord | undefined,
+  record: GroupRecord,
+  { action, submission }: Request,
+  preview?: Preview,
+): GroupRecord {
   const changes = changesBetween(current, record);
   const { desired, operation, status } = record;
   const now = Date.now();
@@ -118,7 +124,14 @@ function nextGeneration(current: GroupRecord | undefined, record: GroupRecord, {
     changes,
     waitUntil: submission.waitUntil ?? earlier?.waitUntil,
   };
-  Object.assign(status, { steps: [], drift: [], cause: undefined, waitingFor: undefined, reading: undefined, updatedAt: now });
+  Object.assign(status, {
+    steps: [],
+    drift: [],
+    cause: undefined,
+    waitingFor: undefined,
+    reading: undefined,
+    updatedAt: now,
+  });
 
   if (action === 'delete') {
     // A delete evicts whatever the strategy is: nobody waits days for one.

@@ -1,5 +1,5 @@
 import type { Caller } from '../../spec/caller.ts';
-import type { Preview } from '../../spec/change.ts';
+import type { Preview, Taking } from '../../spec/change.ts';
 import type { GroupStatus } from '../../spec/status.ts';
 
 /** The envelope of a request. */

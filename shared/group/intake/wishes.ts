@@ -1,8 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { idOf } from '../../plan/names.ts';
+import { Refusal } from '../../spec/errors.ts';
+import { problem } from '../../spec/problem.ts';
 import type { Spec } from '../../spec/request/node-group.ts';
 import type { GroupRecord } from '../../store/group-record.ts';
 import { newRecord } from '../../store/group-record.ts';
+import { stateOf } from '../status.ts';
 
 /** As stored: a field that is set to `undefined` is one that is absent. */
 export const isSame = (a: unknown, b: unknown): boolean =>

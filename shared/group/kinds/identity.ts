@@ -10,8 +10,10 @@ import { findInstances } from '../../resources/instances.ts';
 import type { Removal } from '../../resources/lifecycle.ts';
 import { removeOwned } from '../../resources/lifecycle.ts';
 import { accessChange, accessCreation, accessKind, grantAccess } from '../../resources/node-access.ts';
-import { nodeRole, roleNameIn } from '../../resources/node-role.ts';
+import { getRole, nodeRole, roleNameIn } from '../../resources/node-role.ts';
 import type { Scope } from '../../resources/scope.ts';
+import { notVisibleYet } from '../../resources/scope.ts';
+import type { PlannedRun } from '../../runs/run.ts';
 import { addressOf } from '../../spec/group-id.ts';
 import { INSTALLATION_TAG } from '../../spec/ownership.ts';
 import type { Tags } from '../../spec/tags.ts';
@@ -114,6 +116,20 @@ export async function restoreSharedAccess(
   }
 }
 
+/** EKS makes an entry for a new managed group only where the role has none, and one from a deleted role admits nobody. */
+async function dropStaleEntry({ scope, plan, record }: PlannedRun): Promise<void> {
+  const [unit] = plan.units;
+  const isSuccessor = record.inventory.units.some(({ leaving }) => leaving);
+  if (!isSuccessor || unit?.type !== 'managed' || !plan.role || scope.cluster.auth !== 'eks') return;
+  const [entry, role] = await Promise.all([
+    observeAccessEntry(scope, unit.input.nodeRole ?? ''),
+    getRole(scope, plan.role.input.RoleName ?? ''),
+  ]);
+  if (!entry?.createdAt) return;
+  if (!role?.CreateDate) throw notVisibleYet(`role ${unit.input.nodeRole}`);
+  if (entry.createdAt < role.CreateDate) await removeAccessEntry(scope, unit.input.nodeRole ?? '');
+}
+
 const ownRoles = kindOf(nodeRole, (plan) => [plan.role]);
 
 export const nodeRoles: Kind = {
@@ -124,7 +140,9 @@ export const nodeRoles: Kind = {
   async converge(run) {
     const roleName = roleNameOf(run.plan);
     if (roleName) await addRoleUser(run.host, roleName, { groupId: run.record.id, access: run.plan.access });
-    return ownRoles.converge(run);
+    const outcome = await ownRoles.converge(run);
+    await dropStaleEntry(run);
+    return outcome;
   },
   remove: releaseRole,
 };

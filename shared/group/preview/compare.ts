@@ -19,7 +19,7 @@ import { scopeFor, without } from '../inventory.ts';
 import { KINDS, resourcesOf } from '../kinds/all-kinds.ts';
 import { idsIn, securityGroups } from '../kinds/security.ts';
 import { holdingsOf, isSameUnit, refOf, unplanned } from '../units.ts';
-import { unitChanges } from './unit-changes.ts';
+import { going, unitChanges } from './unit-changes.ts';
 
 /** The planned units that exist without being on record. One that is another's is a conflict. */
 async function unrecordedUnits(scope: Scope, record: GroupRecord, plan: Plan): Promise<LiveUnit[]> {
@@ -94,7 +94,10 @@ export async function compare(
   // The other names hold a hash of the group's id, so a new group need not ask for each. The run still checks them.
   const isNew = live.length === 0 && record.inventory.resources.length === 0;
   const plan = isNew ? planned : await withLiveIds(scope, planned);
-  const sizes = wantedSizes(plan.units, holdingsOf(record, live), { resize: record.desired.resize, keepsExcess: !record.desired.replan });
+  const sizes = wantedSizes(plan.units, holdingsOf(record, live), {
+    resize: record.desired.resize,
+    keepsExcess: !record.desired.replan,
+  });
   const leaving = unplanned(live, plan);
 
   const ofUnit = async (unit: Unit, index: number): Promise<Change[]> => {
@@ -106,10 +109,20 @@ export async function compare(
     const predecessors = leaving.filter(
       ({ key }) => key === unit.key || plan.units.every((other) => other.key !== key),
     );
-    const isFull = (plan.capacity.freeSlots ?? Infinity) < (known ? 1 : desired);
+    const { freeSlots = Infinity } = plan.capacity;
+    const isFull = freeSlots < 1 || (!known && freeSlots + predecessors.flatMap(runningIn).length <= desired);
     return unitChanges(
       scope,
-      { unit, size: { ...unit.size, desired }, live: known, template, predecessors, isFull, policy: plan.policy, unwanted },
+      {
+        unit,
+        size: { ...unit.size, desired },
+        live: known,
+        template,
+        predecessors,
+        isFull,
+        policy: plan.policy,
+        unwanted,
+      },
       showUserData,
     );
   };
@@ -143,9 +156,7 @@ export async function compare(
   const isReplaced = (old: LiveUnit) =>
     plan.units.some((unit) => unit.key === old.key && !live.some((one) => isSameUnit(one, unit)));
   const deletions = [
-    ...leaving
-      .filter((old) => !isReplaced(old))
-      .map(unitDeletion),
+    ...leaving.filter((old) => !isReplaced(old)).map(unitDeletion),
     ...without(record.inventory.resources, resourcesOf(plan)).map(deletion),
   ];
   const { replaced, shrunk } = lossesOf(record, plan, sizes, live);

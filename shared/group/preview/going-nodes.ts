@@ -24,7 +24,13 @@ const BLOCKERS_SHOWN = 5;
 /** The nodes that `decide` would choose for a shrink now. */
 function surplusOf({ desired, disruptions }: GroupRecord, unit: LiveNodeUnit, by: number): { instanceId: string }[] {
   const { name, size } = unit;
-  const goal: Goal = { mode: 'converge', planned: { [name]: size }, leaving: [], policy: policyOf(desired.spec), batch: 1 };
+  const goal: Goal = {
+    mode: 'converge',
+    planned: { [name]: size },
+    leaving: [],
+    policy: policyOf(desired.spec),
+    batch: 1,
+  };
   const sizes = { [name]: { wanted: size.desired - by, standing: size.desired, seen: size.desired } };
   const budget = budgetFor(goal, { units: [unit] }, { disruptions, sizes, protections: {} }, Date.now());
   return budget.units.flatMap((one) => candidatesIn(budget, one)).map(({ node }) => node);
@@ -40,7 +46,9 @@ export async function withGoingNodes(host: Host, record: GroupRecord, preview: P
   const shrinking = ({ name, nodesRemoved, nodes: named }: Change) =>
     nodesRemoved && !named ? units.find((unit) => unit.name === name) : undefined;
 
-  const inQuestion = preview.changes.flatMap((change) => shrinking(change)?.nodes ?? change.nodes ?? []);
+  const inQuestion = preview.changes.flatMap(
+    (change): { instanceId: string }[] => shrinking(change)?.nodes ?? change.nodes ?? [],
+  );
   const pods = new Map<string, Pod[] | undefined>();
   const inspect = async ({ instanceId }: GoingNode) => {
     const node = nodes.get(instanceId) as LiveNode | undefined;
@@ -67,7 +75,10 @@ export async function withGoingNodes(host: Host, record: GroupRecord, preview: P
   };
   const changes = preview.changes.map((change) => {
     const unit = shrinking(change);
-    return { ...change, nodes: (unit ? surplusOf(record, unit, change.nodesRemoved ?? 0) : change.nodes)?.map(describe) };
+    return {
+      ...change,
+      nodes: (unit ? surplusOf(record, unit, change.nodesRemoved ?? 0) : change.nodes)?.map(describe),
+    };
   });
   return { ...preview, changes };
 }

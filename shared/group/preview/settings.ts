@@ -13,7 +13,11 @@ function shown(path: string, value: unknown): unknown {
 }
 
 export const requestChanges = (earlier: Spec, spec: Spec): FieldChange[] =>
-  diffAll(earlier, spec).map(({ path, live, wanted }) => ({ path, live: shown(path, live), wanted: shown(path, wanted) }));
+  diffAll(earlier, spec).map(({ path, live, wanted }) => ({
+    path,
+    live: shown(path, live),
+    wanted: shown(path, wanted),
+  }));
 
 /** What has changed in the request and shows in no resource. A request that differs never plans as "no changes". */
 export function settingsChanges(earlier: Spec, spec: Spec, ofResources: Change[]): Change[] {

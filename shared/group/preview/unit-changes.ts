@@ -1,14 +1,15 @@
 import type { Instance } from '@aws-sdk/client-auto-scaling';
-import type { Size, Unit } from '../../plan/types.ts';
+import type { NodePolicy, Size, Unit } from '../../plan/types.ts';
 import { atSize, atVersion, compareAsg } from '../../resources/auto-scaling-group.ts';
 import { diffAll, diffWanted } from '../../resources/diff.ts';
 import { type LiveTemplate, launchTemplate } from '../../resources/launch-template.ts';
 import { changeFor } from '../../resources/lifecycle.ts';
-import { isStray, type LiveUnit, runningIn, unitKind } from '../../resources/live-unit.ts';
+import { isStray, type LiveUnit, runningIn, unitKind, weightRunningIn } from '../../resources/live-unit.ts';
 import { compareInPlace, diffVersions, managedInput } from '../../resources/managed-node-group.ts';
 import type { Scope } from '../../resources/scope.ts';
 import { chooseVersion, userDataDigest, type VersionChoice } from '../../resources/template-versions.ts';
-import type { Change, FieldChange } from '../../spec/change.ts';
+import type { Change, FieldChange, GoingNode } from '../../spec/change.ts';
+import { resolveCount } from '../../spec/policy.ts';
 
 /** A planned unit beside what is live. */
 export interface UnitView {
@@ -32,7 +33,9 @@ export const going = (instances: Instance[]): GoingNode[] | undefined =>
 function surgeOf({ unit, size, policy }: UnitView, isByEks: boolean): number {
   if (unit.type === 'self-managed') return resolveCount(policy.maxSurge ?? 1, size.desired, Math.ceil);
   if (policy.maxSurge === 0) return 0;
-  return isByEks ? Math.max(2 * unit.zones.length, resolveCount(policy.maxUnavailable ?? 1, size.desired, Math.ceil)) : 1;
+  return isByEks
+    ? Math.max(2 * unit.zones.length, resolveCount(policy.maxUnavailable ?? 1, size.desired, Math.ceil))
+    : 1;
 }
 
 function templateChange(
@@ -83,13 +86,7 @@ function creation({ unit, size, predecessors, isFull }: UnitView, version: numbe
   };
 }
 
-function update(
-  scope: Scope,
-  view: UnitView,
-  live: LiveUnit,
-  version: number,
-  current: number[],
-): Change {
+function update(scope: Scope, view: UnitView, live: LiveUnit, version: number, current: number[]): Change {
   const { unit, size, isFull, unwanted } = view;
   const versionFields = unit.type === 'managed' ? diffVersions(live.nodegroup ?? {}, unit, version) : [];
   const isOutdated = (instance: Instance) =>
@@ -119,7 +116,8 @@ function update(
     nodesReplaced: rolls ? outdated.length : undefined,
     nodes: going(outdated),
     surge: (!isFull && outdated.length > 0 && surge) || undefined,
-    nodesRemoved: Math.max(0, live.size.desired - size.desired) || undefined,
+    nodesRemoved:
+      size.desired < live.size.desired ? Math.max(live.size.desired, weightRunningIn(live)) - size.desired : undefined,
     terminateFirst: (isFull && outdated.length > 0) || undefined,
   };
 }

@@ -1,4 +1,4 @@
-import { createHeap } from './heap.ts';
+import TinyQueue from 'tinyqueue';
 import type { Network, Vertex } from './network.ts';
 import { createSlotGraph } from './slot-graph.ts';
 import type { Claim, NodeSet, Placement, Supply } from './types.ts';
@@ -36,12 +36,11 @@ const STAGES: { upTo(claim: Claim): number; grows?: boolean }[] = [
 ];
 
 /** The cheapest slot first, then the group that has the fewest. */
-const precedes = (a: Bid, b: Bid): boolean =>
-  (a.distance - b.distance || a.claimant.slots - b.claimant.slots || a.claimant.order - b.claimant.order) < 0;
+const inTurn = (a: Bid, b: Bid): number =>
+  a.distance - b.distance || a.claimant.slots - b.claimant.slots || a.claimant.order - b.claimant.order;
 
 function serve(network: Network, bids: Bid[]): void {
-  const queue = createHeap(precedes);
-  for (const bid of bids) queue.push(bid);
+  const queue = new TinyQueue([...bids], inTurn);
   for (let bid = queue.pop(); bid; bid = queue.pop()) {
     const { claimant, start } = bid;
     const isCurrent = bid.distance === start.distance;

@@ -17,7 +17,16 @@ const timings = {
 const ZONES = ['us-east-1a', 'us-east-1b'];
 
 /** Each write is a case. Fewer than this would mean that the sweep has lost sight of some. */
-const FEWEST_WRITES = { create: 30, roll: 28, replace: 50, delete: 38 };
+const FEWEST_WRITES = {
+  create: 30,
+  roll: 28,
+  replace: 50,
+  delete: 38,
+  rollback: 20,
+  resume: 15,
+  'node replace': 12,
+  'node reboot': 8,
+};
 
 const isWrite = ({ isWrite, service }) => isWrite && service !== 'sts';
 
@@ -32,17 +41,39 @@ const CRASHES = {
 function stories(type) {
   const base = group({ type, instanceTypes: ['c6in.32xlarge'], efa: true, zones: [ZONES[0]] });
   const applying = (request) => ({ request, send: (yard, options) => yard.submit(request, options) });
+  const changed = { ...base, userData: { before: ['echo two'] } };
+  const onNode = (operation) => ({
+    from: base,
+    request: base,
+    oldInstances: operation === 'rebootNode' ? 2 : 1,
+    send: (yard, options, [first]) => yard.api[operation](yard.idOf('workers'), first, options),
+  });
   return {
+    rollback: {
+      from: base,
+      prepare: (yard) => yard.apply(changed),
+      request: base,
+      send: (yard, options) => yard.api.rollBackGroup(yard.idOf('workers'), options),
+    },
+    resume: {
+      from: base,
+      prepare: (yard) => yard.api.pauseGroup(yard.idOf('workers')).then(() => yard.apply(changed)),
+      request: changed,
+      send: (yard) => yard.api.resumeGroup(yard.idOf('workers')),
+    },
+    'node replace': onNode('replaceNode'),
+    'node reboot': onNode('rebootNode'),
     create: applying(base),
-    roll: { from: base, ...applying({ ...base, userData: { before: ['echo two'] } }) },
+    roll: { from: base, ...applying(changed) },
     replace: { from: base, ...applying({ ...base, zones: [ZONES[1]] }) },
     delete: { from: base, send: (yard, options) => yard.api.deleteGroup(yard.idOf('workers'), options) },
   };
 }
 
-async function startingPoint({ from }) {
+async function startingPoint({ from, prepare }) {
   const { yard, cluster, instanceIds } = look(await openYard({ world: { timings } }));
   if (from) await yard.apply(from);
+  await prepare?.(yard);
   for (const on of instanceIds()) cluster.addPod({ name: `pod-${on}`, on, graceSeconds: 2 });
   await yard.advance(1);
   const snapshot = yard.snapshot();
@@ -63,7 +94,7 @@ async function play(story, snapshot, at, crash) {
   });
 
   // A caller that gets no answer asks again.
-  const send = () => story.send(yard, { consent: true, idempotencyKey: 'once' });
+  const send = () => story.send(yard, { consent: true, idempotencyKey: 'once' }, old);
   await send().catch(send);
   await yard.settle();
   await yard.advance(30);
@@ -101,7 +132,7 @@ export function sweepCrashes(type) {
       expect(calm.world).toMatchObject({
         state: name === 'delete' ? 'Deleted' : 'Ready',
         instances: size,
-        oldInstances: 0,
+        oldInstances: story.oldInstances ?? 0,
         lowestReady: story.from ? size : 0,
         killedPods: [],
         changesLeft: [],
