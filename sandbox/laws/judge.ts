@@ -188,6 +188,8 @@ export function createJudge(aws: SimulatedAws, saved: Record<string, Item> = {})
         0,
       );
       episode.isMending = preview.problems.some(({ code }) => /^(Template|Asg|Role)Deleted$/.test(code));
+      // The size of a managed group outlives its ASG, in EKS.
+      if (preview.problems.some(({ code }) => code === 'AsgDeleted')) addMove(episode, preview.nodes.desired - episode.size.low, 0);
     },
     onEvent(event) {
       const instanceId = (event as { detail?: Record<string, unknown> }).detail?.['instance-id'];

@@ -25,6 +25,11 @@ function withImage(images: Image[], { pins: { image } }: Plan): Image[] {
   return [...images.filter((known) => known.id !== id), { id, family, release, kubernetesVersion }].slice(-IMAGES_KEPT);
 }
 
+function zonesTakenOver({ key, zones }: Pick<Unit, 'key' | 'zones'>, leaving: LiveUnit[]): Record<string, number> | undefined {
+  const nodes = leaving.filter((old) => old.key === key).flatMap(runningIn).map(({ AvailabilityZone: zone = '' }) => ({ zone }));
+  return nodes.length > 0 && nodes.every(({ zone }) => zones.includes(zone)) ? countByZone(nodes) : undefined;
+}
+
 /** For the timeline, the changes that a request does not spell out. */
 function noteChanges(
   { desired, inventory, operation }: RunRecord,
@@ -68,7 +73,8 @@ export async function adoptPlan(
         ),
       ]),
     );
-    const planned = plan.units.map(({ type, key, name, shapeHash }) => ({
+    const planned = plan.units.map(({ type, key, name, shapeHash, zones }) => ({
+      formerZones: zonesTakenOver({ key, zones }, unplanned(lives, plan)),
       ...refOf(record, { type, key, name }),
       type,
       key,

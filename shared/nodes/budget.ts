@@ -40,7 +40,7 @@ export const isRequested = (disruption?: Disruption): disruption is Disruption =
 export const isOld = ({ goal, ledger }: Pick<Budget, 'goal' | 'ledger'>, node: ObservedNode): boolean =>
   goal.mode === 'converge' && (node.outdated || isRequested(ledger.disruptions[node.instanceId]));
 
-export function countByZone(nodes: ObservedNode[]): Record<string, number> {
+export function countByZone(nodes: { zone: string }[]): Record<string, number> {
   const counts: Record<string, number> = {};
   for (const { zone } of nodes) counts[zone] = (counts[zone] ?? 0) + 1;
   return counts;

@@ -98,12 +98,12 @@ export const named = (nodes: LiveNode[]): string =>
     .join(', ') + (nodes.length > 5 ? ' and others' : '');
 
 /** What the user should know of nodes that a request has left as they are. `sizes` are the targets that it worked to. */
-export function nodeWarnings({ units }: Observation, { sizes, disruptions }: Ledger): Problem[] {
+export function nodeWarnings({ units }: Observation, { sizes, disruptions }: Ledger, refs: UnitRef[] = []): Problem[] {
   const broken = nodesOf(units).filter(({ health }) => health === 'broken');
   const interrupted = nodesOf(units).filter(({ instanceId }) => disruptions[instanceId]?.reason === 'interruption');
   const aside = units.flatMap(({ live }) => live.instances.filter(isInStandby).map(({ InstanceId }) => InstanceId));
   const fewer = units.flatMap(({ name, nodes }) => {
-    const before = Object.entries(sizes[name]?.zones ?? {});
+    const before = Object.entries(sizes[name]?.zones ?? refs.find((ref) => ref.name === name)?.formerZones ?? {});
     const isSameSize = sum(before.map(([, count]) => count)) === nodes.length;
     const left = (zone: string) => nodes.filter((node) => node.zone === zone).length;
     return before.flatMap(([zone, count]) =>
@@ -115,7 +115,7 @@ export function nodeWarnings({ units }: Observation, { sizes, disruptions }: Led
     NodeInterrupted: interrupted.length > 0 && `EC2 is about to take back ${named(interrupted)}.`,
     InstanceInStandby:
       aside.length > 0 && `In Standby, and neither counted nor replaced: ${aside.slice(0, 5).join(', ')}.`,
-    ZonesChanged: fewer.length > 0 && `After the roll, ${fewer.join(', and ')}. The ASG launched the others elsewhere.`,
+    ZonesChanged: fewer.length > 0 && `After the change, ${fewer.join(', and ')}. The ASG launched the others elsewhere.`,
   };
   return Object.entries(findings).flatMap(([code, message]) => (message ? warning(code, '', message) : []));
 }

@@ -16,7 +16,7 @@ export const resourceKinds = [
 ] as const;
 export type ResourceKind = (typeof resourceKinds)[number];
 
-export const fieldChangeSchema = z.object({ path: z.string(), live: z.unknown(), wanted: z.unknown() });
+export const fieldChangeSchema = z.object({ path: z.string(), live: z.unknown().optional(), wanted: z.unknown().optional() });
 export type FieldChange = z.infer<typeof fieldChangeSchema>;
 
 export const goingNodeSchema = z.object({

@@ -78,6 +78,8 @@ const unitSchema = z.object({
   verifiedFor: z.number().optional(),
   /** The plan whose settings and tags its ASG was last given. */
   configured: z.object({ planId: z.string().optional(), at: time }).optional(),
+  /** The nodes in each zone of the unit that it takes over from, until it has done so. */
+  formerZones: byName(z.number()).optional(),
   deletedAt: time.optional(),
 });
 

@@ -97,7 +97,7 @@ export async function replaceNodes(bare: Run): Promise<Outcome> {
   }
   if (decision?.next === 'paused') return awaitResume(run, reservation);
   if (decision?.next === 'done' && !earlier)
-    return settle(run, observed, reservation, nodeWarnings(observed, { ...run.record, sizes: targets }));
+    return settle(run, observed, reservation, nodeWarnings(observed, { ...run.record, sizes: targets }, run.record.inventory.units));
   const outcome = await waitForNodes(run, observed, launchTroubles.flat(), decision);
   return isReplacing && outcome.is === 'pending' ? { ...outcome, is: 'replacing' } : outcome;
 }

@@ -170,7 +170,7 @@ export async function settle(
 
   await save(run, (record) => {
     const { inventory, status } = record;
-    for (const ref of inventory.units) if (!ref.leaving) ref.served = true;
+    for (const ref of inventory.units) if (!ref.leaving) Object.assign(ref, { served: true, formerZones: undefined });
     if (inventory.lastGoodPlanId !== inventory.planId && hasNewRequest)
       inventory.earlierPlanId = inventory.lastGoodPlanId;
     inventory.images = inventory.images.filter(({ id }) => id === plan.pins.image?.id);

@@ -96,8 +96,10 @@ describe.each(TYPES)('a %s group', (type) => {
   });
 
   test('keeps a node whose budget forbids its reboot', async () => {
-    const { api, follow, id, before, cluster } = await running(type);
+    const { yard, api, follow, id, before, cluster } = await running(type);
     cluster.set(held);
+    cluster.pods();
+    await yard.advance(60);
 
     expect(await follow(api.rebootNode(id, before[0]))).toMatchObject({
       state: 'Degraded',
@@ -137,11 +139,7 @@ test('each control needs its own grant', async () => {
   const operator = 'arn:aws:iam::111122223333:role/on-call';
   const everything = {
     name: 'all',
-    principals: [
-      'arn:aws:iam::111122223333:root',
-      'arn:aws:iam::111122223333:role/admin*',
-      'arn:aws:iam::111122223333:user/*',
-    ],
+    principals: ['arn:aws:iam::111122223333:role/platform-admin'],
     actions: ['*'],
     accounts: ['*'],
     powers: ['*'],
