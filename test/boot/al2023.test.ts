@@ -26,7 +26,7 @@ test.each([
           cidr: '172.20.0.0/16',
         },
         kubelet: {
-          config: { maxPods: 29 },
+          config: { maxPods: 29, kubeReserved: { memory: '574Mi' } },
           flags: [
             '--node-labels=example.com/tier=gold,team=ml',
             '--register-with-taints=gpu=yes:NoSchedule,new=:NoExecute',
@@ -38,7 +38,7 @@ test.each([
 });
 
 test('a plain managed group has no user data, so that a new label replaces no node', () => {
-  expect(render('al2023', { ...managed, ...registered }, { maxPods: 29 }).userData).toBeUndefined();
+  expect(render('al2023', { ...managed, ...registered }).userData).toBeUndefined();
 });
 
 test("a managed group's one command before bootstrap is there, as MIME, and the bootstrap is left to EKS", () => {
@@ -52,7 +52,7 @@ test.each([{ maxPods: 200 }, { config: { maxPods: 200 } }])(
   (kubelet) => {
     const [config] = nodeConfigsOf(render('al2023', { ...managed, kubelet }).text);
 
-    expect(config.spec).toEqual({ kubelet: { config: { maxPods: 200 }, flags: ['--max-pods=200'] } });
+    expect(config.spec.kubelet).toMatchObject({ config: { maxPods: 200 }, flags: ['--max-pods=200'] });
   },
 );
 
@@ -63,7 +63,11 @@ test("kubelet settings, the instance store and the request's own NodeConfig are 
     kubelet: { config: { kubeReserved: { cpu: '1' } }, flags: ['--v=2'] },
     userData: {
       nodeConfig: {
-        kubelet: { config: { kubeReserved: { memory: '1Gi' } }, flags: ['--x=1'], maxPodsExpression: 'max_pods - 2' },
+        kubelet: {
+          config: { kubeReserved: { memory: '1Gi' } },
+          flags: ['--port=10251'],
+          maxPodsExpression: 'max_pods - 2',
+        },
         instance: { localStorage: { mountPath: '/scratch' } },
       },
     },
@@ -74,16 +78,17 @@ test("kubelet settings, the instance store and the request's own NodeConfig are 
   expect(spec.instance).toEqual({ localStorage: { strategy: 'RAID10', mountPath: '/scratch' } });
   expect(spec.kubelet).toEqual({
     config: { kubeReserved: { cpu: '1', memory: '1Gi' } },
-    flags: ['--node-labels=a=b', '--v=2', '--x=1'],
+    flags: ['--node-labels=a=b', '--v=2', '--port=10251'],
     maxPodsExpression: 'max_pods - 2',
   });
 });
 
-test.each(AWKWARD_TEXTS)('%j stays text in the NodeConfig', (config) => {
-  const { text } = render('al2023', { userData: { nodeConfig: { containerd: { config } } } });
+test.each(AWKWARD_TEXTS)('%j stays text in the NodeConfig', (note) => {
+  const instance = { environment: { default: { note } } };
+  const { text } = render('al2023', { userData: { nodeConfig: { instance } } });
 
   expect(partsOf(text)).toMatchObject([{ headers: ['Content-Type: application/node.eks.aws'] }]);
-  expect(nodeConfigsOf(text)[0].spec.containerd).toEqual({ config });
+  expect(nodeConfigsOf(text)[0].spec.instance).toEqual(instance);
 });
 
 test("another cluster's details are honoured with a warning", () => {

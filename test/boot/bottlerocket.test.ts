@@ -25,11 +25,11 @@ test('a self-managed group joins, with label and taint keys that hold dots and s
 });
 
 test('a stock managed group holds only what the request adds', () => {
-  const kubelet = { maxPods: 50, config: { kubeReserved: { cpu: 1 }, imageGCHighThresholdPercent: 80 } };
+  const kubelet = { maxPods: 50, config: { kubeReserved: { cpu: 1 }, imageGCHighThresholdPercent: 90 } };
 
   expect(render('bottlerocket', { ...managed, labels: { a: 'b' } }).userData).toBeUndefined();
   expect(settingsOf({ ...managed, kubelet })).toEqual({
-    kubernetes: { 'max-pods': 50, 'kube-reserved': { cpu: '1' }, 'image-gc-high-threshold-percent': 80 },
+    kubernetes: { 'max-pods': 50, 'kube-reserved': { cpu: '1' }, 'image-gc-high-threshold-percent': 90 },
   });
 });
 
@@ -50,22 +50,27 @@ test.each(AWKWARD_TEXTS)('%j stays text as a value and as a key', (text) => {
 });
 
 test("what EKS's merge cannot read is refused on a stock managed group only", () => {
-  const userData = { bottlerocket: { motd: 'say "hi"', mixed: [1, 'a'], pki: { 'my.ca': { trusted: true } } } };
+  const userData = {
+    bottlerocket: { motd: 'say "hi"', network: { hosts: [1, 'a'] }, pki: { 'my.ca': { trusted: true } } },
+  };
 
   expect(render('bottlerocket', { userData }).findings).toEqual([]);
   expect(render('bottlerocket', { ...managed, userData }).findings).toEqual([
     'InvalidSetting userData.bottlerocket.motd',
-    'InvalidSetting userData.bottlerocket.mixed',
+    'InvalidSetting userData.bottlerocket.network.hosts',
     'InvalidSetting userData.bottlerocket.pki["my.ca"]',
   ]);
 });
 
 test('a null, and a kubelet field that Bottlerocket has no setting for, are refused by path', () => {
-  const request = { kubelet: { config: { featureGates: { A: true } } }, userData: { bottlerocket: { list: [null] } } };
+  const request = {
+    kubelet: { config: { featureGates: { MemoryQoS: true } } },
+    userData: { bottlerocket: { network: { hosts: [null] } } },
+  };
 
   expect(render('bottlerocket', request).findings).toEqual([
     'FieldNotApplicable kubelet.config.featureGates',
-    'InvalidSetting userData.bottlerocket.list[0]',
+    'InvalidSetting userData.bottlerocket.network.hosts[0]',
   ]);
 });
 

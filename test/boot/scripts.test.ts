@@ -55,10 +55,10 @@ describe('bootstrap.sh', () => {
   const request = {
     labels: { team: 'ml' },
     taints: ['gpu=yes:NoSchedule'],
-    kubelet: { flags: ['--eviction-hard=a<5%'] },
+    kubelet: { flags: ['--eviction-hard=nodefs.available<5%'] },
   };
   const kubeletArguments =
-    '--node-labels=team=ml --register-with-taints=gpu=yes:NoSchedule --max-pods=29 --eviction-hard=a<5%';
+    '--node-labels=team=ml --register-with-taints=gpu=yes:NoSchedule --max-pods=29 --eviction-hard=nodefs.available<5%';
   const common = ['ml', '--b64-cluster-ca', CLUSTER.certificateAuthority, '--apiserver-endpoint', CLUSTER.endpoint];
 
   test('AL2 calls it with all that it would otherwise have to ask EKS for', () => {
@@ -80,13 +80,39 @@ describe('bootstrap.sh', () => {
   });
 
   test('a stock managed AL2 group prepares kubelet and the disks, and leaves the call to EKS', () => {
-    const config = { note: AWKWARD_TEXTS.join() };
+    const config = { staticPodPath: AWKWARD_TEXTS.join() };
 
     const node = boot(render('al2', { type: 'managed', kubelet: { config }, volumes: { instanceStore: 'raid0' } }));
 
     expect(JSON.parse(node.argumentsOf('jq')[2] ?? '')).toEqual(config);
     expect(node.calls.at(-1)).toBe('setup-local-disks raid0');
     expect(node.has('state/bootstrap.sh')).toBe(false);
+  });
+
+  test.each([
+    ['al2', 'kubelet.service'],
+    ['ubuntu', 'snap.kubelet-eks.daemon.service'],
+  ] as const)(
+    "on %s, kubelet's unit merges the request's fields in after bootstrap.sh has written its own",
+    (family, unit) => {
+      const config = { clusterDNS: ['169.254.20.10'], kubeReserved: { cpu: '1' } };
+
+      const node = boot(render(family, { kubelet: { config } }));
+      const [, script = ''] =
+        /^ExecStartPre=\/bin\/bash (.+)$/m.exec(node.read(`etc/systemd/system/${unit}.d/nodeyard-config.conf`)) ?? [];
+      node.write('state/jq', '');
+      node.run(node.read(script));
+
+      expect(JSON.parse(node.argumentsOf('jq')[2] ?? '')).toEqual(config);
+      expect(node.argumentsOf('bootstrap.sh').join(' ')).toContain('--dns-cluster-ip 169.254.20.10');
+    },
+  );
+
+  test('a field that the image gives as a flag is given as one too, or refused where the flags belong to EKS', () => {
+    const kubelet = { config: { logging: { verbosity: 4 } } };
+
+    expect(boot(render('ubuntu', { kubelet })).argumentsOf('bootstrap.sh').at(-1)).toBe('--v=4');
+    expect(render('al2', { type: 'managed', kubelet }).findings).toEqual(['FieldHasNoEffect kubelet.config']);
   });
 
   const own = '/etc/eks/bootstrap.sh "$CLUSTER_NAME" "$API_SERVER_URL" --kubelet-extra-args "$KUBELET_EXTRA_ARGS"';
@@ -97,7 +123,7 @@ describe('bootstrap.sh', () => {
   ])("a call in %s takes the place of ours, and has the cluster's details in variables", (_, fields, base) => {
     const node = boot(render('al2', { ...request, ...fields }, { maxPods: 29, ...base }));
 
-    expect(node.calls.map((call) => call.split(' ')[0])).toEqual(['kubeadm', 'bootstrap.sh']);
+    expect(node.calls.map((call) => call.split(' ')[0])).toEqual(['kubeadm', 'systemctl', 'jq', 'bootstrap.sh']);
     expect(node.argumentsOf('bootstrap.sh')).toEqual([
       'ml',
       CLUSTER.endpoint,
@@ -120,6 +146,9 @@ describe('bootstrap.sh', () => {
 
     expect(render('al2', { userData: { before: [own] } }).findings).toEqual([
       'BootstrapCalledTwice userData.before[0]',
+    ]);
+    expect(render('al2', {}, template(`#cloud-config\nruncmd:\n  - ${own}`)).findings).toEqual([
+      'BootstrapCalledTwice launchTemplate',
     ]);
     expect(render('al2', { type: 'managed' }, base).findings).toEqual(['BootstrapCalledTwice launchTemplate']);
     expect(render('al2', { userData: { bootstrap: own } }, base).findings).toEqual([

@@ -1,5 +1,6 @@
 import type { InstanceTypeInfo } from '@aws-sdk/client-ec2';
 import type { Spec } from '../../spec/request/node-group.ts';
+import { vcpusOf } from '../machines/hardware.ts';
 import { type Card, commonCards } from './cards.ts';
 
 export interface Slot {
@@ -40,14 +41,17 @@ export const efaCount = (slots: Slot[]): number => slots.filter(({ type }) => ty
 
 export const addressCount = (slots: Slot[]): number => slots.filter(({ type }) => type !== 'efa-only').length;
 
-/** The images' own limit counts every slot of card 0. Undefined where the layout leaves that figure right. */
-export function maxPodsFor(slots: Slot[], types: InstanceTypeInfo[]): number | undefined {
+/** One address of each interface on card 0 is its own, and two pods use the host's network. */
+export function podsWithAddresses(type: InstanceTypeInfo, lostSlots = 0): number {
+  const interfaces = (commonCards([type])[0]?.slots ?? 1) - lostSlots;
+  return interfaces * ((type.NetworkInfo?.Ipv4AddressesPerInterface ?? 1) - 1) + 2;
+}
+
+const managedGroupCap = (type: InstanceTypeInfo): number => (vcpusOf(type) < 30 ? 110 : 250);
+
+/** EKS and the images count every slot of card 0. Undefined where the layout leaves that figure right. */
+export function maxPodsFor(slots: Pick<Slot, 'card' | 'type'>[], types: InstanceTypeInfo[]): number | undefined {
   const lost = slots.filter(({ card, type }) => card === 0 && type === 'efa-only').length;
   if (lost === 0) return undefined;
-  const limits = types.map((type) => {
-    const interfaces = (commonCards([type])[0]?.slots ?? 1) - lost;
-    return interfaces * ((type.NetworkInfo?.Ipv4AddressesPerInterface ?? 1) - 1) + 2;
-  });
-  const managedGroupCap = 250;
-  return Math.min(...limits, managedGroupCap);
+  return Math.min(...types.flatMap((type) => [podsWithAddresses(type, lost), managedGroupCap(type)]));
 }

@@ -3,12 +3,13 @@ import type { StepBody } from './step.ts';
 
 /**
  * The undo compares the lists of installed packages from before and after, so that it takes back dependencies and
- * upgrades too, and leaves alone what was there already.
+ * upgrades too, and leaves alone what was there already. Without `--force-confold`, dpkg fails on a configuration
+ * file that the request has written.
  */
 export const PACKAGE_FUNCTIONS = `if command -v apt-get >/dev/null; then
   format=deb
   export DEBIAN_FRONTEND=noninteractive
-  manage() { apt-get -qy -o DPkg::Lock::Timeout=300 -o Acquire::Retries=5 --allow-downgrades --allow-change-held-packages "$@"; }
+  manage() { apt-get -qy -o DPkg::Lock::Timeout=300 -o Acquire::Retries=5 -o Dpkg::Options::=--force-confold --allow-downgrades --allow-change-held-packages "$@"; }
   installed() { dpkg-query -W -f '\${db:Status-Status} \${Package} \${Version}\\n' | sed -n 's/^installed //p'; }
   separator='='
 else

@@ -1,7 +1,10 @@
+import { mappingAt, passThroughOf, registrationIn } from '../../spec/kubelet/pass-through.ts';
+import { WANTS_NVIDIA_PLUGIN } from '../../spec/request/labels.ts';
+import type { Taint } from '../../spec/request/taints.ts';
 import type { Tags } from '../../spec/tags.ts';
 import type { ImagedDraft } from '../draft.ts';
 import { efaCount } from '../efa/layout.ts';
-import { devicesOf } from '../machines/hardware.ts';
+import { acceleratorOf, devicesOf } from '../machines/hardware.ts';
 import { instanceTags, TAG_KEY_LIMIT } from '../tags.ts';
 import { rootVolume } from '../template/volumes.ts';
 import type { ManagedUnit } from '../types.ts';
@@ -11,13 +14,34 @@ const AUTOSCALER = 'k8s.io/cluster-autoscaler/';
 export const HINT_PREFIX = `${AUTOSCALER}node-template/`;
 const EBS_ZONE_LABEL = 'topology.ebs.csi.aws.com/zone';
 
-export const nodeLabels = ({ spec }: ImagedDraft, { zone }: Share): Record<string, string> => ({
+/** Bottlerocket's NVIDIA variant runs the device plugin itself, unless it is told not to. */
+const hasOwnNvidiaPlugin = ({ spec, image, types }: ImagedDraft): boolean =>
+  image.family === 'bottlerocket' &&
+  types.some((type) => acceleratorOf(type) === 'nvidia') &&
+  mappingAt(spec.userData.bottlerocket, 'kubelet-device-plugins', 'nvidia').enabled !== false;
+
+export const nodeLabels = (draft: ImagedDraft, { zone }: Share): Record<string, string> => ({
   ...(zone && { [EBS_ZONE_LABEL]: zone.name }),
-  ...spec.labels,
+  ...(hasOwnNvidiaPlugin(draft) && { [WANTS_NVIDIA_PLUGIN]: 'false' }),
+  ...draft.spec.labels,
 });
 
+/** An agent removes such a taint once it runs. As a hint it would say that no pod ever fits the group's nodes. */
+const STARTUP_TAINT =
+  /^((startup|ignore|status)-taint\.cluster-autoscaler\.kubernetes\.io|readiness\.k8s\.io)\/|[/-](not-?ready|uninitialized)$/i;
+
+/** A key takes one hint, and the last holds, so a mere preference must not hide a ban. */
+const taintHints = (taints: Taint[]): Tags =>
+  Object.fromEntries(
+    taints
+      .filter(({ key }) => !STARTUP_TAINT.test(key))
+      .toSorted((a, b) => Number(b.effect === 'PreferNoSchedule') - Number(a.effect === 'PreferNoSchedule'))
+      .map(({ key, value = '', effect }) => [key, `${value}:${effect}`]),
+  );
+
 function ephemeralStorage(draft: ImagedDraft): string {
-  const { instanceStore } = draft.spec.volumes;
+  const { volumes, userData } = draft.spec;
+  const instanceStore = volumes.instanceStore ?? userData.nodeConfig?.instance?.localStorage?.strategy?.toLowerCase();
   const local = Math.min(...draft.types.map((type) => type.InstanceStorageInfo?.TotalSizeInGB ?? 0));
   if (instanceStore === 'raid0') return `${local}G`;
   return instanceStore === 'raid10' ? `${Math.floor(local / 2)}G` : `${rootVolume(draft).mapping.Ebs?.VolumeSize}Gi`;
@@ -36,15 +60,16 @@ const under = (kind: string, values: Tags = {}): Tags =>
 function generatedHints(draft: ImagedDraft, share: Share): Tags {
   const [zone, ...otherZones] = share.zones;
   const isWindows = draft.image.family === 'windows';
-  const taints = draft.spec.taints.map(({ key, value = '', effect }) => [key, `${value}:${effect}`]);
+  const passed = registrationIn(passThroughOf(draft.spec));
   return {
     ...under('label', {
       // A pod whose volume already exists selects this label, which otherwise only a running node has.
       ...(zone && otherZones.length === 0 && { [EBS_ZONE_LABEL]: zone.name }),
       ...(isWindows && { 'kubernetes.io/os': 'windows' }),
+      ...Object.fromEntries(passed.labels.map(({ key, value }) => [key, value])),
       ...nodeLabels(draft, share),
     }),
-    ...under('taint', Object.fromEntries(taints)),
+    ...under('taint', taintHints([...draft.spec.taints, ...passed.taints])),
     ...under('resources', {
       'ephemeral-storage': ephemeralStorage(draft),
       ...commonDevices(draft),

@@ -1,8 +1,8 @@
 import { type Problem, warning } from '../../spec/problem.ts';
-import { baseParts } from './base-template.ts';
+import { afterBase, baseParts } from './base-template.ts';
 import type { BootDocument, BootInput } from './boot-input.ts';
 import { callsBootstrapScript, strayBootstrapCalls, templateBootstraps } from './bootstrap-calls.ts';
-import { kubeletFlags, maxPodsOf } from './kubelet.ts';
+import { flagsRepeating, kubeletFlags } from './kubelet/arguments.ts';
 import { linuxParts } from './linux.ts';
 import { mergeSettings, type Settings } from './merge.ts';
 import { multipart, NODE_CONFIG, type Part } from './mime.ts';
@@ -21,21 +21,21 @@ const clusterDetails = ({ cluster }: BootInput): Settings => ({
 });
 
 function nodeConfigSpec(input: BootInput): Settings {
-  const { spec, bootstrapsItself } = input;
+  const { spec, bootstrapsItself, maxPods } = input;
   const { nodeConfig } = spec.userData;
   const { instanceStore } = spec.volumes;
-  const maxPods = maxPodsOf(input);
-  // EKS's own NodeConfig is merged after ours and sets maxPods, but a flag outranks any configuration file.
-  const flags = [...kubeletFlags(input, bootstrapsItself ? undefined : maxPods), ...(nodeConfig?.kubelet?.flags ?? [])];
-  return mergeSettings(
-    { cluster: bootstrapsItself ? clusterDetails(input) : undefined },
-    { kubelet: { config: spec.kubelet.config } },
-    nodeConfig,
-    {
-      kubelet: { config: { maxPods }, flags: flags.length > 0 ? flags : undefined },
-      instance: { localStorage: { strategy: instanceStore && STORAGE_STRATEGIES[instanceStore] } },
-    },
-  );
+  const { config = {} } = spec.kubelet;
+  // EKS's own NodeConfig sets these two and may be merged after ours, but a flag outranks any configuration file.
+  const outranking = bootstrapsItself ? [] : flagsRepeating(input, { clusterDNS: 'cluster-dns' });
+  const flags = [
+    ...kubeletFlags(input, bootstrapsItself ? undefined : maxPods),
+    ...outranking,
+    ...(nodeConfig?.kubelet?.flags ?? []),
+  ];
+  return mergeSettings({ cluster: bootstrapsItself ? clusterDetails(input) : undefined }, nodeConfig, {
+    kubelet: { config: { ...config, maxPods }, flags: flags.length > 0 ? flags : undefined },
+    instance: { localStorage: { strategy: instanceStore && STORAGE_STRATEGIES[instanceStore] } },
+  });
 }
 
 function nodeConfigParts(input: BootInput): Part[] {
@@ -58,18 +58,25 @@ function overriddenClusterDetails(input: BootInput): Problem[] {
     );
 }
 
+function outrankedExpression({ spec, bootstrapsItself }: BootInput): Problem[] {
+  if (bootstrapsItself || spec.userData.nodeConfig?.kubelet?.maxPodsExpression === undefined) return [];
+  const message = 'EKS gives a stock managed group a pod limit, which outranks the expression. Use kubelet.maxPods.';
+  return [warning('FieldHasNoEffect', 'userData.nodeConfig.kubelet.maxPodsExpression', message)];
+}
+
 export function al2023(input: BootInput, baseText: string): BootDocument {
   const base = baseParts(baseText);
   const { parts, installSteps } = linuxParts(input, []);
   const baseCalls = base.parts.some(({ body }) => callsBootstrapScript(body));
   return {
-    text: multipart([...base.parts, ...nodeConfigParts(input), ...parts]),
+    text: multipart(afterBase(base.parts, [...nodeConfigParts(input), ...parts])),
     installSteps,
     problems: [
       ...base.problems,
       ...(baseCalls ? [templateBootstraps(NO_BOOTSTRAP_SCRIPT)] : []),
       ...strayBootstrapCalls(input, callsBootstrapScript, NO_BOOTSTRAP_SCRIPT),
       ...overriddenClusterDetails(input),
+      ...outrankedExpression(input),
     ],
   };
 }

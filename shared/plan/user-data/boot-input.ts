@@ -14,6 +14,15 @@ export interface BootCluster {
   version: string;
 }
 
+/** An instance type of the group, as kubelet sees it. */
+export interface Machine {
+  name: string;
+  vcpus: number;
+  memoryMiB: number;
+  /** The pod limit that an EKS image works out for the type. */
+  defaultPods: number;
+}
+
 export interface BootInput {
   spec: Spec;
   family: ImageFamily;
@@ -22,8 +31,9 @@ export interface BootInput {
   cluster: BootCluster;
   labels: Record<string, string>;
   taints: Taint[];
-  /** Worked out from the interfaces. A limit in the request wins over it. */
+  /** Worked out from the interfaces. A limit in the request takes its place before any family renders. */
   maxPods?: number;
+  machines?: Machine[];
   /** The user data of the user's own launch template, in base64 as EC2 describes it. */
   baseUserData?: string;
 }

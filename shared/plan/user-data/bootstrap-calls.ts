@@ -2,8 +2,9 @@ import { type Problem, problem } from '../../spec/problem.ts';
 import { setPaths } from '../../spec/request/rules/rule.ts';
 import type { BootInput } from './boot-input.ts';
 
+/** In a script, or as an entry of a cloud-config's `runcmd`. */
 export const callsBootstrapScript = (script: string): boolean =>
-  /^[ \t]*(sudo +)?((\/bin\/)?bash +)?\/etc\/eks\/bootstrap\.sh\b/m.test(script);
+  /^[ \t]*(- +(\[ *)?["']?|runcmd: *\[[ "'[]*)?(sudo +)?((\/bin\/)?bash +)?\/etc\/eks\/bootstrap\.sh\b/m.test(script);
 
 /** Refuses `userData.before` and `userData.after` commands that would bootstrap the node a second time. */
 export function strayBootstrapCalls(

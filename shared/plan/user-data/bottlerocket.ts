@@ -1,10 +1,13 @@
-import { parse, stringify, TomlError } from 'smol-toml';
-import { hasErrors, type Problem, problem } from '../../spec/problem.ts';
+import { stringify } from 'smol-toml';
+import { SETTING_NAMES } from '../../spec/bottlerocket/kubelet-names.ts';
+import { bottlerocketSettings } from '../../spec/bottlerocket/settings.ts';
+import { mappingAt } from '../../spec/kubelet/pass-through.ts';
+import { hasErrors, type Problem, problem, warning } from '../../spec/problem.ts';
+import { wellTyped } from '../../spec/request/checking/foreign-settings.ts';
 import { keyPath } from '../../spec/request/field-path.ts';
-import { unreadableBase } from './base-template.ts';
+import { readToml, unreadableBase } from './base-template.ts';
 import type { BootDocument, BootInput } from './boot-input.ts';
-import { kubeletSettings } from './bottlerocket-kubelet.ts';
-import { clusterDns, maxPodsOf, registration } from './kubelet.ts';
+import { clusterDns, registration } from './kubelet/arguments.ts';
 import { isSettings, mergeSettings, type Settings } from './merge.ts';
 
 const INSTANCE_STORE: Settings = {
@@ -41,8 +44,6 @@ function joinSettings(input: BootInput): Settings {
     'cluster-name': cluster.name,
     'api-server': cluster.endpoint,
     'cluster-certificate': cluster.certificateAuthority,
-    'cluster-dns-ip': clusterDns(cluster),
-    'max-pods': maxPodsOf(input),
     'node-labels': labels,
     'node-taints': Object.fromEntries(effects),
   };
@@ -73,35 +74,50 @@ function obstacles(parent: unknown, path: string, eksMerges: boolean): Problem[]
   });
 }
 
-function readBase(text: string): Settings | undefined {
-  try {
-    return structuredClone(parse(text));
-  } catch (error) {
-    if (error instanceof TomlError) return undefined;
-    throw error;
-  }
+function kubeletSettings(config: Settings = {}): { settings: Settings; problems: Problem[] } {
+  const advice = 'Remove it, or give its Bottlerocket name under userData.bottlerocket.kubernetes.';
+  const message = `No Bottlerocket setting is known for this kubelet field. ${advice}`;
+  const fields = Object.keys(config);
+  return {
+    settings: Object.fromEntries([...SETTING_NAMES].map(([field, name]) => [name, config[field]])),
+    problems: fields
+      .filter((field) => !SETTING_NAMES.has(field))
+      .map((field) => problem('FieldNotApplicable', keyPath('kubelet.config', field), message)),
+  };
+}
+
+function overriddenClusterDetails(input: BootInput): Problem[] {
+  const [own, actual] = [mappingAt(input.spec.userData.bottlerocket, 'kubernetes'), joinSettings(input)];
+  const message = "This differs from the cluster's own, so nodes may not join. Remove it to have it filled in.";
+  return ['cluster-name', 'api-server', 'cluster-certificate']
+    .filter((name) => name in own && own[name] !== actual[name])
+    .map((name) => warning('ClusterDetailOverridden', keyPath('userData.bottlerocket.kubernetes', name), message));
 }
 
 export function bottlerocket(input: BootInput, baseText: string): BootDocument {
   const { spec, bootstrapsItself } = input;
-  const base = readBase(baseText);
+  const base = readToml(baseText);
   const kubelet = kubeletSettings(spec.kubelet.config);
   const problems = [
     ...(base ? [] : [unreadableBase('TOML')]),
     ...kubelet.problems,
+    ...overriddenClusterDetails(input),
     ...obstacles(spec.kubelet.config, 'kubelet.config', !bootstrapsItself),
     ...obstacles(spec.userData.bottlerocket, 'userData.bottlerocket', !bootstrapsItself),
   ];
   if (hasErrors(problems)) return { problems };
 
+  const dns = mappingAt(base, 'settings', 'kubernetes')['cluster-dns-ip'] ?? clusterDns(input.cluster);
   const settings = mergeSettings(
-    bootstrapsItself ? { kubernetes: joinSettings(input) } : undefined,
+    bootstrapsItself ? { kubernetes: { ...joinSettings(input), 'cluster-dns-ip': dns } } : undefined,
     spec.ssh && SSH,
     spec.volumes.instanceStore && INSTANCE_STORE,
     { kubernetes: kubelet.settings },
     spec.userData.bottlerocket,
-    { kubernetes: { 'max-pods': spec.kubelet.maxPods } },
+    { kubernetes: { 'max-pods': input.maxPods } },
   );
-  const document = mergeSettings(base, { settings });
+  const document = mergeSettings(base, {
+    settings: wellTyped(bottlerocketSettings, mergeSettings(mappingAt(base, 'settings'), settings)),
+  });
   return { text: Object.keys(document).length > 0 ? stringify(document) : undefined, problems };
 }

@@ -1,4 +1,4 @@
-import { baseParts } from './base-template.ts';
+import { afterBase, baseParts } from './base-template.ts';
 import type { BootDocument, BootInput } from './boot-input.ts';
 import { linuxParts } from './linux.ts';
 import { multipart } from './mime.ts';
@@ -7,5 +7,5 @@ import { multipart } from './mime.ts';
 export function kubeadm(input: BootInput, baseText: string): BootDocument {
   const base = baseParts(baseText);
   const { parts, installSteps } = linuxParts(input, []);
-  return { text: multipart([...base.parts, ...parts]), installSteps, problems: base.problems };
+  return { text: multipart(afterBase(base.parts, parts)), installSteps, problems: base.problems };
 }

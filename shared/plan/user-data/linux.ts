@@ -1,4 +1,5 @@
 import type { ImageFamily } from '../../spec/request/machine.ts';
+import { isSet } from '../../spec/request/rules/rule.ts';
 import { installPlan } from '../install/install-plan.ts';
 import type { BootInput } from './boot-input.ts';
 import { type Part, shellPart } from './mime.ts';
@@ -8,6 +9,22 @@ const AFTER_DIRECTORY = '/var/lib/nodeyard/after';
 
 const kubeletUnit = (family: ImageFamily): string =>
   family === 'ubuntu' ? 'snap.kubelet-eks.daemon.service' : 'kubelet.service';
+
+export const kubeletDropIn = (family: ImageFamily, name: string, line: string): { path: string; content: string } => ({
+  path: `/etc/systemd/system/${kubeletUnit(family)}.d/nodeyard-${name}.conf`,
+  content: `[Service]\n${line}\n`,
+});
+
+const REPORT_EXIT = `ExecStopPost=-/bin/sh -c 'case $$EXIT_CODE:$$EXIT_STATUS in exited:[1-9]*) echo "nodeyard: kubelet exited with status $$EXIT_STATUS" >/dev/console; esac'`;
+
+/** systemd restarts a kubelet that rejects its settings, and says nothing of it on the console. AL2's cannot tell. */
+function exitReport({ spec, family }: BootInput): string[] {
+  const hasSettings = [spec.kubelet.config, spec.kubelet.flags, spec.userData.nodeConfig?.kubelet].some(isSet);
+  if (!hasSettings || family === 'al2') return [];
+  return [
+    bashScript(...WRITING_FILES, writeFile(kubeletDropIn(family, 'report', REPORT_EXIT)), 'systemctl daemon-reload'),
+  ];
+}
 
 export const withShebang = (script: string): string => (script.startsWith('#!') ? script : `#!/bin/bash\n${script}`);
 
@@ -51,6 +68,7 @@ export function linuxParts(input: BootInput, bootstrap: string[]): { parts: Part
   const plan = installPlan(input, kubeletUnit(input.family));
   const scripts = [
     ...phase(input, 'before'),
+    ...exitReport(input),
     ...(plan ? [plan.script] : []),
     ...bootstrap,
     ...deferred(phase(input, 'after'), input.family),

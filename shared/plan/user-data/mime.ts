@@ -1,8 +1,12 @@
+import { gunzipSync } from 'node:zlib';
 import { markerOutside } from './shell.ts';
 
 export interface Part {
   type: string;
   body: string;
+  /** In place of the body, for a part of a user's own template that is not text. */
+  bytes?: Buffer;
+  filename?: string;
   /** Further header lines, as a user's own template had them. */
   headers?: string[];
 }
@@ -15,17 +19,15 @@ export const shellPart = (body: string): Part => ({ type: SHELL_SCRIPT, body });
 /** Older releases of cloud-init garble a part that is not plain ASCII, unless it is encoded. */
 const isPlainAscii = (text: string): boolean => /^[\t\n -~]*$/.test(text);
 
-function writePart({ type, body, headers = [] }: Part): string {
-  const head = [`Content-Type: ${type}`, ...headers];
-  if (isPlainAscii(body) || type.startsWith('multipart/')) return [...head, '', body].join('\n');
-  const lines =
-    Buffer.from(body)
-      .toString('base64')
-      .match(/.{1,76}/g) ?? [];
+function writePart({ type, body, bytes, filename, headers = [] }: Part): string {
+  const disposition = filename ? [`Content-Disposition: attachment; filename="${filename}"`] : [];
+  const head = [`Content-Type: ${type}`, ...disposition, ...headers];
+  if (!bytes && isPlainAscii(body)) return [...head, '', body].join('\n');
+  const lines = (bytes ?? Buffer.from(body)).toString('base64').match(/.{1,76}/g) ?? [];
   return [...head, 'Content-Transfer-Encoding: base64', '', ...lines].join('\n');
 }
 
-/** cloud-init runs the scripts in this order. No parts make no user data. */
+/** cloud-init runs unnamed scripts in this order. No parts make no user data. */
 export function multipart(parts: Part[]): string | undefined {
   if (parts.length === 0) return undefined;
   const written = parts.map(writePart);
@@ -46,25 +48,53 @@ const headerValue = (lines: string[], name: string): string | undefined =>
     ?.slice(name.length + 1)
     .trim();
 
+const MAX_UNPACKED_BYTES = 1024 * 1024;
+
+/** Nothing for bytes that are neither text nor gzipped text. */
+export function textIn(bytes: Buffer): string | undefined {
+  const isGzip = bytes[0] === 0x1f && bytes[1] === 0x8b;
+  try {
+    const plain = isGzip ? gunzipSync(bytes, { maxOutputLength: MAX_UNPACKED_BYTES }) : bytes;
+    return new TextDecoder('utf-8', { fatal: true }).decode(plain);
+  } catch {
+    return undefined;
+  }
+}
+
+function bytesOf(body: string, encoding = ''): Buffer {
+  if (/^base64$/i.test(encoding)) return Buffer.from(body, 'base64');
+  if (!/^quoted-printable$/i.test(encoding)) return Buffer.from(body);
+  const unwrapped = Buffer.from(body.replace(/=[ \t]*\n/g, '')).toString('latin1');
+  return Buffer.from(
+    unwrapped.replace(/=([0-9A-F]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16))),
+    'latin1',
+  );
+}
+
 function readPart(text: string): Part {
   const [head = '', ...rest] = text.split(/^\n|\n\n/);
   const lines = head.replace(/\n[ \t]+/g, ' ').split('\n');
-  const body = rest.join('\n\n');
-  const isBase64 = headerValue(lines, 'content-transfer-encoding')?.toLowerCase() === 'base64';
+  const bytes = bytesOf(rest.join('\n\n'), headerValue(lines, 'content-transfer-encoding'));
+  const body = textIn(bytes);
+  const name = /filename="?([^";]+)/i.exec(headerValue(lines, 'content-disposition') ?? '')?.[1];
   return {
     type: headerValue(lines, 'content-type') ?? 'text/plain',
-    body: isBase64 ? Buffer.from(body, 'base64').toString() : body,
-    // cloud-init orders scripts by file name, so a name would take the part out of its place.
+    ...(body === undefined ? { body: '', bytes } : { body }),
+    // As cloud-init cleans it.
+    filename: name?.replaceAll('/', '_').replace(/[^\w.()-]/g, ''),
     headers: lines.filter((line) => /^(merge-type|x-merge-type|launch-index):/i.test(line)),
   };
 }
 
-/** The parts of a multipart document, or nothing when the text is not one. */
-export function readMultipart(text: string): Part[] | undefined {
-  const { type, body } = readPart(text.replaceAll('\r\n', '\n').trimStart());
+function partsWithin({ type, body }: Part): Part[] | undefined {
   const boundary = /^multipart\/.*?boundary="?([^";]+)/i.exec(type)?.[1];
   if (!boundary) return undefined;
   const [content = ''] = `\n${body}`.split(`\n--${boundary}--`);
   const sections = content.split(`\n--${boundary}`).slice(1);
-  return sections.length > 0 ? sections.map((section) => readPart(section.replace(/^[ \t]*\n/, ''))) : undefined;
+  const parts = sections.map((section) => readPart(section.replace(/^[ \t]*\n/, '')));
+  return parts.length > 0 ? parts.flatMap((part) => partsWithin(part) ?? part) : undefined;
 }
+
+/** The parts of a multipart document, nested ones included, or nothing when the text is not one. */
+export const readMultipart = (text: string): Part[] | undefined =>
+  partsWithin(readPart(text.replaceAll('\r\n', '\n').trimStart()));

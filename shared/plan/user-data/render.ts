@@ -9,6 +9,7 @@ import type { BootDocument, BootInput } from './boot-input.ts';
 import { bootstrapSh } from './bootstrap-sh.ts';
 import { bottlerocket } from './bottlerocket.ts';
 import { kubeadm } from './kubeadm.ts';
+import { settleKubelet } from './kubelet/settle.ts';
 import { windows } from './windows.ts';
 
 export type { BootInput };
@@ -55,11 +56,14 @@ function pack(text: string, { family, bootstrapsItself }: BootInput): Buffer | P
 /** The same input always gives the same text. No problem's message holds any of it. */
 export function renderUserData(input: BootInput): RenderedUserData {
   const baseText = decodeBase(input.baseUserData ?? '');
-  const document = RENDERERS[input.family](input, baseText ?? '');
+  const unsupported = unsupportedBootFields(input.spec, input.family, input.bootstrapsItself);
+  const kubelet = settleKubelet(input, baseText ?? '');
+  const document = RENDERERS[input.family](kubelet.input, baseText ?? '');
   const { text, installSteps = [] } = document;
   const packed = text === undefined ? undefined : pack(text, input);
   const problems = [
-    ...unsupportedBootFields(input.spec, input.family, input.bootstrapsItself),
+    ...unsupported,
+    ...kubelet.problems,
     ...(baseText === undefined ? [unreadableBase('text')] : []),
     ...document.problems,
     ...(packed && !Buffer.isBuffer(packed) ? [packed] : []),

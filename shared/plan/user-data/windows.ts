@@ -3,7 +3,7 @@ import type { BootFile } from '../../spec/request/boot.ts';
 import { unreadableBase } from './base-template.ts';
 import type { BootDocument, BootInput } from './boot-input.ts';
 import { lostSettings, secondBootstrap, strayBootstrapCalls } from './bootstrap-calls.ts';
-import { clusterDns, kubeletFlags, maxPodsOf } from './kubelet.ts';
+import { clusterDns, kubeletFlags } from './kubelet/arguments.ts';
 
 const base64Bytes = (text: string): string => `[Convert]::FromBase64String('${Buffer.from(text).toString('base64')}')`;
 
@@ -38,7 +38,7 @@ function bootstrap(input: BootInput, ownScript: string | undefined): string[] {
     Base64ClusterCA: cluster.certificateAuthority,
     DNSClusterIP: clusterDns(cluster),
     ServiceCIDR: cluster.serviceCidr ?? '',
-    KubeletExtraArgs: kubeletFlags(input, maxPodsOf(input)).join(' '),
+    KubeletExtraArgs: kubeletFlags(input, input.maxPods).join(' '),
   });
   const locate = '[string]$EKSBootstrapScriptFile = "$env:ProgramFiles\\Amazon\\EKS\\Start-EKSBootstrap.ps1"';
   if (ownScript !== undefined) {

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { absolutePath, fileMode, script } from './files.ts';
-import { nodeConfig } from './node-config.ts';
+import { kubeletFlag, nodeConfig } from './node-config.ts';
 import { step } from './steps.ts';
-import { formatted, jsonObject } from './values.ts';
+import { jsonObject } from './values.ts';
 
 const file = z.strictObject({
   path: absolutePath.describe('Where the file goes. Missing directories are made.'),
@@ -37,20 +37,15 @@ export const userData = z.strictObject({
   bottlerocket: jsonObject.optional().describe("Merged into Bottlerocket's `settings`."),
 });
 
-// Every bootstrapper joins flags with spaces into a systemd or PowerShell string, and none of them quotes.
-const flag = formatted(
-  'InvalidKubeletFlag',
-  /^--[a-z][a-z0-9-]*(=[\w.,:/=<>%@+*-]*)?$/,
-  'one flag of the form --name=value, free of spaces, quotes and shell syntax. Use kubelet.config for such values',
-);
-
 export const kubelet = z.strictObject({
   maxPods: z
     .int()
     .min(1)
     .max(10_000)
     .optional()
-    .describe('Pods per node. Default: what the interfaces have addresses for.'),
+    .describe(
+      'Pods per node. Default: what the interfaces have addresses for. The memory reserved for kubelet follows it.',
+    ),
   config: jsonObject.optional().describe("Fields of a KubeletConfiguration, merged over the image's own."),
-  flags: z.array(flag).optional().describe('Extra flags, each as `--name=value`.'),
+  flags: z.array(kubeletFlag).optional().describe('Extra flags, each as `--name=value`.'),
 });

@@ -21,6 +21,9 @@ export const labels = z.record(
   labelValue('InvalidLabel', 'a label value'),
 );
 
+/** NVIDIA's own label, with which `false` keeps its device plugin off a node. */
+export const WANTS_NVIDIA_PLUGIN = 'nvidia.com/gpu.deploy.device-plugin';
+
 export const annotations = z.record(qualifiedName('InvalidAnnotation', 'an annotation key'), scalarText(z.string()));
 
 // EC2 takes any character, but the same tags go on IAM and EKS resources, which take only these.

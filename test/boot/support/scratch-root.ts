@@ -5,7 +5,7 @@ import { delimiter, dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 
 const REAL =
-  'awk base64 bash cat chmod cp cut dirname grep head install mkdir mktemp rm rmdir sed sha256sum sleep stat tac touch tr';
+  'awk base64 bash cat chmod cp cut dirname grep head install mkdir mktemp mv rm rmdir sed sha256sum sleep stat tac touch tr';
 
 const STAND_INS = 'bootstrap.sh curl jq kubeadm modprobe setup-local-disks swapoff swapon sysctl systemctl systemd-run';
 
@@ -29,7 +29,11 @@ function locate(program: string) {
 }
 
 /** A directory that scripts take for `/`. Their PATH holds only file tools and stand-ins, so they reach nothing else. */
-export function scratchRoot(distribution: keyof typeof DISTRIBUTIONS = 'deb', files: Record<string, string> = {}) {
+export function scratchRoot(
+  distribution: keyof typeof DISTRIBUTIONS = 'deb',
+  files: Record<string, string> = {},
+  realPrograms: Record<string, string> = {},
+) {
   const home = fs.mkdtempSync(join(tmpdir(), 'nodeyard-boot-'));
   onTestFinished(() => fs.rmSync(home, { recursive: true }));
   const [root, bin, log] = [join(home, 'the root'), join(home, 'bin'), join(home, 'calls')];
@@ -37,7 +41,7 @@ export function scratchRoot(distribution: keyof typeof DISTRIBUTIONS = 'deb', fi
   fs.mkdirSync(bin);
   for (const name of REAL.split(' ')) fs.symlinkSync(locate(name), join(bin, name));
   for (const name of `${STAND_INS} ${DISTRIBUTIONS[distribution]}`.split(' ')) {
-    fs.symlinkSync(join(import.meta.dirname, 'stand-in.sh'), join(bin, name));
+    fs.symlinkSync(realPrograms[name] ?? join(import.meta.dirname, 'stand-in.sh'), join(bin, name));
   }
   const write = (path: string, content: string) => {
     fs.mkdirSync(dirname(join(root, path)), { recursive: true });

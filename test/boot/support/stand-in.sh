@@ -26,6 +26,7 @@ answer_request() {
   case $url in
     */latest/api/token) echo session ;;
     */meta-data/instance-id) echo "${INSTANCE_ID:-i-0abc}" ;;
+    */meta-data/instance-type) echo m6i.large ;;
     */meta-data/placement/availability-zone) echo us-east-1a ;;
     */meta-data/local-ipv4) echo 10.0.1.7 ;;
     */meta-data/ipv6) echo 2001:db8::7 ;;
@@ -37,6 +38,7 @@ answer_request() {
       ;;
     https://ssm.us-east-1.amazonaws.com/)
       [ "$(cat)" = $'user = "AKID:se/cr+et"\nheader = "X-Amz-Security-Token: role=="' ] || exit 22
+      if [ -n "${SSM_ERROR:-}" ]; then printf '{"__type":"%s"}' "$SSM_ERROR" && return; fi
       printf '{"Parameter":{"Type":"SecureString","Value":"%s","Version":1}}' "${JOIN_TOKEN:-abcdef.0123456789abcdef}"
       ;;
     */Release.key) echo 'a signing key' >"${*: -2:1}" ;;
@@ -72,7 +74,6 @@ case $program:$verb in
   sysctl:*=*) echo "${verb#*=}" >"$state/sysctl/${verb%%=*}" ;;
   sysctl:*) cat "$state/sysctl/$verb" 2>/dev/null || echo 0 ;;
   kubeadm:join) cp "${targets[0]}" "$DESTDIR/etc/kubernetes/kubelet.conf" ;;
-  kubeadm:reset) rm -f "$DESTDIR/etc/kubernetes/kubelet.conf" ;;
   curl:*) answer_request "$@" ;;
   bootstrap.sh:* | jq:*) printf '%s\0' "$@" >"$state/$program" ;;
 esac

@@ -1,4 +1,5 @@
 import type { Kubeadm } from '../../../spec/request/kubeadm.ts';
+import { KERNEL_DEFAULTS } from '../../user-data/kubelet/image-defaults.ts';
 import { command } from '../../user-data/shell.ts';
 import { FILE_FUNCTIONS, putFile } from '../file-steps.ts';
 import { installPackages, PACKAGE_FUNCTIONS } from '../package-steps.ts';
@@ -65,8 +66,9 @@ const SET_SYSCTL = String.raw`set_sysctl() {
   sysctl -qw "$1=$2"
 }`;
 
-export function sysctls({ sysctls, nodeIp }: Kubeadm): StepBody {
+export function sysctls({ sysctls, nodeIp }: Kubeadm, isKernelProtected: boolean): StepBody {
   const settings = Object.entries({
+    ...(isKernelProtected && KERNEL_DEFAULTS),
     'net.bridge.bridge-nf-call-ip6tables': '1',
     'net.bridge.bridge-nf-call-iptables': '1',
     'net.ipv4.ip_forward': '1',

@@ -1,7 +1,7 @@
 import { publicKeyPins } from '../../../spec/request/certificates.ts';
 import type { Kubeadm } from '../../../spec/request/kubeadm.ts';
 import type { BootInput } from '../../user-data/boot-input.ts';
-import { labelList, registration } from '../../user-data/kubelet.ts';
+import { labelList, registration } from '../../user-data/kubelet/arguments.ts';
 import { mergeSettings } from '../../user-data/merge.ts';
 import { yamlText } from '../../user-data/yaml-text.ts';
 
@@ -15,12 +15,19 @@ export function kubeletPatch(input: BootInput, { swap }: Kubeadm): string {
   return `${JSON.stringify(patch)}\n`;
 }
 
+/** On EKS a cloud controller sets these. Device plugins select by the first, and topology spreading by the others. */
+const cloudLabels = ({ spec }: BootInput): Record<string, string> => ({
+  'node.kubernetes.io/instance-type': '$instance_type',
+  'topology.kubernetes.io/region': spec.cluster.region,
+  'topology.kubernetes.io/zone': '$zone',
+});
+
 function kubeletArguments(input: BootInput, { cloudProvider }: Kubeadm): { name: string; value: string }[] {
   const derived = Object.entries({
     'node-ip': '$node_ip',
     'provider-id': 'aws:///$zone/$instance',
     'cloud-provider': cloudProvider === 'external' ? 'external' : '',
-    'node-labels': labelList(input),
+    'node-labels': labelList({ ...input, labels: { ...cloudLabels(input), ...input.labels } }),
   });
   const own = (input.spec.kubelet.flags ?? []).map((flag) => {
     const [name = '', ...value] = flag.slice(2).split('=');
@@ -30,8 +37,8 @@ function kubeletArguments(input: BootInput, { cloudProvider }: Kubeadm): { name:
 }
 
 /**
- * The text of a here-document in which the node's shell fills in `$token`, `$node_name`, `$node_ip`, `$zone` and
- * `$instance`. The request's schema keeps dollars, backticks and backslashes out of every other value.
+ * The text of a here-document in which the node's shell fills in `$token`, `$node_name`, `$node_ip`, `$zone`,
+ * `$instance` and `$instance_type`. The request's schema keeps dollars, backticks and backslashes out of every other value.
  */
 export function joinConfiguration(input: BootInput, kubeadm: Kubeadm): string {
   const isV1beta4 = Number(kubeadm.version.split('.')[1]) >= 31;

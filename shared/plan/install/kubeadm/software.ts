@@ -1,5 +1,6 @@
 import { stringify } from 'smol-toml';
 import type { Kubeadm } from '../../../spec/request/kubeadm.ts';
+import type { Spec } from '../../../spec/request/node-group.ts';
 import { quote } from '../../user-data/shell.ts';
 import { FILE_FUNCTIONS, fileStep, putFile } from '../file-steps.ts';
 import { installPackages, PACKAGE_FUNCTIONS } from '../package-steps.ts';
@@ -31,11 +32,18 @@ export const containerdPackage: StepBody = {
   uses: [PACKAGE_FUNCTIONS, ...FILE_FUNCTIONS],
 };
 
-/** Version 2 is read by containerd 1.x and 2.x alike. It also replaces Docker's file, which turns CRI off. */
-export const containerdConfig = (): StepBody => {
+/**
+ * Version 2 is read by containerd 1.x and 2.x alike. It replaces Docker's file, which turns CRI off, but not the
+ * request's.
+ */
+export const containerdConfig = ({ files = [], steps = [] }: Spec['userData']): StepBody => {
+  const path = '/etc/containerd/config.toml';
+  const written = [...files.filter(({ when }) => when !== 'after'), ...steps.filter((step) => step.type === 'file')];
+  const own = written.findLast((file) => file.path === path);
+  if (own) return fileStep(path, own.content, own.mode);
   const runc = { runtime_type: 'io.containerd.runc.v2', options: { SystemdCgroup: true } };
   const config = { version: 2, plugins: { 'io.containerd.grpc.v1.cri': { containerd: { runtimes: { runc } } } } };
-  return fileStep('/etc/containerd/config.toml', stringify(config));
+  return fileStep(path, stringify(config));
 };
 
 export function kubernetesRepository({ repository, version, lockPackages = true }: Kubeadm): StepBody {

@@ -1,3 +1,4 @@
+import { kubeletSettingsIn, passThroughOf } from '../../../spec/kubelet/pass-through.ts';
 import type { Kubeadm } from '../../../spec/request/kubeadm.ts';
 import { type KubeadmStep, kubeadmChain } from '../../../spec/request/steps.ts';
 import type { BootInput } from '../../user-data/boot-input.ts';
@@ -11,14 +12,17 @@ import { containerdConfig, containerdPackage, kubernetesPackages, kubernetesRepo
 
 /** From a stock image to a member of the cluster. */
 export function kubeadmSteps(input: BootInput, kubeadm: Kubeadm): ShellStep[] {
+  const isKernelProtected = passThroughOf(input.spec)
+    .flatMap(kubeletSettingsIn)
+    .some(({ field, value }) => field === 'protectKernelDefaults' && value === true);
   const bodies: Record<KubeadmStep, StepBody> = {
     'base-packages': basePackages,
     swap: swapOff,
     selinux: selinuxPermissive,
     'kernel-modules': kernelModules(kubeadm),
-    sysctls: sysctls(kubeadm),
+    sysctls: sysctls(kubeadm, isKernelProtected),
     'containerd-package': containerdPackage,
-    'containerd-config': containerdConfig(),
+    'containerd-config': containerdConfig(input.spec.userData),
     containerd: serviceStep('containerd', 'running', ['containerd-config']),
     'kubernetes-repository': kubernetesRepository(kubeadm),
     'kubernetes-packages': kubernetesPackages(kubeadm),

@@ -6,6 +6,7 @@ import * as groupType from './group-type.ts';
 import * as labels from './labels.ts';
 import * as machine from './machine.ts';
 import * as network from './network.ts';
+import * as passThrough from './pass-through.ts';
 import type { Draft, Rule } from './rule.ts';
 import * as sizes from './sizes.ts';
 import * as steps from './steps.ts';
@@ -57,7 +58,10 @@ const RULES: [rule: Rule, ...reliesOn: string[]][] = [
   [capacity.poolsAreForLowestPrice],
   [capacity.weightsMatchTheTypes, 'instanceTypes'],
   [boot.familyTakesTheBootFields, 'type', ...IMAGE],
-  [boot.flagsLeaveFieldsAlone],
+  [passThrough.flagsLeaveFieldsAlone],
+  [passThrough.consumersTakeTheSettings],
+  [passThrough.settingsAgree],
+  [passThrough.nodeadmTakesTheNodeConfig],
   [boot.bootSettingsHaveOneSource],
   [boot.filesAreWrittenOnce],
   [boot.kubeadmHasWhatItNeeds, 'image.family'],

@@ -95,6 +95,51 @@ function pathsFitFamily({ userData }: Draft, family: ImageFamily): Problem[] {
   return [...ofFiles, ...ofSteps];
 }
 
+const CONTAINERD = '/etc/containerd/config.toml';
+const CLUSTER_CA = '/etc/kubernetes/pki/ca.crt';
+const UNIT = '/etc/systemd/system/kubelet.service';
+const USE_KUBELET = 'Use kubelet.config or kubelet.flags.';
+
+/** The files that a family's bootstrap writes after the request's, each with what to use in its place. */
+const WRITTEN_AT_BOOT: Partial<Record<ImageFamily, Record<string, string>>> = {
+  al2: {
+    [CLUSTER_CA]: 'Remove it.',
+    [CONTAINERD]: 'Write /etc/eks/containerd/containerd-config.toml, from which it is copied.',
+    [UNIT]: 'Write a drop-in.',
+    [`${UNIT}.d/10-kubelet-args.conf`]: USE_KUBELET,
+    [`${UNIT}.d/30-kubelet-extra-args.conf`]: USE_KUBELET,
+  },
+  ubuntu: {
+    [CLUSTER_CA]: 'Remove it.',
+    [CONTAINERD]: 'Write /usr/local/share/eks/containerd-config.toml, from which it is made.',
+  },
+  kubeadm: {
+    [CLUSTER_CA]: 'Remove it.',
+    '/etc/kubernetes/kubelet.conf': 'Remove it.',
+    '/etc/modules-load.d/kubernetes.conf': 'Use kubeadm.kernelModules, or another name.',
+    '/etc/sysctl.d/99-kubernetes.conf': 'Use kubeadm.sysctls, or another name.',
+    '/var/lib/kubelet/config.yaml': USE_KUBELET,
+    '/var/lib/kubelet/kubeadm-flags.env': USE_KUBELET,
+  },
+};
+
+function filesStay({ userData: { files = [], steps = [], bootstrap } }: Draft, family: ImageFamily): Problem[] {
+  const overwritten = (path: string, at: string): Problem[] => {
+    const advice = bootstrap === undefined && WRITTEN_AT_BOOT[family]?.[path];
+    return advice ? [problem('FieldHasNoEffect', at, `The bootstrap of ${family} replaces this file. ${advice}`)] : [];
+  };
+  return [
+    ...files.flatMap(({ path, when }, index) =>
+      when === 'after' ? [] : overwritten(path, `userData.files[${index}].path`),
+    ),
+    ...steps.flatMap((step, index) =>
+      step.type === 'file' && (family !== 'kubeadm' || !step.needs)
+        ? overwritten(step.path, `userData.steps[${index}].path`)
+        : [],
+    ),
+  ];
+}
+
 /** Every field that shapes user data takes effect on this family, or is refused here. */
 export function unsupportedBootFields(spec: Draft, family: ImageFamily, bootstrapsItself: boolean): Problem[] {
   const refused = SUPPORT.flatMap(({ path, value, families, advice, needsOwnBootstrap }) => {
@@ -119,5 +164,5 @@ export function unsupportedBootFields(spec: Draft, family: ImageFamily, bootstra
     { 'kubelet.config.maxPods': eksSetsMaxPods && spec.kubelet.config?.maxPods },
     NEEDS_OWN_BOOTSTRAP,
   );
-  return [...refused, ...raid, ...maxPods, ...lateFiles, ...pathsFitFamily(spec, family)];
+  return [...refused, ...raid, ...maxPods, ...lateFiles, ...pathsFitFamily(spec, family), ...filesStay(spec, family)];
 }

@@ -13,27 +13,6 @@ export const familyTakesTheBootFields: Rule = (spec) => {
   return unsupportedBootFields(spec, family, mayBootstrapItself);
 };
 
-const OWNED_FLAGS = new Map([
-  ['--node-labels', 'labels'],
-  ['--register-with-taints', 'taints'],
-  ['--max-pods', 'kubelet.maxPods'],
-]);
-
-const flagName = (flag: string): string => flag.replace(/=.*/, '');
-
-/** The autoscaler's hints and the plan would not know of what a flag sets. */
-export const flagsLeaveFieldsAlone: Rule = ({ kubelet: { flags = [] } }) => [
-  ...flags.flatMap((flag, index) => {
-    const field = OWNED_FLAGS.get(flagName(flag));
-    return field
-      ? [problem('InvalidKubeletFlag', `kubelet.flags[${index}]`, `Use ${field} in place of ${flagName(flag)}.`)]
-      : [];
-  }),
-  ...repeats(flags, flagName).map((index) =>
-    problem('DuplicateEntry', `kubelet.flags[${index}]`, 'This flag is given twice. Join its values with commas.'),
-  ),
-];
-
 export const bootSettingsHaveOneSource: Rule = ({ kubelet, userData: { nodeConfig, bottlerocket }, volumes }) => [
   ...atMostOne({
     'kubelet.maxPods': kubelet.maxPods,

@@ -15,6 +15,9 @@ const KUBELET_MAY_SET = [
   /^(topology|failure-domain\.beta)\.kubernetes\.io\/(region|zone)$/,
 ];
 
+export const kubeletMaySet = (key: string): boolean =>
+  !KUBERNETES_PREFIX.test(key) || KUBELET_MAY_SET.some((pattern) => pattern.test(key));
+
 function reserved(key: string, why: string): Problem {
   const example = key.replace(/^.*\//, 'example.com/');
   return problem('ReservedLabel', keyPath('labels', key), `${why} Use a prefix of your own, as in ${example}.`);
@@ -40,7 +43,7 @@ const longKey = (code: string, path: string, key: string): Problem[] =>
 export const kubeletAcceptsTheLabels: Rule = ({ type, labels }) =>
   Object.keys(labels)
     .filter((key) => type === 'self-managed' || !EKS_RESERVED.test(key))
-    .filter((key) => KUBERNETES_PREFIX.test(key) && !KUBELET_MAY_SET.some((pattern) => pattern.test(key)))
+    .filter((key) => !kubeletMaySet(key))
     .map((key) => reserved(key, `kubelet refuses to start with the label ${key}, whose prefix belongs to Kubernetes.`));
 
 export const eksAcceptsTheLabels: Rule = ({ type, labels }) =>

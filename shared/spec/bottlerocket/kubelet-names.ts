@@ -1,9 +1,5 @@
-import { type Problem, problem } from '../../spec/problem.ts';
-import { keyPath } from '../../spec/request/field-path.ts';
-import { isSettings, type Settings } from './merge.ts';
-
 /** The KubeletConfiguration fields that Bottlerocket lets through, by their names under `settings.kubernetes`. */
-const SETTING_NAMES = new Map(
+export const SETTING_NAMES = new Map(
   Object.entries({
     allowedUnsafeSysctls: 'allowed-unsafe-sysctls',
     clusterDNS: 'cluster-dns-ip',
@@ -45,22 +41,3 @@ const SETTING_NAMES = new Map(
     topologyManagerScope: 'topology-manager-scope',
   }),
 );
-
-/** Every table among these settings holds quantities, which Bottlerocket takes as text only. */
-const withTextValues = (value: unknown): unknown =>
-  isSettings(value) ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, String(item)])) : value;
-
-export function kubeletSettings(config: Settings = {}): { settings: Settings; problems: Problem[] } {
-  const settings: Settings = {};
-  const problems: Problem[] = [];
-  for (const [field, value] of Object.entries(config)) {
-    const name = SETTING_NAMES.get(field);
-    if (name) settings[name] = withTextValues(value);
-    else {
-      const advice = 'Remove it, or give its Bottlerocket name under userData.bottlerocket.kubernetes.';
-      const message = `No Bottlerocket setting is known for this kubelet field. ${advice}`;
-      problems.push(problem('FieldNotApplicable', keyPath('kubelet.config', field), message));
-    }
-  }
-  return { settings, problems };
-}

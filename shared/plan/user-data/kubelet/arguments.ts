@@ -1,5 +1,8 @@
-import { type Taint, taintText } from '../../spec/request/taints.ts';
-import type { BootCluster, BootInput } from './boot-input.ts';
+import { readFlag } from '../../../spec/kubelet/flags.ts';
+import { mappingAt } from '../../../spec/kubelet/pass-through.ts';
+import { kubeletFlag } from '../../../spec/request/node-config.ts';
+import { type Taint, taintText } from '../../../spec/request/taints.ts';
+import type { BootCluster, BootInput } from '../boot-input.ts';
 
 /** The labels and taints that a node registers with, sorted. EKS supplies them where it bootstraps the node. */
 export function registration({ bootstrapsItself, labels, taints }: BootInput): {
@@ -20,14 +23,6 @@ export const labelList = (input: BootInput): string =>
 
 export const taintList = (input: BootInput): string => registration(input).taints.map(taintText).join(',');
 
-/** The request's limit, wherever it is written, or else the computed one. */
-export function maxPodsOf({ spec, bootstrapsItself, maxPods }: BootInput): number | undefined {
-  const own = spec.userData.nodeConfig?.kubelet;
-  const requested = spec.kubelet.maxPods ?? spec.kubelet.config?.maxPods ?? own?.config?.maxPods;
-  if (typeof requested === 'number') return requested;
-  return bootstrapsItself && requested === undefined && own?.maxPodsExpression === undefined ? maxPods : undefined;
-}
-
 export function kubeletFlags(input: BootInput, maxPods?: number): string[] {
   const derived = {
     'node-labels': labelList(input),
@@ -36,6 +31,18 @@ export function kubeletFlags(input: BootInput, maxPods?: number): string[] {
   };
   const flags = Object.entries(derived).flatMap(([name, value]) => (value ? [`--${name}=${value}`] : []));
   return [...flags, ...(input.spec.kubelet.flags ?? [])];
+}
+
+/** Fields of the configuration as flags, for an image that would outrank the file. `names` maps each to its flag. */
+export function flagsRepeating({ spec }: BootInput, names: Record<string, string>): string[] {
+  const { config, flags = [] } = spec.kubelet;
+  const given = [...flags, ...(spec.userData.nodeConfig?.kubelet?.flags ?? [])].map((flag) => readFlag(flag).name);
+  return Object.entries(names).flatMap(([path, name]) => {
+    const keys = path.split('.');
+    const value = mappingAt(config, ...keys.slice(0, -1))[keys.at(-1) ?? ''] ?? undefined;
+    const isPlain = kubeletFlag.safeParse(`--${name}=${value}`).success;
+    return value !== undefined && isPlain && !given.includes(name) ? [`--${name}=${value}`] : [];
+  });
 }
 
 /** EKS puts its DNS service at the tenth address of the service range. */

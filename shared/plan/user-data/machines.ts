@@ -1,0 +1,25 @@
+import type { Draft } from '../draft.ts';
+import { maxPodsFor, podsWithAddresses, type Slot } from '../efa/layout.ts';
+import { nameOf, vcpusOf } from '../machines/hardware.ts';
+import type { BootInput } from './boot-input.ts';
+
+/** What the boot has to know of the hardware. Only the VPC CNI under IPv4 ties pods to interfaces. */
+export function machinesOf({ spec, base, cluster, slots, types }: Draft): Pick<BootInput, 'maxPods' | 'machines'> {
+  const ofBase = (base.NetworkInterfaces ?? []).map(({ NetworkCardIndex: card = 0, InterfaceType }) => ({
+    card,
+    type: InterfaceType as Slot['type'],
+  }));
+  const { cores, threadsPerCore } = spec.cpuOptions ?? {};
+  return {
+    maxPods: cluster.ipFamily === 'ipv4' && !spec.kubeadm ? maxPodsFor(spec.efa ? slots : ofBase, types) : undefined,
+    machines: types.map((type) => {
+      const { DefaultCores = vcpusOf(type), DefaultThreadsPerCore = 1 } = type.VCpuInfo ?? {};
+      return {
+        name: nameOf(type),
+        vcpus: (cores ?? DefaultCores) * (threadsPerCore ?? DefaultThreadsPerCore),
+        memoryMiB: type.MemoryInfo?.SizeInMiB ?? Number.POSITIVE_INFINITY,
+        defaultPods: podsWithAddresses(type),
+      };
+    }),
+  };
+}
