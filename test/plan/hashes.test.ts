@@ -37,8 +37,8 @@ const FIXED_WORLD = {
 };
 
 test.each([
-  ['managed', ['workers', 'v1:9066a21054c25994', 'v1:5d310ec825f1d5643f0734432fec1731']],
-  ['self-managed', ['ml-workers-46e0afc8', 'v1:d069fcf2c921849c', 'v1:6d966847bcde616302e9a31944dd5cb3']],
+  ['managed', ['workers', 'v1:9066a21054c25994', 'v1:dee3089d1583612d8ffd6d5e29a88552']],
+  ['self-managed', ['ml-workers-46e0afc8', 'v1:d069fcf2c921849c', 'v1:e9a87d5356fe2a908e0201731cca6fdc']],
 ])('a %s group keeps its names, hashes and pins from release to release', async (type, expected) => {
   const yard = await yardWith(FIXED_WORLD);
   const request = { ...P5, type, size: { min: 0, max: 2 }, labels: { team: 'research' } };

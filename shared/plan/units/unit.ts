@@ -1,12 +1,12 @@
 import type { Problem } from '../../spec/problem.ts';
 import { tagList } from '../../spec/tags.ts';
 import type { ImagedDraft } from '../draft.ts';
-import { maxPodsFor } from '../efa/layout.ts';
 import type { Identity } from '../identity/identity.ts';
 import { type UnitNames, unitNames } from '../names.ts';
 import { groupTags } from '../tags.ts';
 import { templateData } from '../template/template-data.ts';
 import type { Unit } from '../types.ts';
+import { machinesOf } from '../user-data/machines.ts';
 import { renderUserData } from '../user-data/render.ts';
 import { asgTags, nodeLabels } from './autoscaler.ts';
 import { nodeHash, shapeHash } from './hashes.ts';
@@ -31,7 +31,7 @@ function namesFor({ spec, context: { held } }: ImagedDraft, share: Share, shape:
 }
 
 function bootOf(draft: ImagedDraft, share: Share): ReturnType<typeof renderUserData> {
-  const { spec, image, cluster, base, slots, types } = draft;
+  const { spec, image, cluster, base } = draft;
   const { name, endpoint, certificateAuthority } = cluster.access;
   const { serviceCidr, ipFamily } = cluster;
   const bootstrapsItself = !image.amiType;
@@ -43,7 +43,7 @@ function bootOf(draft: ImagedDraft, share: Share): ReturnType<typeof renderUserD
     cluster: { name, endpoint, certificateAuthority, serviceCidr, ipFamily, version: image.pin.kubernetesVersion },
     labels: nodeLabels(draft, share),
     taints: spec.taints,
-    maxPods: bootstrapsItself && ipFamily === 'ipv4' && !spec.kubeadm ? maxPodsFor(slots, types) : undefined,
+    ...machinesOf(draft),
     baseUserData: base.UserData,
   });
 }
