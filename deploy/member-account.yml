@@ -141,7 +141,7 @@ Resources:
             Resource: "*"
             Condition:
               StringEquals:
-                eks:accessEntryType: [EC2_LINUX, EC2_WINDOWS]
+                eks:accessEntryType: [EC2, EC2_LINUX, EC2_WINDOWS]
                 aws:RequestTag/nodeyard:installation: { Ref: Installation }
           # EKS makes the entry of a managed group's role without tags, and may leave it behind.
           - Sid: DeleteAccessEntriesOfOwnRoles

@@ -27,9 +27,10 @@ export function lookUpRole(kube: Kube, account: string, roleName: string): { ent
   return { mapping: mappingsOf(kube).findLast(({ rolearn }) => namesRole(`${rolearn}`, account, roleName)) };
 }
 
-export function admitsNode(kube: Kube, roleName: string, isWindows: boolean): boolean {
+export function admitsNode(kube: Kube, roleName: string, isWindows: boolean, isNamedById = false): boolean {
   const { entry, mapping } = lookUpRole(kube, kube.context.account.id, roleName);
-  if (entry) return entry.type === (isWindows ? 'EC2_WINDOWS' : 'EC2_LINUX');
+  if (entry) return entry.type === (isNamedById ? 'EC2' : isWindows ? 'EC2_WINDOWS' : 'EC2_LINUX');
+  const username = isNamedById ? 'system:node:{{SessionName}}' : NODE_USERNAME;
   const groups = nodeGroups(isWindows);
-  return mapping?.username === NODE_USERNAME && groups.every((group) => mapping.groups?.includes(group));
+  return mapping?.username === username && groups.every((group) => mapping.groups?.includes(group));
 }

@@ -25,7 +25,8 @@ interface Roles {
 
 const CONFIG_MAPS = '/api/v1/namespaces/kube-system/configmaps';
 const PATH = `${CONFIG_MAPS}/aws-auth`;
-const NODE_USERNAME = 'system:node:{{EC2PrivateDNSName}}';
+const usernameFor = ({ type }: AccessPlan): string =>
+  `system:node:{{${type === 'EC2' ? 'SessionName' : 'EC2PrivateDNSName'}}}`;
 /** Stored format. A mapping cannot be tagged, so the config map itself says which ones are ours. */
 const OUR_ROLES = 'nodeyard/mapped-roles';
 
@@ -59,7 +60,7 @@ function findMapping({ document }: Roles, { roleArn }: AccessPlan): { index: num
 }
 
 const admitsNodes = (mapping: Mapping | undefined, access: AccessPlan): boolean =>
-  mapping?.username === NODE_USERNAME && groupsFor(access).every((group) => mapping.groups?.includes(group));
+  mapping?.username === usernameFor(access) && groupsFor(access).every((group) => mapping.groups?.includes(group));
 
 function write(current: ConfigMap | undefined, { document, list, ours }: Roles): KubeCall {
   list.flow = false;
@@ -87,8 +88,8 @@ export function ensureRoleMapping(cluster: Cluster, access: AccessPlan): Promise
     const roles = readRoles(cluster, current);
     const { index, mapping } = findMapping(roles, access);
     if (admitsNodes(mapping, access)) return undefined;
-    if (mapping && mapping.username !== NODE_USERNAME) {
-      const message = `aws-auth in ${cluster.name} maps ${rolearn} to the user ${mapping.username}, not to nodes.`;
+    if (mapping && mapping.username !== usernameFor(access)) {
+      const message = `aws-auth in ${cluster.name} maps ${rolearn} to the user ${mapping.username}, not to ${usernameFor(access)}.`;
       throw new Failure('Conflict', 'RoleMappedOtherwise', message, {
         nextAction: 'Use another role for the nodes, or remove that mapping.',
       });
@@ -98,7 +99,7 @@ export function ensureRoleMapping(cluster: Cluster, access: AccessPlan): Promise
     if (mapping) {
       roles.document.setIn([index, 'groups'], roles.document.createNode(groups));
     } else {
-      roles.document.add(roles.document.createNode({ rolearn, username: NODE_USERNAME, groups }));
+      roles.document.add(roles.document.createNode({ rolearn, username: usernameFor(access), groups }));
       roles.ours.add(rolearn);
     }
     return write(current, roles);
@@ -111,7 +112,7 @@ export function removeRoleMapping(cluster: Cluster, access: AccessPlan): Promise
     const roles = readRoles(cluster, current);
     if (!roles.ours.delete(withoutPath(access.roleArn))) return undefined;
     const { index, mapping } = findMapping(roles, access);
-    if (mapping?.username === NODE_USERNAME) roles.list.delete(index);
+    if (mapping?.username === usernameFor(access)) roles.list.delete(index);
     return write(current, roles);
   });
 }

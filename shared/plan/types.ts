@@ -102,7 +102,8 @@ export interface RolePlan {
 export interface AccessPlan {
   via: 'access-entry' | 'aws-auth';
   roleArn: string;
-  type: 'EC2_LINUX' | 'EC2_WINDOWS';
+  /** `EC2` is for nodes that are named by their instance id. */
+  type: 'EC2_LINUX' | 'EC2_WINDOWS' | 'EC2';
 }
 
 export interface Size {

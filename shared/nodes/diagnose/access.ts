@@ -10,7 +10,7 @@ import { type Case, type Check, unlessRefused } from './finding.ts';
 /** The access that we made for a self-managed group, or that EKS made for a managed one. */
 function accessOf({ plan, instance, eksCluster }: Case): AccessPlan | undefined {
   const [unit] = plan.units;
-  if (unit?.type !== 'managed' || !unit.input.nodeRole) return plan.access;
+  if (plan.access || unit?.type !== 'managed' || !unit.input.nodeRole) return plan.access;
   return {
     via: eksCluster?.accessConfig?.authenticationMode === 'CONFIG_MAP' ? 'aws-auth' : 'access-entry',
     roleArn: unit.input.nodeRole,

@@ -6,6 +6,7 @@ import { found } from '../facts.ts';
 import { supportName } from '../names.ts';
 import { iamTags } from '../tags.ts';
 import type { AccessPlan, Plan } from '../types.ts';
+import { namesNodesById } from '../user-data/node-name.ts';
 import { planRole, rolePathOf } from './role.ts';
 
 export interface Identity extends Pick<Plan, 'role' | 'instanceProfile' | 'access'> {
@@ -24,13 +25,14 @@ function existingRoleArn(draft: Draft): string {
   return found(draft.facts.identity.role)?.Arn ?? (role.startsWith('arn:') ? role : roleArnOf(draft, `/${role}`));
 }
 
-function accessFor({ facts, image }: ImagedDraft, roleArn: string): AccessPlan | undefined {
+function accessFor(draft: ImagedDraft, roleArn: string): AccessPlan | undefined {
+  const { facts, image } = draft;
   if (!facts.cluster) return undefined;
   const mode = facts.cluster.accessConfig?.authenticationMode ?? 'CONFIG_MAP';
   return {
     via: mode === 'CONFIG_MAP' ? 'aws-auth' : 'access-entry',
     roleArn,
-    type: image.family === 'windows' ? 'EC2_WINDOWS' : 'EC2_LINUX',
+    type: image.family === 'windows' ? 'EC2_WINDOWS' : namesNodesById(draft) ? 'EC2' : 'EC2_LINUX',
   };
 }
 
@@ -44,7 +46,7 @@ export function planIdentity(draft: ImagedDraft): Identity {
   if (spec.type === 'managed') {
     // EKS cannot tell that a custom image is Windows, and would admit its role as Linux nodes' unless it finds it admitted.
     const isCustomWindows = draft.image.family === 'windows' && !draft.image.amiType;
-    return isCustomWindows ? { role, roleArn, access } : { role, roleArn };
+    return isCustomWindows || access?.type === 'EC2' ? { role, roleArn, access } : { role, roleArn };
   }
 
   if (namedProfile) {

@@ -12,6 +12,7 @@ import { imageRules } from './image.ts';
 import { keysAreUsable } from './keys.ts';
 import { machineRules } from './machines.ts';
 import { baseTemplateExists, typesExist } from './names.ts';
+import { nodeNamesCanBeAdmitted } from './node-name.ts';
 import { placementRules } from './placement.ts';
 import { processorRules } from './processor.ts';
 import { subnetRules } from './subnets.ts';
@@ -35,7 +36,7 @@ const DRAFT_RULES = [
   baseTemplateFits,
 ];
 
-const PLAN_RULES = [...imageRules, ...volumeRules, ...roleRules, ...tagRules];
+const PLAN_RULES = [...imageRules, ...volumeRules, ...roleRules, ...tagRules, nodeNamesCanBeAdmitted];
 
 /** What must exist before any choice can be made. */
 export const checkNames = (spec: Spec, facts: Facts): Problem[] => [
