@@ -16,7 +16,7 @@ export interface JoinAttempt extends Obstacle {
   cluster?: string;
 }
 
-const BOOTED = '[    0.000000] Booting the kernel\n[  OK  ] Reached target network-online.target - Network is Online.';
+const BOOTED = '[  OK  ] Reached target network-online.target - Network is Online.';
 
 function eksShareOf({ region }: Context, { managed }: Instance): EksShare | undefined {
   const cluster = managed?.bootstrapped ? own(region.clusters, managed.cluster) : undefined;
@@ -35,7 +35,7 @@ function enter(kube: Kube, instance: Instance, registration: Registration): Join
   if (!nodeOf(kube, instance)) register(kube, instance, registration);
   // Only workloads care when a node came. Without them a join must not cost a look at the whole cluster.
   if (kube.state.settings.workloads?.length) settle(kube);
-  else followInstances(kube, [instance.PrivateDnsName]);
+  else followInstances(kube, [nodeOf(kube, instance)?.metadata.name ?? instance.PrivateDnsName]);
   const node = nodeOf(kube, instance);
   return node && isReady(node)
     ? { cluster: kube.name, console: KUBELET_STARTED, retry: false }
@@ -44,7 +44,8 @@ function enter(kube: Kube, instance: Instance, registration: Registration): Join
 
 function boot(context: Context, instance: Instance): JoinAttempt {
   const family = context.region.images[instance.ImageId]?.family;
-  const bootstrap = readUserData(instance.userData ?? '', family, eksShareOf(context, instance));
+  const metadata = { instance_type: instance.InstanceType, zone: instance.Placement.AvailabilityZone };
+  const bootstrap = readUserData(instance.userData ?? '', family, eksShareOf(context, instance), metadata);
   if (!bootstrap) return { console: '[  OK  ] Reached target multi-user.target - Multi-User System.', retry: false };
   if ('tokenParameter' in bootstrap) {
     return enter(openKube(context, joinWithKubeadm(context, instance, bootstrap)), instance, bootstrap);

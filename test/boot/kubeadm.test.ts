@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { findingsIn } from '../../shared/nodes/diagnose/console-output.ts';
+import { findings } from '../spec/request.ts';
 import { failingAt, scratchRoot } from './support/scratch-root.ts';
 import { KUBEADM, render, scriptsOf } from './support/user-data.ts';
 
@@ -8,7 +10,7 @@ const CA_PIN = 'sha256:93c84c0aa66120c146448ad1e2882529787360e1f6bcfe550ee2c81a0
 
 function plan(kubeadm: object = {}, request: object = {}) {
   const rendered = render('kubeadm', { kubeadm: { ...KUBEADM.kubeadm, ...kubeadm }, userData: {}, ...request });
-  return { ...rendered, script: scriptsOf(rendered.text)[0] ?? '' };
+  return { ...rendered, script: scriptsOf(rendered.text).at(-1) ?? '' };
 }
 
 /** The stand-in for `kubeadm join` keeps the configuration that it was given. */
@@ -37,7 +39,11 @@ test('a stock Debian or Ubuntu image becomes a member of the cluster', () => {
       kubeletExtraArgs: [
         { name: 'node-ip', value: '10.0.1.7' },
         { name: 'provider-id', value: 'aws:///us-east-1a/i-0abc' },
-        { name: 'node-labels', value: 'team=platform' },
+        {
+          name: 'node-labels',
+          value:
+            'node.kubernetes.io/instance-type=m6i.large,team=platform,topology.kubernetes.io/region=us-east-1,topology.kubernetes.io/zone=us-east-1a',
+        },
       ],
     },
     patches: { directory: '/etc/kubernetes/patches' },
@@ -66,7 +72,7 @@ test('a RHEL-family image does, with every option turned the other way', () => {
     nodeIp: 'ipv6',
     cloudProvider: 'external',
   };
-  const kubelet = { maxPods: 60, config: { cpuManagerPolicy: 'static' }, flags: ['--v=2'] };
+  const kubelet = { maxPods: 60, config: { protectKernelDefaults: true }, flags: ['--v=2'] };
 
   expect(node.run(plan(options, { kubelet }).script)).toMatchObject({ status: 0, stderr: '' });
 
@@ -75,7 +81,7 @@ test('a RHEL-family image does, with every option turned the other way', () => {
     nodeRegistration: { kubeletExtraArgs: { 'node-ip': '2001:db8::7', 'cloud-provider': 'external', v: '2' } },
   });
   expect(JSON.parse(node.read('etc/kubernetes/patches/kubeletconfiguration+merge.json'))).toEqual({
-    cpuManagerPolicy: 'static',
+    protectKernelDefaults: true,
     failSwapOn: false,
     maxPods: 60,
   });
@@ -83,6 +89,7 @@ test('a RHEL-family image does, with every option turned the other way', () => {
   expect(node.read('etc/yum.repos.d/kubernetes.repo')).not.toContain('exclude');
   expect(node.has('state/packages/containerd.io') && node.has('sys/module/ip_vs')).toBe(true);
   expect(node.read('state/swap')).not.toBe('');
+  expect(node.read('state/sysctl/kernel.panic')).toBe('10\n');
   expect(node.read('state/selinux')).toBe('Permissive\n');
   expect(node.read('etc/selinux/config')).toContain('SELINUX=permissive\n');
 });
@@ -107,17 +114,43 @@ test('a parameter that holds something else is named, and its value is not', () 
   expect(stdout).not.toContain('hunter2');
 });
 
-test('an image that was taken from a node resets, and joins as the new instance', () => {
-  const node = scratchRoot();
+test.each(['ParameterNotFound', 'AccessDeniedException'])(
+  'SSM answers %s, and the diagnosis tells which',
+  (SSM_ERROR) => {
+    const node = scratchRoot();
+
+    node.run(plan().script, { SSM_ERROR });
+
+    const reason = SSM_ERROR === 'ParameterNotFound' ? 'does not exist' : 'may not read';
+    expect(findingsIn(node.read('dev/console')).fatal?.message).toContain(reason);
+  },
+);
+
+test('an image that was taken from a node drops that membership and nothing else, and joins as the new instance', () => {
+  const [certificate, profile] = [
+    'var/lib/kubelet/pki/kubelet-client-current.pem',
+    'var/lib/kubelet/seccomp/audit.json',
+  ];
+  const node = scratchRoot('deb', { [certificate]: 'old', [profile]: '{}' });
   node.run(plan().script);
 
   const { calls } = node.run(plan().script, { INSTANCE_ID: 'i-0new' });
 
-  expect(calls.filter((call) => call.startsWith('kubeadm')).map((call) => call.split(' ')[1])).toEqual([
-    'reset',
-    'join',
-  ]);
+  expect(calls.filter((call) => call.startsWith('kubeadm')).map((call) => call.split(' ')[1])).toEqual(['join']);
+  expect([node.has(certificate), node.has(profile)]).toEqual([false, true]);
   expect(node.read('etc/kubernetes/kubelet.conf')).toContain('aws:///us-east-1a/i-0new');
+});
+
+test("the request's own configuration of containerd stays, and a file that the join would replace is refused", () => {
+  const writing = (path: string) => ({ userData: { files: [{ path, content: 'version = 3\n' }] } });
+  const node = scratchRoot();
+
+  node.run(plan({}, writing('/etc/containerd/config.toml')).script);
+
+  expect(node.read('state/active/containerd')).toBe('version = 3\n');
+  expect(findings({ ...KUBEADM, ...writing('/var/lib/kubelet/config.yaml') })).toEqual([
+    'FieldHasNoEffect userData.files[0].path',
+  ]);
 });
 
 test("a request's own steps run as early as they can, and after the join only when they need it", () => {

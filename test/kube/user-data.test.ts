@@ -49,7 +49,7 @@ test.each([
   const boot = () => read('al2023', nodeConfig({ cluster: CLUSTER, kubelet: { flags: [`--node-labels=${label}`] } }));
 
   if (starts) expect(boot()).toMatchObject(POINTED);
-  else expect(boot).toThrow('Failed to start kubelet');
+  else expect(boot).toThrow('Started kubelet');
 });
 
 test("a script's own call of bootstrap.sh is read through its variables, quotes and continued lines", () => {

@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import { parseDocument } from 'yaml';
 import type { Taint } from '../state.ts';
 import type { Reader } from './bootstrap.ts';
-import { BootFailure, readFlags, startKubelet } from './kubelet.ts';
+import { BootFailure, readFlags, startKubelet, unitFailed } from './kubelet.ts';
 import { partsOf } from './mime.ts';
 
 interface NodeConfig {
@@ -10,21 +10,22 @@ interface NodeConfig {
   kind?: string;
   spec?: {
     cluster?: { name?: string; apiServerEndpoint?: string; certificateAuthority?: string; cidr?: string };
+    featureGates?: { InstanceIdNodeName?: boolean };
     kubelet?: { flags?: string[]; config?: { registerWithTaints?: Taint[] } };
   };
 }
 
 const fatal = (error: string): BootFailure =>
   new BootFailure(
-    `nodeadm: {"level":"fatal","msg":"Command failed","error":"${error}"}\n` +
-      '[FAILED] Failed to start nodeadm-config.service - EKS Nodeadm Config.',
+    `nodeadm[1619]: fatal cli/main.go:36 Command failed {"error": "${error}"}\n` +
+      unitFailed('nodeadm-config', 'nodeadm-config.service - EKS Nodeadm Config'),
   );
 
 function readConfig(text: string): NodeConfig {
   const document = parseDocument(text);
   const config: NodeConfig | null = document.errors.length === 0 ? document.toJS() : null;
   if (config?.apiVersion !== 'node.eks.aws/v1alpha1' || config.kind !== 'NodeConfig') {
-    throw fatal('failed to decode the NodeConfig in user data');
+    throw fatal('failed to decode node config');
   }
   return config;
 }
@@ -52,11 +53,12 @@ export const al2023: Reader = (userData, eks) => {
   };
   const missing = Object.entries(required).find(([, value]) => !value);
   if (missing) throw fatal(`${missing[0]} is missing in cluster configuration`);
-  if (!isIP(`${cidr}`.split('/')[0] ?? '')) throw fatal('the cluster CIDR is not a valid IP address range');
+  if (!isIP(`${cidr}`.split('/')[0] ?? '')) throw fatal(`${cidr} is not a valid IP Address`);
 
   const { labels, taints } = readFlags(specs.flatMap(({ kubelet }) => kubelet?.flags ?? []));
   const configured = specs.findLast(({ kubelet }) => kubelet?.config?.registerWithTaints)?.kubelet?.config
     ?.registerWithTaints;
   const registration = startKubelet({ labels, taints: taints.length > 0 ? taints : (configured ?? []) });
-  return { clusterName: name, endpoint: apiServerEndpoint, certificateAuthority, ...registration };
+  const isNamedById = Object.assign({}, ...specs.map(({ featureGates }) => featureGates)).InstanceIdNodeName;
+  return { clusterName: name, endpoint: apiServerEndpoint, certificateAuthority, isNamedById, ...registration };
 };

@@ -25,7 +25,7 @@ export const bootstrapScript: Reader = (userData, eks) => {
   const words = argumentsOf(scriptsOf(partsOf(userData, eks !== undefined)), BASH, /^\/etc\/eks\/bootstrap\.sh$/);
   if (!words) return eks && { ...eks, labels: {}, taints: [] };
   const clusterName = words.find((word, index) => !word.startsWith('--') && !words[index - 1]?.startsWith('--'));
-  if (!clusterName) throw new BootFailure(`CLUSTER_NAME is not defined\n${SCRIPT_FAILED}`);
+  if (!clusterName) throw new BootFailure(`ERROR: cluster name is not defined!\n${SCRIPT_FAILED}`);
   return bootstrapOf(words, clusterName, ['--apiserver-endpoint', '--b64-cluster-ca', '--kubelet-extra-args']);
 };
 
@@ -35,6 +35,6 @@ export const windows: Reader = (userData, eks) => {
   const words = argumentsOf(script, POWERSHELL, /Start-EKSBootstrap\.ps1$/i);
   if (!words) return eks && { ...eks, labels: {}, taints: [] };
   const clusterName = optionOf(words, '-EKSClusterName');
-  if (eks || !clusterName) throw new BootFailure('EC2Launch: Error: Script produced error output.');
+  if (eks || !clusterName) throw new BootFailure('Error: Script produced error output.');
   return bootstrapOf(words, clusterName, ['-APIServerEndpoint', '-Base64ClusterCA', '-KubeletExtraArgs']);
 };

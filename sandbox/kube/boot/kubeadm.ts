@@ -25,8 +25,8 @@ function configurationIn(script: string): JoinConfiguration | undefined {
   return document.errors.length === 0 ? (document.toJS() ?? undefined) : undefined;
 }
 
-/** `undefined` for a script that does not join with kubeadm. */
-export function readKubeadm(script: string): KubeadmJoin | undefined {
+/** `undefined` for a script that does not join with kubeadm. `variables` holds what it reads from the metadata service. */
+export function readKubeadm(script: string, variables: Table<string>): KubeadmJoin | undefined {
   if (!/\bkubeadm join\b/.test(script)) return undefined;
   const { discovery, nodeRegistration = {} } = configurationIn(script) ?? {};
   const { apiServerEndpoint, caCertHashes = [] } = discovery?.bootstrapToken ?? {};
@@ -38,6 +38,14 @@ export function readKubeadm(script: string): KubeadmJoin | undefined {
   const pairs = Array.isArray(kubeletExtraArgs)
     ? kubeletExtraArgs.map(({ name, value }) => [name, value])
     : Object.entries(kubeletExtraArgs);
-  const { labels } = readFlags(pairs.map(([name, value]) => `--${name}=${value}`));
-  return { endpoint: apiServerEndpoint, hashes: caCertHashes, tokenParameter, ...startKubelet({ labels, taints }) };
+  const filledIn = (value = '') => value.replace(/\$(\w+)/g, (all, name) => variables[name] ?? all);
+  const flags = pairs.map(([name, value]) => `--${name}=${filledIn(value)}`);
+  const { labels } = readFlags(flags);
+  const lacksCloudProvider = !flags.includes('--cloud-provider=external');
+  return {
+    endpoint: apiServerEndpoint,
+    hashes: caCertHashes,
+    tokenParameter,
+    ...startKubelet({ labels, taints, lacksCloudProvider }),
+  };
 }

@@ -4,6 +4,10 @@ import type { Taint } from '../state.ts';
 export interface Registration {
   labels: Table<string>;
   taints: Taint[];
+  /** The node takes its instance id as its name, in place of its private DNS name. */
+  isNamedById?: boolean;
+  /** A cloud controller labels the node. EKS always runs one. */
+  lacksCloudProvider?: boolean;
 }
 
 /** The boot ended before a kubelet ran. The message is what the console shows of it. */
@@ -11,9 +15,15 @@ export class BootFailure extends Error {
   override name = 'BootFailure';
 }
 
-/** The kubelet's own reasons go to the journal. The console shows only whether it started. */
+/** kubelet's own reasons go to the journal, and systemd restarts it, so the console shows this whether it stays up or not. */
 export const KUBELET_STARTED = '[  OK  ] Started kubelet.service - Kubernetes Kubelet.';
-const KUBELET_FAILED = '[FAILED] Failed to start kubelet.service - Kubernetes Kubelet.';
+
+/** As systemd reports it on 80 columns, where it cuts the middle out of a long name. */
+export function unitFailed(unit: string, description: string): string {
+  const line = `Failed to start ${description}.`;
+  const shown = line.length > 71 ? `${line.slice(0, 35)}…${line.slice(-35)}` : line;
+  return `[FAILED] ${shown}\nSee 'systemctl status ${unit}.service' for details.`;
+}
 
 const NAME = '[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?';
 const KEY = new RegExp(`^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?${NAME}$`);
@@ -43,7 +53,7 @@ export function startKubelet(registration: Registration): Registration {
   const areTaintsValid = taints.every(
     ({ key, value = '', effect }) => KEY.test(key) && VALUE.test(value) && EFFECTS.includes(effect),
   );
-  if (!areLabelsValid || !areTaintsValid) throw new BootFailure(KUBELET_FAILED);
+  if (!areLabelsValid || !areTaintsValid) throw new BootFailure(KUBELET_STARTED);
   return registration;
 }
 

@@ -1,4 +1,5 @@
 import type { ImageFamily } from '../../aws/state/compute.ts';
+import type { Table } from '../../aws/state/wire.ts';
 import { al2023 } from './al2023.ts';
 import type { EksBootstrap, EksShare, Reader } from './bootstrap.ts';
 import { bootstrapScript, windows } from './bootstrap-script.ts';
@@ -27,10 +28,11 @@ export function readUserData(
   base64: string,
   imageFamily: ImageFamily | undefined,
   eksShare: EksShare | undefined,
+  metadata: Table<string> = {},
 ): EksBootstrap | KubeadmJoin | undefined {
   const userData = decode(base64);
   const family = imageFamily ?? familyOf(userData);
   const hasShell = family !== 'bottlerocket' && family !== 'windows';
-  const join = hasShell && !eksShare ? readKubeadm(scriptsOf(partsOf(userData, false))) : undefined;
+  const join = hasShell && !eksShare ? readKubeadm(scriptsOf(partsOf(userData, false)), metadata) : undefined;
   return join ?? READERS[family](userData, eksShare);
 }

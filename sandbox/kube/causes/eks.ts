@@ -21,12 +21,12 @@ export function obstacleToEks(kube: Kube, instance: Instance, bootstrap: EksBoot
   const { context, eks } = kube;
   const { roleName = '' } = instance;
   if (!reachesAws(context, instance)) {
-    const address = `https://ec2.${context.region.name}.amazonaws.com/`;
-    return { console: `operation error EC2: DescribeInstances, Post "${address}": dial tcp: i/o timeout`, retry: true };
+    return { console: 'nodeadm[1619]: SDK DEBUG retrying request EC2/DescribeInstances, attempt 2', retry: true };
   }
-  if (!roleAllows(context, roleName, 'ec2:DescribeInstances')) {
+  if (!bootstrap.isNamedById && !roleAllows(context, roleName, 'ec2:DescribeInstances')) {
     return {
-      console: 'operation error EC2: DescribeInstances, StatusCode: 403, api error UnauthorizedOperation',
+      console:
+        'operation error EC2: DescribeInstances, https response error StatusCode: 403, api error UnauthorizedOperation',
       retry: true,
     };
   }
@@ -46,6 +46,6 @@ export function obstacleToEks(kube: Kube, instance: Instance, bootstrap: EksBoot
     lag <= 3 &&
     roleAllows(context, roleName, 'ecr:BatchGetImage') &&
     reachesCluster(context, instance, eks) &&
-    admitsNode(kube, roleName, isWindows(instance));
+    admitsNode(kube, roleName, isWindows(instance), bootstrap.isNamedById);
   return isLetIn ? undefined : { console: KUBELET_STARTED, retry: true };
 }

@@ -21,9 +21,7 @@ function hashOf(certificateAuthority: string): string {
 /** The name of the cluster that the install script joins. It runs once, so whatever stops it is a `BootFailure`. */
 export function joinWithKubeadm(context: Context, instance: Instance, join: KubeadmJoin): string {
   if (!reachesInternet(context, instance)) {
-    throw new BootFailure(
-      'Could not connect to the package mirror, connection timed out\nnodeyard: step base-packages failed with status 100',
-    );
+    throw new BootFailure('E: Unable to locate package conntrack\nnodeyard: step base-packages failed with status 100');
   }
   const { tokenParameter: name } = join;
   if (
@@ -34,10 +32,10 @@ export function joinWithKubeadm(context: Context, instance: Instance, join: Kube
       arnOf(context, 'ssm', `parameter/${name.replace(/^\//, '')}`),
     )
   ) {
-    throw joinFailed('An error occurred (AccessDeniedException) when calling the GetParameter operation');
+    throw joinFailed('nodeyard: SSM answered AccessDeniedException for the join token');
   }
   if (!own(context.region.parameters, name) && !mayAssume(context, 'Parameters', name)) {
-    throw joinFailed('An error occurred (ParameterNotFound) when calling the GetParameter operation');
+    throw joinFailed('nodeyard: SSM answered ParameterNotFound for the join token');
   }
 
   const plane = findControlPlane(context, join.endpoint);

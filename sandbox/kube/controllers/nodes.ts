@@ -25,23 +25,28 @@ export const isWindows = (instance: Instance): boolean =>
 
 /** The node that an instance has registered as. */
 export function nodeOf(kube: Kube, instance: Instance): Node | undefined {
-  const name = instance.PrivateDnsName;
-  return own(kube.state.machines, name)?.instanceId === instance.InstanceId
-    ? find<Node>(kube, 'Node', { name })
-    : undefined;
+  const name = [instance.PrivateDnsName, instance.InstanceId].find(
+    (one) => own(kube.state.machines, one)?.instanceId === instance.InstanceId,
+  );
+  return name === undefined ? undefined : find<Node>(kube, 'Node', { name });
 }
 
-export function register(kube: Kube, instance: Instance, { labels, taints }: Registration): void {
-  const { InstanceId, InstanceType, PrivateDnsName: name, Placement, managed } = instance;
+export function register(kube: Kube, instance: Instance, registration: Registration): void {
+  const { labels, taints, isNamedById, lacksCloudProvider } = registration;
+  const { InstanceId, InstanceType, Placement, managed } = instance;
+  const name = isNamedById ? InstanceId : instance.PrivateDnsName;
+  const ofCloudController = {
+    'node.kubernetes.io/instance-type': InstanceType,
+    'topology.kubernetes.io/region': kube.context.region.name,
+    'topology.kubernetes.io/zone': Placement.AvailabilityZone,
+  };
   const metadata = {
     name,
     labels: {
       'kubernetes.io/hostname': name,
       'kubernetes.io/os': isWindows(instance) ? 'windows' : 'linux',
       'kubernetes.io/arch': instance.Architecture === 'arm64' ? 'arm64' : 'amd64',
-      'node.kubernetes.io/instance-type': InstanceType,
-      'topology.kubernetes.io/region': kube.context.region.name,
-      'topology.kubernetes.io/zone': Placement.AvailabilityZone,
+      ...(!lacksCloudProvider && ofCloudController),
       ...(managed && { 'eks.amazonaws.com/nodegroup': managed.nodegroup }),
       ...labels,
     },
@@ -87,7 +92,13 @@ function troubleOf(kube: Kube, instance: Instance): string | undefined {
   const { eks, context, state } = kube;
   const { roleName = '' } = instance;
   if (!eks) return undefined;
-  if (!own(context.account.roles, roleName) || !admitsNode(kube, roleName, isWindows(instance))) return SILENT;
+  const isAdmitted = admitsNode(
+    kube,
+    roleName,
+    isWindows(instance),
+    Object.hasOwn(state.machines, instance.InstanceId),
+  );
+  if (!own(context.account.roles, roleName) || !isAdmitted) return SILENT;
   const usesNodeRole = (state.settings.cni ?? 'installed') === 'installed' && !isWindows(instance);
   const action =
     eks.kubernetesNetworkConfig.ipFamily === 'ipv6' ? 'ec2:AssignIpv6Addresses' : 'ec2:AssignPrivateIpAddresses';
@@ -157,7 +168,7 @@ export function followInstances(kube: Kube, names = Object.keys(kube.state.machi
       continue;
     }
 
-    const peers = `${instance.roleName} ${instance.groupName}`;
+    const peers = `${instance.roleName} ${instance.groupName} ${name === instance.InstanceId}`;
     const common = shared.get(peers) ?? sharedBy(instance);
     shared.set(peers, common);
     // Plugins start a little after their node is Ready.
