@@ -10,4 +10,6 @@ efa: true
 volumes:
   root: { size: 500 }
 labels: { team: research }
+addons: [efa, nvidia] # the device plugins, without which no pod can ask for an EFA or a GPU
+requireDevices: true # a node counts only once it advertises all of them
 taints: ["nvidia.com/gpu=present:NoSchedule"]

@@ -8,6 +8,7 @@ type: self-managed
 instanceTypes: [p5.48xlarge]
 size: { min: 0, desired: 2, max: 2 }
 efa: true
+addons: [efa, nvidia]
 zones: [us-east-1a]
 capacity:
   fallback:

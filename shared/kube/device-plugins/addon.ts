@@ -16,16 +16,21 @@ interface DaemonSet {
   spec: { template: { spec: { containers: { image?: string }[] } } };
 }
 
-const PLUGINS: Record<ReadyMadeAddon, DevicePlugin> = { efa, nvidia, neuron };
+export const PLUGINS: Record<ReadyMadeAddon, DevicePlugin> = { efa, nvidia, neuron };
+
+/** Each with the names by which a plugin is known: its own, and those of its images. */
+export async function daemonSetsIn(cluster: Cluster): Promise<{ isOurs: boolean; names: string[] }[]> {
+  const found = [];
+  for await (const { metadata, spec } of listObjects<DaemonSet>(cluster, '/apis/apps/v1/daemonsets')) {
+    const images = spec.template.spec.containers.map(({ image }) => image ?? '');
+    found.push({ isOurs: isOurs(metadata), names: [metadata.name, ...images] });
+  }
+  return found;
+}
 
 /** Helm and the GPU Operator choose other names and namespaces, and two plugins would fight over one socket. */
-async function isInstalledByOthers(cluster: Cluster, { installedAs }: DevicePlugin): Promise<boolean> {
-  for await (const { metadata, spec } of listObjects<DaemonSet>(cluster, '/apis/apps/v1/daemonsets')) {
-    const names = [metadata.name, ...spec.template.spec.containers.map(({ image }) => image ?? '')];
-    if (!isOurs(metadata) && names.some((name) => installedAs.test(name))) return true;
-  }
-  return false;
-}
+const isInstalledByOthers = async (cluster: Cluster, { installedAs }: DevicePlugin): Promise<boolean> =>
+  (await daemonSetsIn(cluster)).some(({ isOurs, names }) => !isOurs && names.some((name) => installedAs.test(name)));
 
 /** Upstream manifests list instance types by hand, and so miss each new one. */
 async function typesWithDevices(aws: Aws, { candidates, hasDevices }: DevicePlugin): Promise<string[]> {

@@ -2,6 +2,7 @@ import type { Filter, InstanceTypeInfo } from '@aws-sdk/client-ec2';
 import type { Manifest } from '../../spec/addons.ts';
 
 export interface DevicePlugin {
+  resource: string;
   /** Matches the name or image of this plugin, however somebody else installed it. */
   installedAs: RegExp;
   /** Narrows DescribeInstanceTypes; `hasDevices` then decides. */
@@ -17,13 +18,18 @@ interface PluginPod {
   /** Directories of the host, mounted at the same path, beside the kubelet's socket directory. */
   hostPaths?: Record<string, { path: string; type?: string }>;
   pod?: object;
+  /** A label with which a node can decline the plugin, by the value `false`. */
+  optOut?: string;
 }
 
 export const UNPRIVILEGED = { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } };
 
-export function pluginDaemonSet({ name, instanceTypes, container, hostPaths, pod }: PluginPod): Manifest {
+export function pluginDaemonSet({ name, instanceTypes, container, hostPaths, pod, optOut }: PluginPod): Manifest {
   const volumes = Object.entries({ 'device-plugins': { path: '/var/lib/kubelet/device-plugins' }, ...hostPaths });
-  const matchExpressions = [{ key: 'node.kubernetes.io/instance-type', operator: 'In', values: instanceTypes }];
+  const matchExpressions = [
+    { key: 'node.kubernetes.io/instance-type', operator: 'In', values: instanceTypes },
+    ...(optOut ? [{ key: optOut, operator: 'NotIn', values: ['false'] }] : []),
+  ];
   const volumeMounts = volumes.map(([volume, { path }]) => ({ name: volume, mountPath: path }));
   return {
     apiVersion: 'apps/v1',

@@ -3,6 +3,7 @@ import { eksRegistry } from './eks-registry.ts';
 
 /** Follows the chart stable/aws-efa-k8s-device-plugin in aws/eks-charts. */
 export const efa: DevicePlugin = {
+  resource: 'vpc.amazonaws.com/efa',
   installedAs: /efa.*device-plugin/,
   candidates: { Name: 'network-info.efa-supported', Values: ['true'] },
   hasDevices: () => true,

@@ -5,6 +5,7 @@ const RBAC = 'rbac.authorization.k8s.io';
 
 /** Follows src/k8/k8s-neuron-device-plugin.yml and its RBAC in aws-neuron/aws-neuron-sdk. */
 export const neuron: DevicePlugin = {
+  resource: 'aws.amazon.com/neuron',
   installedAs: /neuron-device-plugin/,
   candidates: { Name: 'instance-type', Values: ['inf*', 'trn*'] },
   hasDevices: () => true,
