@@ -1,6 +1,7 @@
 import type { Aws } from '../aws/clients.ts';
 import { discover } from '../aws/discover/discover.ts';
 import { unknownAddons } from '../kube/addon-names.ts';
+import { missingPlugins } from '../kube/device-plugins/missing.ts';
 import { plan } from '../plan/plan.ts';
 import type { PlanContext, Planned } from '../plan/types.ts';
 import { type LiveUnit, runningIn } from '../resources/live-unit.ts';
@@ -42,6 +43,6 @@ export async function assess(aws: Aws, record: GroupRecord, live: LiveUnit[]): P
   const planned = plan(sized, await discover(aws, sized, context), context);
   const unknown = unknownAddons(aws.host.config.addons, spec.addons);
   const lost = broken.map(({ name }) => warning('TemplateDeleted', '', `The launch template of ${name} was deleted.`));
-  const problems = [...planned.problems, ...unknown, ...lost];
+  const problems = [...planned.problems, ...unknown, ...lost, ...(await missingPlugins(aws, spec, planned.plan))];
   return unknown.length > 0 ? { problems } : { ...planned, problems };
 }

@@ -16,7 +16,7 @@ test('facts that groups share are fetched once', async () => {
   const countOf = recordCalls(yard);
 
   const previews = await yard.api.plan(
-    Array.from({ length: 40 }, (_, index) => group({ ...P5, name: `group-${index}` })),
+    Array.from({ length: 40 }, (_, index) => group({ ...P5, addons: ['efa', 'nvidia'], name: `group-${index}` })),
   );
 
   expect(previews.flatMap(({ problems }) => problems)).toEqual([]);

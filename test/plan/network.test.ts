@@ -69,7 +69,7 @@ test('of several listed subnets EFA takes one, and says so', async () => {
   const { nodegroup, preview } = await planOf({ ...P5, network }, { Subnets: [subnet('a1'), subnet('b1')] });
 
   expect(nodegroup?.subnets).toEqual([subnetId('a1')]);
-  expect(codesOf(preview)).toEqual(['SubnetsUnused']);
+  expect(codesOf(preview)).toEqual(['SubnetsUnused', 'DevicePluginMissing']);
 });
 
 test('a zone id means the same place in accounts that name it differently', async () => {

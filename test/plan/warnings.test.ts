@@ -23,7 +23,7 @@ const CASES: [code: string, request: Fields, facts?: Fields][] = [
   ['SpreadGroupTooSmall', { zones: ['us-east-1a'], size: { min: 1, max: 8 }, placement: { strategy: 'spread' } }],
   ['ClusterTagOnTwoGroups', { network: { securityGroups: [GROUP] } }, TAGGED],
   ['TooManySecurityGroups', { network: { securityGroups: [1, 2, 3, 4, 5].map((digit) => `sg-0000000${digit}`) } }],
-  ['ImageLacksDrivers', { instanceTypes: ['g6.xlarge'], image: { family: 'ubuntu' } }],
+  ['ImageLacksDrivers', { instanceTypes: ['g6.xlarge'], image: { family: 'ubuntu' }, addons: ['nvidia'] }],
   [
     'ImageFamilyMismatch',
     { image: { id: AMI, family: 'al2023' } },

@@ -20,7 +20,8 @@ const imageIsOfItsFamily: PlanRule = ({ image: { family, apparentFamily, pin } }
 
 const stockImageHasDrivers: PlanRule = ({ spec, image: { family, pin }, types }) => {
   const type = types.find((one) => acceleratorOf(one) !== 'standard');
-  const lacksDrivers = ['ubuntu', 'windows'].includes(family) || (family === 'al2' && pin.architecture === 'arm64');
+  const lacksDrivers =
+    ['ubuntu', 'windows', 'kubeadm'].includes(family) || (family === 'al2' && pin.architecture === 'arm64');
   if (!type || !lacksDrivers || namesOwnImage(spec.image)) return [];
   const message = `The stock ${family} image has no driver for the accelerators of ${nameOf(type)}. Install one, or use al2023.`;
   return [warning('ImageLacksDrivers', 'image.family', message)];
