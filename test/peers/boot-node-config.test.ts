@@ -81,8 +81,8 @@ test.each([
   ['a self-managed group', everything],
   ['a stock managed group', { ...everything, type: 'managed' }],
   ...['raid0', 'raid10', 'mount'].map((instanceStore) => [instanceStore, { volumes: { instanceStore } }] as const),
-  ...AWKWARD_TEXTS.map(
-    (config) => [JSON.stringify(config), { userData: { nodeConfig: { containerd: { config } } } }] as const,
+  ...[...AWKWARD_TEXTS, '0o7', '0X1F', '0b1', '-_1', '1e3', '1:30', '.inf', '~', '<<', '2027-01-02', ' \ta\n b'].map(
+    (text) => [JSON.stringify(text), { kubelet: { config: { staticPodURLHeader: { [text]: [text] } } } }] as const,
   ),
 ])('the NodeConfig for %s passes the CRD, and Go reads what was written', async (_, request) => {
   const { text } = render('al2023', request);

@@ -29,7 +29,7 @@ const STEPS = [
 const EVERYTHING = {
   labels: { team: 'ml' },
   taints: ['gpu=yes:NoSchedule', 'new:NoExecute'],
-  kubelet: { maxPods: 50, config: { note: "it's" }, flags: ['--eviction-hard=memory.available<5%', '--v=2'] },
+  kubelet: { maxPods: 50, config: { staticPodPath: "/it's" }, flags: ['--eviction-hard=memory.available<5%', '--v=2'] },
   userData: {
     before: ['echo before'],
     after: ['echo after'],
@@ -79,7 +79,7 @@ describe('kubeadm config validate', () => {
     const { userData: _, ...fields } = EVERYTHING;
     const request = { ...fields, userData: {}, kubeadm: { ...KUBEADM.kubeadm, ...kubeadm } };
     const node = scratchRoot();
-    node.run(scriptsOf(render('kubeadm', request).text)[0] ?? '');
+    node.run(scriptsOf(render('kubeadm', request).text).at(-1) ?? '');
     node.write('join.yaml', edit(node.read('etc/kubernetes/kubelet.conf')));
     return judge('kubeadm', ['config', 'validate', '--config', node.pathOf('join.yaml')], '');
   }
