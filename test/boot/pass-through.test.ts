@@ -1,9 +1,11 @@
 import { parse as parseToml } from 'smol-toml';
 import { describe, expect, test } from 'vitest';
+import { type BootInput, renderUserData } from '../../shared/plan/user-data/render.ts';
+import { nodeGroupSchema, type Spec } from '../../shared/spec/request/node-group.ts';
 import { type Fields, SELF } from '../plan/support.ts';
-import { findings } from '../spec/request.ts';
+import { findings, request } from '../spec/request.ts';
 import { onVersion, planBoot, withTemplate } from './support/planning.ts';
-import { KUBEADM, nodeConfigsOf, partsOf, render, template } from './support/user-data.ts';
+import { CLUSTER, KUBEADM, nodeConfigsOf, partsOf, render, template } from './support/user-data.ts';
 
 const config = (fields: Fields) => ({ kubelet: { config: fields } });
 const flags = (...list: string[]) => ({ kubelet: { flags: list } });
@@ -40,7 +42,7 @@ test.each<[Fields, string]>([
   ],
   [nodeConfig({ kubelet: { flags: ['--register-with-taints=a=b:NoSchedule'] } }), `InvalidKubeletFlag ${NODE_FLAG}`],
   [nodeConfig({ kubelet: { flags: ['--node-labels=node-role.kubernetes.io/worker='] } }), `ReservedLabel ${NODE_FLAG}`],
-  [nodeConfig({ kubelet: { flags: ['--v=2 --max-pods=9'] } }), `InvalidKubeletFlag ${NODE_FLAG}`],
+  [nodeConfig({ kubelet: { flags: ['--root-dir=/a --max-pods=9'] } }), `InvalidKubeletFlag ${NODE_FLAG}`],
   [
     { labels: { a: 'b' }, ...nodeConfig({ kubelet: { flags: ['--node-labels=a=c'] } }) },
     `ConflictingFields ${NODE_FLAG}`,
@@ -175,3 +177,31 @@ test.each<[Fields, Fields, string]>([
 
   expect((await planBoot({ ...SELF, ...request, ...fields }, facts)).errors).toEqual([error]);
 });
+
+test("no message repeats a value of a flag or of a template's user data", async () => {
+  const { request, facts } = withTemplate('[settings.host-containers.admin]\nuser-data = "hunter2!"');
+
+  const ofTemplate = await planBoot({ image: { family: 'bottlerocket' }, ...request }, facts);
+  const ofFlag = await planBoot(flags('--cluster-dns=hunter2'));
+
+  expect([...ofTemplate.errors, ...ofFlag.errors]).toHaveLength(2);
+  expect(ofTemplate.messages + ofFlag.messages).not.toContain('hunter2');
+});
+
+test.each([nodeConfig({ kubelet: { flags: ['--v 2', '--node-labels="a=b"'] } }), config({ kubeReseved: { cpu: 1 } })])(
+  'a stored request with %j, which would now be refused, still parses and renders',
+  (fields) => {
+    const spec = nodeGroupSchema.parse(request(fields)) as Spec;
+
+    const input = {
+      spec,
+      family: 'al2023',
+      bootstrapsItself: true,
+      cluster: CLUSTER,
+      labels: {},
+      taints: [],
+    } satisfies BootInput;
+
+    expect(renderUserData(input)).toMatchObject({ problems: [], userData: expect.any(String) });
+  },
+);

@@ -13,50 +13,50 @@ const shellTemplate = withTemplate('#!/bin/bash\necho hello\n');
 
 test.each<[report: string, request: Fields, words: RegExp, facts?: Fields]>([
   [
-    'eksctl-io/eksctl#4685: a dotted key is written as a table',
+    'from eksctl: a dotted key is written as a table',
     bottlerocket({ kubernetes: { 'eviction-hard': { memory: { available: '15%' } } } }),
     /key other than memory\.available/,
   ],
   [
-    'bottlerocket-os/bottlerocket#1385: a host container is misspelt',
+    'from bottlerocket: a host container is misspelt',
     bottlerocket({ 'host-containers': { admiin: { enabled: false } } }),
     /Did you mean admin\?/,
   ],
   [
-    'awslabs/amazon-eks-ami#1398: a flag of dockershim is still passed',
+    'from amazon-eks-ami: a flag of dockershim is still passed',
     { kubelet: { flags: ['--container-runtime=remote'] } },
     /--container-runtime\. It was removed by 1\.27/,
   ],
   [
-    'Azure/AKS#4604: an upgrade meets a removed flag',
+    'from AKS: an upgrade meets a removed flag',
     { kubelet: { flags: ['--keep-terminated-pod-volumes=false'] } },
     /removed in 1\.31/,
     onVersion('1.31'),
   ],
   [
-    'aws/eks-anywhere#8984: an upgrade meets a removed feature gate',
+    'from eks-anywhere: an upgrade meets a removed feature gate',
     { kubelet: { flags: ['--feature-gates=KubeletCredentialProviders=true'] } },
     /does not start with the feature gate KubeletCredentialProviders/,
     onVersion('1.33'),
   ],
   [
-    'kubernetes/kubernetes#102818: the grace period is lowered under that of critical pods',
+    'from kubernetes: the grace period is lowered under that of critical pods',
     { kubelet: { config: { shutdownGracePeriod: '10s' } } },
     /shutdownGracePeriodCriticalPods \(30s\) must fit/,
   ],
   [
-    'terraform-aws-modules/terraform-aws-eks#3595: hardening changes a sysctl that kubelet protects',
+    'from terraform-aws-eks: hardening changes a sysctl that kubelet protects',
     bottlerocket({ kernel: { sysctl: { 'kernel.panic': '5' } } }),
     /kernel\.panic to be 10/,
   ],
   [
-    'terraform-aws-modules/terraform-aws-eks#2183: a pod limit that EKS outranks',
+    'from terraform-aws-eks: a pod limit that EKS outranks',
     { image: { family: 'al2' }, kubelet: { maxPods: 35 } },
     /no effect where EKS makes the bootstrap call/,
     onVersion('1.32'),
   ],
   [
-    'aws/karpenter-provider-aws#3536: a shell script reaches Bottlerocket',
+    'from karpenter-provider-aws: a shell script reaches Bottlerocket',
     { image: { family: 'bottlerocket' }, ...shellTemplate.request },
     /not TOML/,
     shellTemplate.facts,
@@ -68,14 +68,14 @@ test.each<[report: string, request: Fields, words: RegExp, facts?: Fields]>([
   expect(messages).toMatch(words);
 });
 
-test('aws/karpenter-provider-aws#8907: the Static memory manager needs no reservation on Bottlerocket', async () => {
+test('from karpenter-provider-aws: the Static memory manager needs no reservation on Bottlerocket', async () => {
   const { errors, text } = await planBoot(bottlerocket({ kubernetes: { 'memory-manager-policy': 'Static' } }));
 
   expect(errors).toEqual([]);
   expect(text).toContain('memory-manager-policy = "Static"');
 });
 
-test('awslabs/amazon-eks-ami#1821: nodes that are named by instance id are admitted under that name', async () => {
+test('from amazon-eks-ami: nodes that are named by instance id are admitted under that name', async () => {
   const yard = await yardWith();
 
   await ready(yard, { ...SELF, userData: { nodeConfig: { featureGates: { InstanceIdNodeName: true } } } });
@@ -84,7 +84,7 @@ test('awslabs/amazon-eks-ami#1821: nodes that are named by instance id are admit
   expect(entries.map(({ type }) => type)).toContain('EC2');
 });
 
-test("bottlerocket-os/bottlerocket#4309: NVIDIA's plugin stays off nodes that have it built in", async () => {
+test("from bottlerocket: NVIDIA's plugin stays off nodes that have it built in", async () => {
   const yard = await yardWith();
   const cluster = controlCluster(yard.aws);
 
@@ -97,7 +97,7 @@ test("bottlerocket-os/bottlerocket#4309: NVIDIA's plugin stays off nodes that ha
   );
 });
 
-test("doitintl/kubeip#160: an agent's start-up taint does not keep the group from waking", async () => {
+test("from kubeip: an agent's start-up taint does not keep the group from waking", async () => {
   const yard = await yardWith();
 
   await ready(yard, { ...SELF, taints: ['kubeip.com/not-ready=true:NoSchedule'] });

@@ -102,7 +102,7 @@ const FIELDS: Record<string, [values: Values, flag?: string]> = {
   registryPullQPS: [[0, ...COUNT], 'registry-qps'],
   reservedMemory: [['674Mi', '100Mi', '1124Mi', 0].map((memory) => [{ numaNode: 0, limits: { memory } }])],
   reservedSystemCPUs: [[0, '0', '0-1', '1-0', '0-4095'], 'reserved-cpus'],
-  seccompDefault: [SWITCH, 'seccomp-default'],
+  seccompDefault: [SWITCH],
   serializeImagePulls: [SWITCH, 'serialize-image-pulls'],
   shutdownGracePeriod: [['0s', '500ms', ...PERIOD]],
   shutdownGracePeriodByPodPriority: [[[{ priority: 0, shutdownGracePeriodSeconds: 60 }]]],

@@ -101,7 +101,7 @@ test.each(Object.keys(IMAGES) as Family[])(
         const asked = settings.map(({ field, value }) => [field, field === 'clusterDNS' ? [value].flat() : value]);
         expect(comparable(config)).toMatchObject(comparable(Object.fromEntries(asked)) as object);
       }),
-      { seed: SEED, numRuns: RUNS, endOnFailure: true },
+      { seed: SEED + Object.keys(IMAGES).indexOf(family), numRuns: RUNS, endOnFailure: true },
     );
 
     expect(Math.min(seen.refused, seen.started)).toBeGreaterThan(RUNS / 5);

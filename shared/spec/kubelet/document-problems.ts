@@ -44,7 +44,7 @@ function flagProblems(written: string, at: Keys): Problem[] {
   if (!read || bans.length > 0) return bans;
   const refuse = (message: string): Problem => problem('InvalidKubeletFlag', z.core.toDotPath(at), message);
   if (read.value === undefined) return [refuse(`--${flag.name} needs a value, as in --${flag.name}=value.`)];
-  return foreignProblems(read.schema, read.value, [flag.name]).map(({ message }) =>
+  return foreignProblems(read.schema, read.value, at).map(({ message }) =>
     refuse(`kubelet would not start with this --${flag.name}. ${message}`),
   );
 }
@@ -73,6 +73,7 @@ const misspeltContainers = (settings: Record<string, unknown>, at: Keys): Proble
 /** What is wrong with a document on every image and in every version. */
 export function documentProblems(document: PassThrough): Problem[] {
   const { kind, content, at } = document;
+  if (Object.keys(content).length === 0) return [];
   if (kind === 'flags') {
     return [...content.flatMap((flag, index) => flagProblems(flag, [...at, index])), ...labelProblems(document)];
   }

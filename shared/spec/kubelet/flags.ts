@@ -37,6 +37,8 @@ const WITHOUT_FIELD: Record<string, z.ZodType> = {
     'enable-load-reader exit-on-lock-contention experimental-allocatable-ignore-eviction register-schedulable',
     z.boolean(),
   ),
+  // kubelet keeps it apart from the field, and either turns it on.
+  'seccomp-default': z.boolean(),
   'cloud-provider': oneOf('external', ''),
 };
 
@@ -49,7 +51,7 @@ export interface Flag {
 }
 
 export function readFlag(flag: string): Flag {
-  const [, name = '', text] = /^-*([^=]*)(?:=(.*))?$/s.exec(flag) ?? [];
+  const [, name = '', text] = /^-*([^= ]*)(?:[= ](.*))?$/s.exec(flag.replace(/["']/g, '')) ?? [];
   return { name, text };
 }
 
@@ -98,8 +100,8 @@ export interface FlagValue {
 export function valueOfFlag(flag: Flag): FlagValue | undefined {
   const { name } = flag;
   const field = Object.hasOwn(IRREGULAR, name) ? IRREGULAR[name] : FIELDS.get(name.replaceAll('-', ''));
-  const keys = name === 'register-with-taints' ? undefined : field?.split('.');
   const ofFlagAlone = Object.hasOwn(WITHOUT_FIELD, name) ? WITHOUT_FIELD[name] : undefined;
+  const keys = ofFlagAlone || name === 'register-with-taints' ? undefined : field?.split('.');
   const schema = keys ? schemaAt(kubeletConfiguration, keys) : ofFlagAlone;
   return schema && { keys, schema, value: decode(flag, schema) };
 }

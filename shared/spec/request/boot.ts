@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { absolutePath, fileMode, script } from './files.ts';
-import { kubeletFlag, nodeConfig } from './node-config.ts';
+import { nodeConfig } from './node-config.ts';
 import { step } from './steps.ts';
-import { jsonObject } from './values.ts';
+import { formatted, jsonObject } from './values.ts';
 
 const file = z.strictObject({
   path: absolutePath.describe('Where the file goes. Missing directories are made.'),
@@ -36,6 +36,13 @@ export const userData = z.strictObject({
   nodeConfig: nodeConfig.optional().describe("Merged into the `spec` of AL2023's NodeConfig."),
   bottlerocket: jsonObject.optional().describe("Merged into Bottlerocket's `settings`."),
 });
+
+// Every bootstrapper joins flags with spaces into a systemd or PowerShell string, and none of them quotes.
+export const kubeletFlag = formatted(
+  'InvalidKubeletFlag',
+  /^--[a-z][a-z0-9-]*(=[\w.,:/=<>%@+*-]*)?$/,
+  'one flag of the form --name=value, free of spaces, quotes and shell syntax. Use kubelet.config for such values',
+);
 
 export const kubelet = z.strictObject({
   maxPods: z

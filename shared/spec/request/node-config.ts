@@ -1,14 +1,7 @@
 import * as z from 'zod';
-import { formatted, jsonObject, scalarText } from './values.ts';
+import { jsonObject, scalarText } from './values.ts';
 
 const texts = z.array(z.string());
-
-// Every bootstrapper joins flags with spaces into a systemd or PowerShell string, and none of them quotes.
-export const kubeletFlag = formatted(
-  'InvalidKubeletFlag',
-  /^--[a-z][a-z0-9-]*(=[\w.,:/=<>%@+*-]*)?$/,
-  'one flag of the form --name=value, free of spaces, quotes and shell syntax. Use kubelet.config for such values',
-);
 
 /** The `spec` of nodeadm's NodeConfig. nodeadm skips what it does not know, so a typo has to be caught here. */
 export const nodeConfig = z
@@ -38,8 +31,6 @@ export const nodeConfig = z
         network: z.strictObject({ domains: texts, nameservers: texts }).partial(),
       })
       .partial(),
-    kubelet: z
-      .strictObject({ config: jsonObject, flags: z.array(kubeletFlag), maxPodsExpression: z.string() })
-      .partial(),
+    kubelet: z.strictObject({ config: jsonObject, flags: texts, maxPodsExpression: z.string() }).partial(),
   })
   .partial();

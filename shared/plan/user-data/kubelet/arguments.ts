@@ -1,6 +1,6 @@
 import { readFlag } from '../../../spec/kubelet/flags.ts';
 import { mappingAt } from '../../../spec/kubelet/pass-through.ts';
-import { kubeletFlag } from '../../../spec/request/node-config.ts';
+import { kubeletFlag } from '../../../spec/request/boot.ts';
 import { type Taint, taintText } from '../../../spec/request/taints.ts';
 import type { BootCluster, BootInput } from '../boot-input.ts';
 

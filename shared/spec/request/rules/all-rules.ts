@@ -58,6 +58,7 @@ const RULES: [rule: Rule, ...reliesOn: string[]][] = [
   [capacity.poolsAreForLowestPrice],
   [capacity.weightsMatchTheTypes, 'instanceTypes'],
   [boot.familyTakesTheBootFields, 'type', ...IMAGE],
+  [passThrough.nodeConfigFlagsAreSingle],
   [passThrough.flagsLeaveFieldsAlone],
   [passThrough.consumersTakeTheSettings],
   [passThrough.settingsAgree],

@@ -5,12 +5,21 @@ import { readFlag } from '../../kubelet/flags.ts';
 import { type KubeletSetting, kubeletSettingsIn, passThroughOf, registrationIn } from '../../kubelet/pass-through.ts';
 import { INVALID } from '../../kubelet/values.ts';
 import { type Problem, problem } from '../../problem.ts';
+import { kubeletFlag } from '../boot.ts';
+import { problemsOf } from '../checking/issues.ts';
 import { isMapping } from '../checking/schema-walk.ts';
 import { closest } from '../checking/suggestions.ts';
 import { keyPath } from '../field-path.ts';
 import { isSet, type Rule, repeats, required } from './rule.ts';
 
 export const consumersTakeTheSettings: Rule = (spec) => passThroughOf(spec).flatMap(documentProblems);
+
+/** A rule and not the schema, which stored requests with looser flags still have to pass. */
+export const nodeConfigFlagsAreSingle: Rule = ({ userData }) =>
+  (userData.nodeConfig?.kubelet?.flags ?? []).flatMap((flag, index) => {
+    const { error } = kubeletFlag.safeParse(flag, { reportInput: true });
+    return problemsOf(error?.issues ?? [], ['userData', 'nodeConfig', 'kubelet', 'flags', index]);
+  });
 
 const OWNED_FLAGS = new Map([
   ['node-labels', 'labels'],
