@@ -1,0 +1,17 @@
+import { fileURLToPath } from 'node:url';
+import { defineConfig } from 'vitest/config';
+import base from '../../../vitest.config.ts';
+
+const MINUTE = 60_000;
+
+export default defineConfig({
+  test: {
+    ...base.test,
+    root: fileURLToPath(new URL('../../..', import.meta.url)),
+    include: ['test/boot/vm/*.boot.ts'],
+    globalSetup: [],
+    reporters: ['verbose'],
+    testTimeout: 20 * MINUTE,
+    hookTimeout: 20 * MINUTE,
+  },
+});
