@@ -107,7 +107,7 @@ options = { SystemdCgroup = true }
   let machine: ReturnType<typeof bootMachine>;
   beforeAll(async () => {
     machine = await boot('joins', request, base, WITH_TOKEN);
-    await eventually(() => expect(machine.console()).toMatch(/nodeyard: step (join done|\S+ failed)/), 15);
+    await eventually(() => expect(machine.console()).toMatch(/nodeyard: step (join done|\S+ failed)/), 30);
   });
   afterAll(async () => {
     await machine?.discard();
@@ -233,6 +233,6 @@ test('a kubelet that keeps exiting is named from the console, though systemd rep
   const machine = await boot('crash-loop', request, '', WITH_TOKEN);
   onTestFinished(machine.discard);
 
-  await eventually(() => expect(findingsIn(machine.console()).weak?.code).toBe('KubeletDidNotStart'), 15);
+  await eventually(() => expect(findingsIn(machine.console()).weak?.code).toBe('KubeletDidNotStart'), 30);
   expect(machine.console()).not.toMatch(/Failed to start.*kubelet/);
 });

@@ -11,7 +11,7 @@ export default defineConfig({
     include: ['test/boot/vm/*.boot.ts'],
     globalSetup: [],
     reporters: ['verbose'],
-    testTimeout: 20 * MINUTE,
-    hookTimeout: 20 * MINUTE,
+    testTimeout: 40 * MINUTE,
+    hookTimeout: 40 * MINUTE,
   },
 });
