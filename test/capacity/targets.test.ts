@@ -52,7 +52,10 @@ test('a reserved-first group can still be changed after its reservation has expi
 
   const status = await yard.apply(gpuGroup(3, capacity));
 
-  expect(status).toMatchObject({ state: 'Ready', problems: [{ severity: 'warning', code: 'ReservationNotActive' }] });
+  expect(status).toMatchObject({
+    state: 'Ready',
+    problems: [{ severity: 'warning', code: 'ReservationNotActive' }, { code: 'DevicePluginMissing' }],
+  });
   expect(placesOf(yard, 'workers')).toEqual({ 'on-demand': 3 });
 });
 
