@@ -5,7 +5,7 @@ import { findingsIn } from '../../shared/nodes/diagnose/console-output.ts';
 // source, or users' logs.
 
 const UNIT_FAILED =
-  '[\u001b[0;1;31mFAILED\u001b[0m] Failed to start \u001b[0;1;39mnodeadm-c…rvice\u001b[0m - EKS Nodeadm Config.\r\n' +
+  '[\u001b[0;1;31mFAILED\u001b[0m] Failed to start \u001b[0;1;39mnodeadm-co….service\u001b[0m - EKS Nodeadm Config.\r\n' +
   "See 'systemctl status nodeadm-config.service' for details.\r\n";
 
 const nodeadm = (error: string) =>

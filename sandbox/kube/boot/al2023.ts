@@ -18,7 +18,7 @@ interface NodeConfig {
 const fatal = (error: string): BootFailure =>
   new BootFailure(
     `nodeadm[1619]: fatal cli/main.go:36 Command failed {"error": "${error}"}\n` +
-      unitFailed('nodeadm-config', 'nodeadm-config.service - EKS Nodeadm Config'),
+      unitFailed('nodeadm-config', 'nodeadm-co….service - EKS Nodeadm Config'),
   );
 
 function readConfig(text: string): NodeConfig {

@@ -18,12 +18,9 @@ export class BootFailure extends Error {
 /** kubelet's own reasons go to the journal, and systemd restarts it, so the console shows this whether it stays up or not. */
 export const KUBELET_STARTED = '[  OK  ] Started kubelet.service - Kubernetes Kubelet.';
 
-/** As systemd reports it on 80 columns, where it cuts the middle out of a long name. */
-export function unitFailed(unit: string, description: string): string {
-  const line = `Failed to start ${description}.`;
-  const shown = line.length > 71 ? `${line.slice(0, 35)}…${line.slice(-35)}` : line;
-  return `[FAILED] ${shown}\nSee 'systemctl status ${unit}.service' for details.`;
-}
+/** `shown` is how systemd words the unit, which it may shorten. */
+export const unitFailed = (unit: string, shown: string): string =>
+  `[FAILED] Failed to start ${shown}.\nSee 'systemctl status ${unit}.service' for details.`;
 
 const NAME = '[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?';
 const KEY = new RegExp(`^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?${NAME}$`);
