@@ -93,6 +93,13 @@ test.each<[Fields, RegExp]>([
   expect(messages).toMatch(words);
 });
 
+test('swap is refused on AL2, whose cgroups cannot limit it', () => {
+  const swapping = config({ memorySwap: { swapBehavior: 'LimitedSwap' } });
+
+  expect(render('al2', swapping).findings).toEqual(['InvalidSetting kubelet.config.memorySwap']);
+  expect(render('al2023', swapping).findings).toEqual([]);
+});
+
 test('what a newer release may have added only warns', async () => {
   const ofKubelet = await planBoot(config({ featureGates: { SomethingQuiteNew: true } }), onVersion('1.35'));
   const ofBottlerocket = await planBoot(bottlerocket({ 'something-new': { enabled: true } }));

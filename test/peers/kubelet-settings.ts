@@ -1,6 +1,10 @@
+import { existsSync } from 'node:fs';
 import fc from 'fast-check';
 
 type Values = unknown[];
+
+/** kubelet takes LimitedSwap only on a machine with cgroup v2, whatever the image would have. */
+const SWAP = existsSync('/sys/fs/cgroup/cgroup.controllers') ? 'LimitedSwap' : 'NoSwap';
 
 const SWITCH = [true, false, true, 'yes'];
 const COUNT = [1, 5, 100, 4096, -1, '7', 2.5];
@@ -92,7 +96,7 @@ const FIELDS: Record<string, [values: Values, flag?: string]> = {
   maxParallelImagePulls: [COUNT],
   maxPods: [[17, 110, 250]],
   memoryManagerPolicy: [['None', 'Static', 'static'], 'memory-manager-policy'],
-  memorySwap: [[{ swapBehavior: 'LimitedSwap' }, { swapBehavior: 'UnlimitedSwap' }]],
+  memorySwap: [[{ swapBehavior: SWAP }, { swapBehavior: 'UnlimitedSwap' }]],
   memoryThrottlingFactor: [[0.8, 1, 1.2]],
   nodeStatusUpdateFrequency: [PERIOD, 'node-status-update-frequency'],
   oomScoreAdj: [[-999, 0, 2000], 'oom-score-adj'],
