@@ -1,9 +1,11 @@
+import { countByZone } from '../nodes/budget.ts';
 import { retarget } from '../nodes/ledger.ts';
 import { reservationPhase } from '../nodes/reservation-phase.ts';
 import { wantedSizes } from '../nodes/sizes.ts';
-import type { Plan } from '../plan/types.ts';
+import type { Plan, Unit } from '../plan/types.ts';
 import { diffAll } from '../resources/diff.ts';
 import type { LiveUnit } from '../resources/live-unit.ts';
+import { runningIn } from '../resources/live-unit.ts';
 import { pollInterval } from '../runs/pace.ts';
 import type { Outcome, Run } from '../runs/run.ts';
 import { memberAws, operationOf, pending, save, saveUnit } from '../runs/run.ts';
@@ -25,8 +27,14 @@ function withImage(images: Image[], { pins: { image } }: Plan): Image[] {
   return [...images.filter((known) => known.id !== id), { id, family, release, kubernetesVersion }].slice(-IMAGES_KEPT);
 }
 
-function zonesTakenOver({ key, zones }: Pick<Unit, 'key' | 'zones'>, leaving: LiveUnit[]): Record<string, number> | undefined {
-  const nodes = leaving.filter((old) => old.key === key).flatMap(runningIn).map(({ AvailabilityZone: zone = '' }) => ({ zone }));
+function zonesTakenOver(
+  { key, zones }: Pick<Unit, 'key' | 'zones'>,
+  leaving: LiveUnit[],
+): Record<string, number> | undefined {
+  const nodes = leaving
+    .filter((old) => old.key === key)
+    .flatMap(runningIn)
+    .map(({ AvailabilityZone: zone = '' }) => ({ zone }));
   return nodes.length > 0 && nodes.every(({ zone }) => zones.includes(zone)) ? countByZone(nodes) : undefined;
 }
 

@@ -2,6 +2,7 @@ import type { Aws } from '../aws/clients.ts';
 import { discover } from '../aws/discover/discover.ts';
 import { pinnedImageWarnings } from '../aws/discover/images.ts';
 import { unknownAddons } from '../kube/addon-names.ts';
+import { missingPlugins } from '../kube/device-plugins/missing.ts';
 import { keepRendering } from '../plan/keep-rendering.ts';
 import { plan } from '../plan/plan.ts';
 import type { PlanContext, Planned } from '../plan/types.ts';
@@ -59,7 +60,7 @@ export async function assess(aws: Aws, record: GroupRecord, live: LiveUnit[]): P
     ...damages.flatMap((damage) => damage ?? []),
     ...(isPinned ? await pinnedImageWarnings(aws, context.pins) : []),
   ];
-  const problems = [...planned.problems, ...unknown, ...lost];
+  const problems = [...planned.problems, ...unknown, ...lost, ...(await missingPlugins(aws, spec, planned.plan))];
   if (!planned.plan || unknown.length > 0) return { problems };
 
   const wanted = { ...planned.plan, size: spec.size };

@@ -7,7 +7,7 @@ import type { Assignment } from '../plan/types.ts';
 import type { Preview } from '../spec/change.ts';
 import { Refusal } from '../spec/errors.ts';
 import { addressOf } from '../spec/group-id.ts';
-import { type Problem, problem } from '../spec/problem.ts';
+import { hasErrors, type Problem, problem } from '../spec/problem.ts';
 import type { Spec } from '../spec/request/node-group.ts';
 import { beyondReview } from '../spec/taking.ts';
 import type { GroupRecord } from '../store/group-record.ts';
@@ -16,7 +16,7 @@ import { admit, soundPreview } from './intake/admit.ts';
 import type { Accepted, Submission } from './intake/submission.ts';
 import { desiring, existing, isSame, living, withSpec } from './intake/wishes.ts';
 import { followsSpec } from './operation.ts';
-import { previewDeletion } from './preview.ts';
+import { previewDeletion, previewRecord } from './preview.ts';
 
 export type { Accepted, Submission };
 
@@ -56,8 +56,17 @@ export async function scaleGroup(host: Host, id: string, desired: number, submis
     return desiring(record, { resize: desired });
   };
   // Shrinking must work even when a new plan would not, as when the reservation has expired.
-  const check = async (wanted: GroupRecord) =>
-    desired > wanted.status.nodes.desired && followsSpec(wanted) ? soundPreview(host, wanted) : undefined;
+  const check = async (wanted: GroupRecord) => {
+    if (desired <= wanted.status.nodes.desired || !followsSpec(wanted)) return undefined;
+    const preview = await previewRecord(host, wanted);
+    if (!hasErrors(preview.problems)) return preview;
+    // New nodes boot as the plan in force has it, whatever a later release holds against those settings.
+    const errors = preview.problems.filter(
+      ({ severity, path }) => severity === 'error' && !/^(kubelet|userData|launchTemplate)\b/.test(path),
+    );
+    if (errors.length > 0) throw new Refusal('invalid', preview.problems);
+    return soundPreview(host, wanted, { keepsPlan: true });
+  };
   return admit(
     host,
     { id, action: 'scale', content: desired, submission: { ...submission, consent: false } },

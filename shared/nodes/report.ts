@@ -10,7 +10,7 @@ import { warning } from '../spec/problem.ts';
 import type { NodeStatus } from '../spec/status.ts';
 import { sum } from '../spec/sum.ts';
 import { saveNodes } from '../store/group-items.ts';
-import type { Ledger, RunRecord } from '../store/group-record.ts';
+import type { Ledger, RunRecord, UnitRef } from '../store/group-record.ts';
 import { isUsable, nodesOf, weightOf } from './model.ts';
 import type { LiveNode, LiveNodeUnit, Observation } from './observe.ts';
 
@@ -115,7 +115,8 @@ export function nodeWarnings({ units }: Observation, { sizes, disruptions }: Led
     NodeInterrupted: interrupted.length > 0 && `EC2 is about to take back ${named(interrupted)}.`,
     InstanceInStandby:
       aside.length > 0 && `In Standby, and neither counted nor replaced: ${aside.slice(0, 5).join(', ')}.`,
-    ZonesChanged: fewer.length > 0 && `After the change, ${fewer.join(', and ')}. The ASG launched the others elsewhere.`,
+    ZonesChanged:
+      fewer.length > 0 && `After the change, ${fewer.join(', and ')}. The ASG launched the others elsewhere.`,
   };
   return Object.entries(findings).flatMap(([code, message]) => (message ? warning(code, '', message) : []));
 }

@@ -46,6 +46,7 @@ export type CallInput = Partial<
     string
   >
 > & {
+  InstanceIds?: string[];
   Entries?: { EventBusName?: string }[];
   LaunchTemplate?: TemplateReference;
   LifecycleHookSpecificationList?: { RoleARN?: string }[];

@@ -26,7 +26,8 @@ const EC2_CREATES: Record<string, string> = {
 
 const ec2: Locate = (input, context, operation) => {
   if (EC2_CREATES[operation]) return [untagged(arnOf(context, 'ec2', `${EC2_CREATES[operation]}/*`))];
-  if (input.Resources) return input.Resources.map((id) => ec2Resource(context, id));
+  const ids = input.Resources ?? input.InstanceIds;
+  if (ids) return ids.map((id) => ec2Resource(context, id));
   const { SourceCapacityReservationId: reservation } = input;
   if (reservation) return [untagged(arnOf(context, 'ec2', `capacity-reservation/${reservation}`))];
   const id = input.GroupId ?? input.LaunchTemplateId ?? input.KeyPairId ?? input.NetworkInterfaceId;

@@ -45,7 +45,8 @@ const imageIsOfItsFamily: PlanRule = ({ image: { family, apparentFamily, pin } }
 };
 
 const stockImageHasDrivers: PlanRule = ({ spec, image: { family, pin }, types }) => {
-  const lacksDrivers = ['ubuntu', 'windows'].includes(family) || (family === 'al2' && pin.architecture === 'arm64');
+  const lacksDrivers =
+    ['ubuntu', 'windows', 'kubeadm'].includes(family) || (family === 'al2' && pin.architecture === 'arm64');
   const other = types.find(hasOtherAccelerator);
   const type = other ?? types.find((one) => lacksDrivers && acceleratorOf(one) !== 'standard');
   if (!type || namesOwnImage(spec.image)) return [];

@@ -15,6 +15,7 @@ import { joiningRules } from './joining.ts';
 import { keysAreUsable } from './keys.ts';
 import { machineRules } from './machines.ts';
 import { baseTemplateExists, typesExist } from './names.ts';
+import { nodeNamesCanBeAdmitted } from './node-name.ts';
 import { placementRules } from './placement.ts';
 import { processorRules } from './processor.ts';
 import { subnetRules } from './subnets.ts';
@@ -44,6 +45,7 @@ const PLAN_RULES = [
   ...roleRules,
   ...grantedRightsRules,
   ...tagRules,
+  nodeNamesCanBeAdmitted,
 ];
 
 /** What must exist before any choice can be made. */

@@ -38,7 +38,7 @@ export const userData = z.strictObject({
 });
 
 // Every bootstrapper joins flags with spaces into a systemd or PowerShell string, and none of them quotes.
-const flag = formatted(
+export const kubeletFlag = formatted(
   'InvalidKubeletFlag',
   /^--[a-z][a-z0-9-]*(=[\w.,:/=<>%@+*-]*)?$/,
   'one flag of the form --name=value, free of spaces, quotes and shell syntax. Use kubelet.config for such values',
@@ -50,7 +50,9 @@ export const kubelet = z.strictObject({
     .min(1)
     .max(10_000)
     .optional()
-    .describe('Pods per node. Default: what the interfaces have addresses for.'),
+    .describe(
+      'Pods per node. Default: what the interfaces have addresses for. The memory reserved for kubelet follows it.',
+    ),
   config: jsonObject.optional().describe("Fields of a KubeletConfiguration, merged over the image's own."),
-  flags: z.array(flag).optional().describe('Extra flags, each as `--name=value`.'),
+  flags: z.array(kubeletFlag).optional().describe('Extra flags, each as `--name=value`.'),
 });
