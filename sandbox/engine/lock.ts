@@ -4,6 +4,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 
 /** Waits for the lock, and gives what releases it. The kernel holds it, so it ends with its process, in any container. */
 export async function acquireLock(directory: string, onBusy?: () => void): Promise<() => void> {
+  // It is held at 1.5, since 1.6 crashes Node 20 as it loads.
   const { tryLock } = await import('fs-native-extensions');
   mkdirSync(directory, { recursive: true, mode: 0o700 });
   const file = openSync(join(directory, 'lock'), 'a', 0o600);
