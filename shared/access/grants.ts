@@ -42,7 +42,7 @@ export function grantsOf(host: Host, caller: Caller): Grant[] {
 
 /** Whoever may change a group is told its status, and whoever may apply is shown the plan. */
 const IMPLIED_BY: Partial<Record<Action, Action[]>> = {
-  read: ['plan', 'apply', 'scale', 'upgrade', 'delete'],
+  read: [...groupActions],
   plan: ['apply'],
 };
 
