@@ -19,7 +19,7 @@ export async function addRoleUser(host: Host, roleName: string, user: RoleUser):
   await updateItem<RoleUser>(host, keyOf(user.groupId, roleName), () => user);
 }
 
-export const removeRoleUser = (host: Host, roleName: string, groupId: string): Promise<void> =>
+export const removeRoleUser = (host: Host, roleName: string, groupId: string): Promise<unknown> =>
   deleteItem(host, keyOf(groupId, roleName));
 
 /** The role's users in the account of `groupId`, that group too. */
