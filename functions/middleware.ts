@@ -2,7 +2,9 @@ import { Logger } from '@aws-lambda-powertools/logger';
 import { Metrics } from '@aws-lambda-powertools/metrics';
 import middy, { type MiddlewareObj, type MiddyfiedHandler } from '@middy/core';
 import type { Context } from 'aws-lambda';
+import { classify } from '../shared/aws/errors.ts';
 import type { Host } from '../shared/aws/host.ts';
+import { causeOf } from '../shared/spec/errors.ts';
 import { environmentHost } from './environment-host.ts';
 
 export const logger = new Logger();
@@ -39,11 +41,19 @@ const telemetry: MiddlewareObj<unknown> = {
   },
 };
 
+/** Retry and Catch match an error's name. Lambda passes on only that and the message, so the message holds the cause. */
+const classErrors: MiddlewareObj<unknown> = {
+  onError: (request) => {
+    const failure = classify(request.error);
+    if (failure) request.error = Object.assign(new Error(JSON.stringify(causeOf(failure))), { name: failure.name });
+  },
+};
+
 export function lambda<Event, Result>(
   handle: (event: Event, host: Host, context: Context) => Promise<Result>,
 ): MiddyfiedHandler<Event, Result, Error, HostContext> {
   // A time-out is left to Lambda, under the error name that the state machines retry.
   return middy<Event, Result, Error, HostContext>({ timeoutEarlyInMillis: 0 })
-    .use([...tracing, telemetry])
+    .use([...tracing, telemetry, classErrors])
     .handler((event, context) => handle(event, context.host ?? environmentHost(), context));
 }

@@ -11,6 +11,7 @@ States:
           - Lambda.ServiceException
           - Lambda.AWSLambdaException
           - Lambda.SdkClientException
+          - Lambda.ClientExecutionTimeoutException
           - Lambda.TooManyRequestsException
           - Lambda.Unknown
           - Sandbox.Timedout
@@ -20,6 +21,12 @@ States:
         MaxDelaySeconds: 60
         MaxAttempts: 10
         JitterStrategy: FULL
+      # A function in a VPC takes minutes to get its network interface back.
+      - ErrorEquals: [Lambda.ResourceNotReadyException, Lambda.ENINotReadyException, Lambda.EC2ThrottledException]
+        IntervalSeconds: 15
+        BackoffRate: 1.5
+        MaxDelaySeconds: 120
+        MaxAttempts: 10
     Next: WhatNext
 
   WhatNext:
@@ -28,7 +35,7 @@ States:
       - { Variable: $.next, StringEquals: finish, Next: SumUp }
       - { Variable: $.next, StringEquals: park, Next: ParkUntilUnfrozen }
       - { Variable: $.next, StringEquals: stop, Next: TakenOver }
-      # A round is 9 history events, and 42 with every retry. An execution may have 25,000.
+      # A round is 9 history events, and 42 if its tasks use up their retries. An execution may have 25,000.
       - { Variable: $.round, NumericGreaterThanEquals: 500, Next: ContinueInNewExecution }
       - { Variable: $.next, StringEquals: submit, Next: SubmitGroups }
     Default: WaitForGroups

@@ -1,6 +1,13 @@
 Comment: Creates a node group, or takes a live one to its newest request.
-StartAt: Validate
+StartAt: Restarted?
 States:
+  Restarted?:
+    Comment: Back off after executions that died, without needing a function to work.
+    Type: Choice
+    Choices:
+      - { Variable: $.waitSeconds, IsPresent: true, Next: AwaitValidate }
+    Default: Validate
+
   Validate:
     Comment: Discover the facts, run preflight and build the plan, launch template data included.
     Type: Task
@@ -12,6 +19,7 @@ States:
           - Lambda.ServiceException
           - Lambda.AWSLambdaException
           - Lambda.SdkClientException
+          - Lambda.ClientExecutionTimeoutException
           - Lambda.TooManyRequestsException
           - Lambda.Unknown
           - Sandbox.Timedout
@@ -21,6 +29,12 @@ States:
         MaxDelaySeconds: 60
         MaxAttempts: 12
         JitterStrategy: FULL
+      # A function in a VPC takes minutes to get its network interface back.
+      - ErrorEquals: [Lambda.ResourceNotReadyException, Lambda.ENINotReadyException, Lambda.EC2ThrottledException]
+        IntervalSeconds: 15
+        BackoffRate: 1.5
+        MaxDelaySeconds: 120
+        MaxAttempts: 10
     Catch: &catch
       - { ErrorEquals: [States.ALL], ResultPath: $.error, Next: RecordFailure }
     Next: Valid?

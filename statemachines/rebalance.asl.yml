@@ -1,7 +1,14 @@
 Comment: Surveys reservations, decides who gets their slots, acts, and looks again until nothing is left to do.
-StartAt: Begin
+StartAt: Coalescing?
 TimeoutSeconds: 10800
 States:
+  Coalescing?:
+    Type: Choice
+    Choices:
+      - { Variable: $.waitSeconds, IsPresent: true, Next: AwaitMoreEvents }
+    Default: Begin
+  AwaitMoreEvents: { Type: Wait, SecondsPath: $.waitSeconds, Next: Begin }
+
   Begin:
     Type: Task
     Resource: { "Fn::GetAtt": [rebalance-begin, Arn] }
@@ -12,14 +19,22 @@ States:
           - Lambda.ServiceException
           - Lambda.AWSLambdaException
           - Lambda.SdkClientException
+          - Lambda.ClientExecutionTimeoutException
           - Lambda.TooManyRequestsException
           - Lambda.Unknown
           - Sandbox.Timedout
           - States.Timeout
         IntervalSeconds: 2
         BackoffRate: 2
-        MaxAttempts: 5
+        MaxDelaySeconds: 60
+        MaxAttempts: 10
         JitterStrategy: FULL
+      # A function in a VPC takes minutes to get its network interface back.
+      - ErrorEquals: [Lambda.ResourceNotReadyException, Lambda.ENINotReadyException, Lambda.EC2ThrottledException]
+        IntervalSeconds: 15
+        BackoffRate: 1.5
+        MaxDelaySeconds: 120
+        MaxAttempts: 10
     Catch: &recordFailure
       - { ErrorEquals: [States.ALL], ResultPath: $.error, Next: RecordFailure }
     Next: SurveyAccounts

@@ -1,6 +1,13 @@
 Comment: Deletes a node group.
-StartAt: Drain
+StartAt: Restarted?
 States:
+  Restarted?:
+    Comment: Back off after executions that died, without needing a function to work.
+    Type: Choice
+    Choices:
+      - { Variable: $.waitSeconds, IsPresent: true, Next: AwaitDrain }
+    Default: Drain
+
   Drain:
     Comment: Drain the nodes in batches, then delete the managed groups or ASGs.
     Type: Task
@@ -12,6 +19,7 @@ States:
           - Lambda.ServiceException
           - Lambda.AWSLambdaException
           - Lambda.SdkClientException
+          - Lambda.ClientExecutionTimeoutException
           - Lambda.TooManyRequestsException
           - Lambda.Unknown
           - Sandbox.Timedout
@@ -21,6 +29,12 @@ States:
         MaxDelaySeconds: 60
         MaxAttempts: 12
         JitterStrategy: FULL
+      # A function in a VPC takes minutes to get its network interface back.
+      - ErrorEquals: [Lambda.ResourceNotReadyException, Lambda.ENINotReadyException, Lambda.EC2ThrottledException]
+        IntervalSeconds: 15
+        BackoffRate: 1.5
+        MaxDelaySeconds: 120
+        MaxAttempts: 10
     Catch: &catch
       - { ErrorEquals: [States.ALL], ResultPath: $.error, Next: RecordFailure }
     Next: Drained?

@@ -1,7 +1,5 @@
-import { classify } from '../aws/errors.ts';
 import type { Host } from '../aws/host.ts';
 import { failureOf } from '../group/operation.ts';
-import { causeOf } from '../spec/errors.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { getGroup } from '../store/groups.ts';
 import type { Outcome, Run, RunState } from './run.ts';
@@ -15,12 +13,6 @@ const REST_SECONDS = 20;
 
 /** Only Validate and Finish declare that they read the spec. */
 export type Task = (run: Run & { record: GroupRecord }) => Promise<Outcome>;
-
-/** Lambda passes on only an error's name and message, so the message holds the whole cause. */
-function forStateMachine(error: unknown): unknown {
-  const failure = classify(error);
-  return failure ? Object.assign(new Error(JSON.stringify(causeOf(failure))), { name: failure.name }) : error;
-}
 
 async function outcomeOf(run: Parameters<Task>[0], task: Task): Promise<Outcome> {
   try {
@@ -42,31 +34,27 @@ async function outcomeOf(run: Parameters<Task>[0], task: Task): Promise<Outcome>
 /** Runs a task if the execution still owns the group and serves its newest request, and gives the next payload. */
 export async function perform(host: Host, state: RunState, task: Task, { isLast = false } = {}): Promise<RunState> {
   const { groupId, execution, generation, correlationId, polls = 0 } = state;
-  try {
-    const record = await getGroup(host, groupId);
-    const run = record && { host, execution, generation, record };
-    const mayAct = run && isCurrent(run, record) && record.owner?.machine === machineFor(record) && polls < MAX_POLLS;
-    // Without an operation, a crash came between the request's end and the group's release.
-    const { is, wait }: Outcome = !mayAct
-      ? { is: 'hand-over' }
-      : record.operation || isLast
-        ? await outcomeOf(run, task)
-        : { is: 'finish' };
-    const failure = mayAct ? failureOf(run.record) : undefined;
-    // A wake asks for no more than the drain that ends with this cause.
-    const isAsAsked = failure?.code === 'ReservationEnded' && record?.desired.request.action === 'wake';
-    const failed = (isAsAsked ? undefined : failure?.class) ?? state.failed;
-    const type = run?.record.inventory.units.find(({ leaving }) => !leaving)?.type ?? 'managed';
-    const next = {
-      groupId,
-      execution,
-      correlationId,
-      generation,
-      type,
-      failed,
-    };
-    return { ...next, outcome: is, polls: is === 'done' ? polls : polls + 1, waitSeconds: wait?.seconds ?? 0 };
-  } catch (error) {
-    throw forStateMachine(error);
-  }
+  const record = await getGroup(host, groupId);
+  const run = record && { host, execution, generation, record };
+  const mayAct = run && isCurrent(run, record) && record.owner?.machine === machineFor(record) && polls < MAX_POLLS;
+  // Without an operation, a crash came between the request's end and the group's release.
+  const { is, wait }: Outcome = !mayAct
+    ? { is: 'hand-over' }
+    : record.operation || isLast
+      ? await outcomeOf(run, task)
+      : { is: 'finish' };
+  const failure = mayAct ? failureOf(run.record) : undefined;
+  // A wake asks for no more than the drain that ends with this cause.
+  const isAsAsked = failure?.code === 'ReservationEnded' && record?.desired.request.action === 'wake';
+  const failed = (isAsAsked ? undefined : failure?.class) ?? state.failed;
+  const type = run?.record.inventory.units.find(({ leaving }) => !leaving)?.type ?? 'managed';
+  const next = {
+    groupId,
+    execution,
+    correlationId,
+    generation,
+    type,
+    failed,
+  };
+  return { ...next, outcome: is, polls: is === 'done' ? polls : polls + 1, waitSeconds: wait?.seconds ?? 0 };
 }
