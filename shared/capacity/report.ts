@@ -4,6 +4,7 @@ import { mergeReservations } from '../plan/allocation/estate.ts';
 import type { Decision } from '../plan/allocation/round.ts';
 import type { Memory } from '../plan/allocation/survey.ts';
 import { paidTwice, usageOf } from '../plan/allocation/usage.ts';
+import { errorClasses } from '../spec/errors.ts';
 import type { RebalanceAction, RebalanceReport } from '../spec/rebalance.ts';
 import { accrueIdleHours } from './idle-hours.ts';
 import { saveLedger } from './ledger.ts';
@@ -110,7 +111,8 @@ export interface CaughtError {
 
 /** Lambda's errors reach a catcher as JSON, and those of Step Functions as plain text. */
 function messageOf({ Error: name, Cause = '' }: CaughtError): string {
-  return `${name}: ${Cause.startsWith('{') ? JSON.parse(Cause).errorMessage : Cause}`;
+  const text = Cause.startsWith('{') ? JSON.parse(Cause).errorMessage : Cause;
+  return `${name}: ${errorClasses.some((errorClass) => errorClass === name) ? JSON.parse(text).message : text}`;
 }
 
 export async function failRun(host: Host, state: RunState, error: CaughtError): Promise<void> {
