@@ -1,11 +1,12 @@
-import { paginateQuery, QueryCommand, type QueryCommandInput } from '@aws-sdk/client-dynamodb';
+import { createHash } from 'node:crypto';
+import { QueryCommand } from '@aws-sdk/client-dynamodb';
 import type { Host } from '../aws/host.ts';
-import { collect } from '../aws/pages.ts';
+import { addressOf } from '../spec/group-id.ts';
 import { fromFormat1 } from './format-1.ts';
 import type { GroupRecord, RunRecord } from './group-record.ts';
 import { groupRecordSchema } from './group-record.ts';
-import type { Reader } from './items.ts';
-import { bodyOf, getItem, type ItemKey, tableClient, updateItem } from './items.ts';
+import type { Index, Reader } from './items.ts';
+import { bodyOf, getItem, type ItemKey, indexQuery, queryIndex, tableClient, updateItem } from './items.ts';
 
 export const groupKey = (id: string, sk = 'group'): ItemKey => ({ pk: `group#${id}`, sk });
 
@@ -17,11 +18,24 @@ const read: Reader<GroupRecord> = (body, format) => groupRecordSchema.parse(form
 
 export const groupIn = (item: Parameters<typeof bodyOf>[0]): GroupRecord => bodyOf(item, read);
 
-const indexKeys = (record: GroupRecord): Record<string, string> => ({
-  listKey: 'group',
-  listSort: record.id,
-  ...(isDue(record) && { dueKey: 'group' }),
-});
+/** One key of an index takes 1,000 write units a second. Stored items depend on this number. */
+const SHARDS = 8;
+/** The key of all groups in format 1. An item keeps it until it is next written. */
+const UNSHARDED = 'group';
+
+/** By account, so that an account's groups are read from one shard. */
+const shardOf = (id: string): string =>
+  `group#${createHash('sha256').update(addressOf(id).account).digest().readUInt8() % SHARDS}`;
+
+const shardsFor = (prefix = ''): string[] => [
+  UNSHARDED,
+  ...(/^\d{12}/.test(prefix) ? [shardOf(prefix)] : Array.from({ length: SHARDS }, (_, shard) => `group#${shard}`)),
+];
+
+function indexKeys(record: GroupRecord): Record<string, string> {
+  const shard = shardOf(record.id);
+  return { listKey: shard, listSort: record.id, ...(isDue(record) && { dueKey: shard }) };
+}
 
 export const getGroup = (host: Host, id: string): Promise<GroupRecord | undefined> => getItem(host, groupKey(id), read);
 
@@ -33,36 +47,43 @@ export const updateGroup = (
 ): Promise<GroupRecord | undefined> =>
   updateItem(host, groupKey(id), change, { indexKeys, lastSeen: lastSeen as GroupRecord | undefined, read });
 
-function indexQuery(host: Host, index: 'byList' | 'byDue', prefix?: string): QueryCommandInput {
-  const partition = index === 'byList' ? 'listKey = :kind' : 'dueKey = :kind';
-  return {
-    TableName: host.settings.table,
-    IndexName: index,
-    KeyConditionExpression: prefix ? `${partition} AND begins_with(listSort, :prefix)` : partition,
-    ExpressionAttributeValues: { ':kind': { S: 'group' }, ...(prefix && { ':prefix': { S: prefix } }) },
-  };
+/** An item that is moving to its shard may show under both keys for a moment. */
+function inOrder<T>(found: T[], idOf: (one: T) => string): T[] {
+  const byId = new Map(found.map((one) => [idOf(one), one]));
+  return [...byId].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, one]) => one);
 }
 
-const readAll = (host: Host, query: QueryCommandInput): Promise<GroupRecord[]> =>
-  collect(paginateQuery({ client: tableClient(host) }, query), (page) => page.Items?.map(groupIn));
+async function readAll(host: Host, index: Index, prefix?: string): Promise<GroupRecord[]> {
+  const shards = await Promise.all(shardsFor(prefix).map((key) => queryIndex(host, index, key, { prefix, read })));
+  return inOrder(shards.flat(), ({ id }) => id);
+}
+
+const idIn = (item: Parameters<typeof bodyOf>[0]): string => item.listSort?.S ?? '';
 
 /** One page, in order of id. Indexes lag behind the table by a moment. */
 export async function listGroups(
   host: Host,
-  { prefix, after, limit }: { prefix?: string; after?: string; limit?: number } = {},
+  { prefix, after, limit = Infinity }: { prefix?: string; after?: string; limit?: number } = {},
 ): Promise<{ groups: GroupRecord[]; next?: string }> {
-  const start = after ? { ...groupKey(after), listKey: 'group', listSort: after } : undefined;
-  const { Items = [], LastEvaluatedKey } = await tableClient(host).send(
-    new QueryCommand({
-      ...indexQuery(host, 'byList', prefix),
-      Limit: limit,
-      ExclusiveStartKey: start && Object.fromEntries(Object.entries(start).map(([name, S]) => [name, { S }])),
-    }),
-  );
-  return { groups: Items.map(groupIn), next: LastEvaluatedKey?.listSort?.S };
+  const pageOf = (listKey: string) => {
+    const start = after ? { ...groupKey(after), listKey, listSort: after } : undefined;
+    return tableClient(host).send(
+      new QueryCommand({
+        ...indexQuery(host, 'byList', listKey, prefix),
+        Limit: limit < Infinity ? limit : undefined,
+        ExclusiveStartKey: start && Object.fromEntries(Object.entries(start).map(([name, S]) => [name, { S }])),
+      }),
+    );
+  };
+  const pages = await Promise.all(shardsFor(prefix).map(pageOf));
+  // Past the first point at which a shard stopped, some groups have not been read.
+  const [horizon] = pages.flatMap(({ LastEvaluatedKey: last }) => (last ? idIn(last) : [])).sort();
+  const found = pages.flatMap(({ Items = [] }) => Items).filter((item) => !horizon || idIn(item) <= horizon);
+  const merged = inOrder(found, idIn);
+  const groups = merged.slice(0, limit).map(groupIn);
+  return { groups, next: merged.length > limit ? groups.at(-1)?.id : horizon };
 }
 
-export const allGroups = (host: Host, prefix?: string): Promise<GroupRecord[]> =>
-  readAll(host, indexQuery(host, 'byList', prefix));
+export const allGroups = (host: Host, prefix?: string): Promise<GroupRecord[]> => readAll(host, 'byList', prefix);
 
-export const dueGroups = (host: Host): Promise<GroupRecord[]> => readAll(host, indexQuery(host, 'byDue'));
+export const dueGroups = (host: Host): Promise<GroupRecord[]> => readAll(host, 'byDue');

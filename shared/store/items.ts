@@ -6,6 +6,8 @@ import {
   GetItemCommand,
   PutItemCommand,
   paginateQuery,
+  QueryCommand,
+  type QueryCommandInput,
 } from '@aws-sdk/client-dynamodb';
 import { hubClient } from '../aws/clients.ts';
 import type { Host } from '../aws/host.ts';
@@ -97,8 +99,10 @@ export async function putItem<T>(host: Host, key: ItemKey, body: T, options: Wri
   );
 }
 
-export async function deleteItem(host: Host, key: ItemKey): Promise<void> {
-  await tableClient(host).send(new DeleteItemCommand({ TableName: host.settings.table, Key: keyOf(key) }));
+/** Tells whether this call removed it, which is so for only one of several that race. */
+export async function deleteItem(host: Host, key: ItemKey): Promise<boolean> {
+  const input = { TableName: host.settings.table, Key: keyOf(key), ReturnValues: 'ALL_OLD' } as const;
+  return (await tableClient(host).send(new DeleteItemCommand(input))).Attributes !== undefined;
 }
 
 /**
@@ -127,15 +131,41 @@ export async function updateItem<T>(
   throw new Failure('Transient', 'ItemContention', `Too many writers are changing ${key.pk} at once.`);
 }
 
-export async function queryItems<T>(host: Host, pk: string, skPrefix = ''): Promise<T[]> {
-  const pages = paginateQuery(
-    { client: tableClient(host) },
-    {
-      TableName: host.settings.table,
-      ConsistentRead: true,
-      KeyConditionExpression: skPrefix ? 'pk = :pk AND begins_with(sk, :prefix)' : 'pk = :pk',
-      ExpressionAttributeValues: { ':pk': { S: pk }, ...(skPrefix && { ':prefix': { S: skPrefix } }) },
-    },
+const partitionQuery = (host: Host, pk: string, skPrefix = ''): QueryCommandInput => ({
+  TableName: host.settings.table,
+  ConsistentRead: true,
+  KeyConditionExpression: skPrefix ? 'pk = :pk AND begins_with(sk, :prefix)' : 'pk = :pk',
+  ExpressionAttributeValues: { ':pk': { S: pk }, ...(skPrefix && { ':prefix': { S: skPrefix } }) },
+});
+
+const readAll = <T>(host: Host, query: QueryCommandInput, reader?: Reader<T>): Promise<T[]> =>
+  collect(paginateQuery({ client: tableClient(host) }, query), (page) =>
+    page.Items?.map((item) => bodyOf(item, reader)),
   );
-  return collect(pages, (page) => page.Items?.map((item) => bodyOf<T>(item)));
+
+export const queryItems = <T>(host: Host, pk: string, skPrefix?: string): Promise<T[]> =>
+  readAll(host, partitionQuery(host, pk, skPrefix));
+
+export async function firstItems<T>(host: Host, pk: string, Limit: number): Promise<T[]> {
+  const { Items = [] } = await tableClient(host).send(new QueryCommand({ ...partitionQuery(host, pk), Limit }));
+  return Items.map((item) => bodyOf<T>(item));
 }
+
+export type Index = 'byList' | 'byDue';
+
+export function indexQuery(host: Host, index: Index, key: string, prefix?: string): QueryCommandInput {
+  const partition = index === 'byList' ? 'listKey = :key' : 'dueKey = :key';
+  return {
+    TableName: host.settings.table,
+    IndexName: index,
+    KeyConditionExpression: prefix ? `${partition} AND begins_with(listSort, :prefix)` : partition,
+    ExpressionAttributeValues: { ':key': { S: key }, ...(prefix && { ':prefix': { S: prefix } }) },
+  };
+}
+
+export const queryIndex = <T>(
+  host: Host,
+  index: Index,
+  key: string,
+  { prefix, read }: { prefix?: string; read?: Reader<T> } = {},
+): Promise<T[]> => readAll(host, indexQuery(host, index, key, prefix), read);
