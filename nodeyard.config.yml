@@ -58,4 +58,6 @@ blueprints:
 
 limits:
   concurrency: 10
+  # Fits the quotas of a new account. docs/deploying.md lists those to raise for more.
+  runsInFlight: 25
   vendingWait: 24h

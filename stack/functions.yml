@@ -80,7 +80,7 @@ functions:
             source: [aws.states]
             detail-type: [Step Functions Execution Status Change]
             detail:
-              status: [FAILED, TIMED_OUT, ABORTED]
+              status: [SUCCEEDED, FAILED, TIMED_OUT, ABORTED]
               stateMachineArn: [{ Ref: ProvisionMachine }, { Ref: TeardownMachine }]
   fleet-ended:
     <<: *asynchronous

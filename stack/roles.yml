@@ -31,6 +31,11 @@ statements:
     Resource:
       - Fn::Sub: arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${self:custom.prefix}-provision:*
       - Fn::Sub: arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${self:custom.prefix}-teardown:*
+  - &describeFleet
+    Effect: Allow
+    Action: states:DescribeExecution
+    Resource:
+      Fn::Sub: arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${self:custom.prefix}-fleet:*
   - &describeRebalance
     Effect: Allow
     Action: states:DescribeExecution
@@ -64,15 +69,29 @@ functions:
       *startRebalance,
       *describeRebalance,
     ]
-  requested: [*getItem, *putItem, *readMembers, *startRuns, *announce, *deadLetter]
+  requested: [*getItem, *putItem, *queryItems, *readMembers, *startRuns, *announce, *deadLetter]
   vending: [*getItem, *putItem, *readMembers, *startFleet, *announce, *deadLetter]
-  capacity-events: [*getItem, *putItem, *queryIndexes, *writeMembers, *startRuns, *startRebalance, *deadLetter]
+  capacity-events:
+    [*getItem, *putItem, *queryItems, *queryIndexes, *writeMembers, *startRuns, *startRebalance, *deadLetter]
   rebalance-schedule: [*getItem, *putItem, *startRebalance]
 
   # Recovery
   # The sweeper annotates nodes, which the reading session may not.
-  sweeper: [*getItem, *putItem, *queryItems, *queryIndexes, *writeMembers, *startRuns, *describeRuns]
-  recover: [*getItem, *putItem, *startRuns, *deadLetter]
+  sweeper:
+    [
+      *getItem,
+      *putItem,
+      *deleteItem,
+      *queryItems,
+      *queryIndexes,
+      *writeMembers,
+      *startRuns,
+      *describeRuns,
+      *startFleet,
+      *describeFleet,
+      *announce,
+    ]
+  recover: [*getItem, *putItem, *deleteItem, *queryItems, *startRuns, *deadLetter]
   fleet-ended: [*getItem, *putItem, *startFleet, *announce, *deadLetter]
 
   # provision and teardown
@@ -93,12 +112,12 @@ functions:
   drain: [*getItem, *putItem, *writeMembers]
   remove-resources: [*getItem, *putItem, *deleteItem, *queryItems, *writeMembers]
   finish: [*getItem, *putItem, *announce]
-  hand-over: [*getItem, *putItem, *startRuns]
+  hand-over: [*getItem, *putItem, *queryItems, *startRuns]
   record-failure: [*getItem, *putItem, *writeMembers]
 
   # fleet
-  fleet-observe: [*getItem, *putItem]
-  fleet-submit: [*getItem, *putItem, *readMembers, *startRuns]
+  fleet-observe: [*getItem, *putItem, *queryItems]
+  fleet-submit: [*getItem, *putItem, *queryItems, *readMembers, *startRuns]
   fleet-park: [*getItem, *putItem, *deleteItem, *startFleet]
   fleet-continue: [*getItem, *putItem, *startFleet]
   fleet-finish: [*getItem, *putItem, *startFleet, *announce]
@@ -107,6 +126,6 @@ functions:
   rebalance-begin: [*getItem, *putItem, *queryIndexes, *describeRebalance]
   rebalance-survey: [*getItem, *putItem, *queryIndexes, *readMembers]
   rebalance-decide: [*getItem, *putItem, *queryItems]
-  rebalance-act: [*getItem, *putItem, *writeMembers, *startRuns]
+  rebalance-act: [*getItem, *putItem, *queryItems, *writeMembers, *startRuns]
   rebalance-watch: [*getItem]
   rebalance-report: [*getItem, *putItem, *queryItems, *announce]

@@ -7,6 +7,10 @@ import { seconds } from './request/values.ts';
 
 const limitsSchema = z.strictObject({
   concurrency: z.int().min(1).default(10).describe('Groups that one fleet changes at once in an account and region.'),
+  runsInFlight: z
+    .union([z.int().min(1).max(500), z.literal('unlimited')])
+    .default(25)
+    .describe('Groups that the whole installation works on at once. Further requests queue.'),
   vendingWait: seconds.prefault('24h').describe('How long a new account may take to gain its role and cluster.'),
 });
 
