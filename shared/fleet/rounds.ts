@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import type { Host } from '../aws/host.ts';
 import { isFrozen } from '../group/freeze.ts';
+import { roomForRuns } from '../runs/slots.ts';
 import type { MemberOutcome } from '../spec/api-fleet.ts';
 import type { Problem } from '../spec/problem.ts';
 import {
@@ -67,7 +68,7 @@ async function nextStep(host: Host, fleet: FleetRecord, findings: Finding[]): Pr
   const start = await startable(host, fleet);
   if (start.length === 0) return isBusy ? 'wait' : 'finish';
   if (await isFrozen(host)) return isBusy ? 'wait' : 'park';
-  return findings.some(needsRetry) ? 'wait' : 'submit';
+  return findings.some(needsRetry) || (await roomForRuns(host)) === 0 ? 'wait' : 'submit';
 }
 
 /** Many changes take a second or two. A longer one is noticed within an eighth of the time that it took. */

@@ -5,6 +5,7 @@ import { classify } from '../aws/errors.ts';
 import type { Host } from '../aws/host.ts';
 import { wholeSeconds } from '../events/whole-seconds.ts';
 import { applyGroup, upgradeGroup } from '../group/intake.ts';
+import { roomForRuns } from '../runs/slots.ts';
 import type { Submitted } from '../spec/api.ts';
 import { Refusal } from '../spec/errors.ts';
 import { problem } from '../spec/problem.ts';
@@ -56,6 +57,8 @@ export function submitNext(host: Host, run: FleetRun): Promise<Round> {
         return findingOf(error, position, fleet.retries[position] ?? 0);
       }
     };
-    return pMap((await startable(host, fleet)).slice(0, GROUPS_PER_ROUND), start, { concurrency: 20 });
+    // The rest wait here and not in the queue, where they would hold up single requests and outlast a halt or a freeze.
+    const room = Math.min(GROUPS_PER_ROUND, await roomForRuns(host));
+    return pMap((await startable(host, fleet)).slice(0, room), start, { concurrency: 20 });
   });
 }
