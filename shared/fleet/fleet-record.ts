@@ -3,7 +3,7 @@ import type { FleetStatus, MemberOutcome, Rollout } from '../spec/api-fleet.ts';
 import { cutShort } from '../spec/api-input.ts';
 import type { Caller } from '../spec/caller.ts';
 import type { Problem } from '../spec/problem.ts';
-import { getItem, type ItemKey, putItem, queryItems, updateItem } from '../store/items.ts';
+import { getItem, type ItemKey, putItem, queryIndex, queryItems, updateItem } from '../store/items.ts';
 import type { Standing } from './waves.ts';
 
 const KEPT_DAYS = 90;
@@ -75,10 +75,16 @@ export const expiryOf = ({ action }: FleetKey): { expiresInDays?: number } =>
 
 export const getFleet = (host: Host, id: string): Promise<FleetRecord | undefined> => getItem(host, fleetKey(id));
 
+/** The sweeper sees to it that each running fleet has an execution. */
+const indexKeys = ({ id, state }: FleetRecord): Record<string, string> =>
+  state === 'Running' ? { dueKey: 'fleet', listSort: id } : {};
+
+export const runningFleets = (host: Host): Promise<FleetRecord[]> => queryIndex(host, 'byDue', 'fleet');
+
 /** Stores `fleet` unless its id is taken, and gives whichever is stored. */
 export async function insertFleet(host: Host, fleet: FleetRecord): Promise<FleetRecord> {
   const keepFirst = (current?: FleetRecord) => (current ? undefined : fleet);
-  return (await updateItem(host, fleetKey(fleet.id), keepFirst, expiryOf(fleet))) ?? fleet;
+  return (await updateItem(host, fleetKey(fleet.id), keepFirst, { ...expiryOf(fleet), indexKeys })) ?? fleet;
 }
 
 export async function changeFleet(
@@ -90,7 +96,7 @@ export async function changeFleet(
     const changed = change(current);
     return changed && { ...current, ...changed, updatedAt: Date.now() };
   };
-  return (await updateItem<FleetRecord>(host, fleetKey(fleet.id), apply, expiryOf(fleet))) ?? fleet;
+  return (await updateItem<FleetRecord>(host, fleetKey(fleet.id), apply, { ...expiryOf(fleet), indexKeys })) ?? fleet;
 }
 
 export interface MemberFailure {
