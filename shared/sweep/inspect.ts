@@ -53,8 +53,8 @@ export async function inspectGroup(host: Host, record: GroupRecord): Promise<boo
   await renewPlans(host, record.id);
   const found = await findings(host, record).catch((error) => {
     const failure = classify(error);
-    if (!failure) throw error;
-    return failure.name === 'Transient' ? {} : { drift: [warning(failure.code, '', failure.message)] };
+    if (!failure || failure.name === 'Transient') throw error;
+    return { drift: [warning(failure.code, '', failure.message)] };
   });
   const stored = await updateGroup(host, record.id, (newest) =>
     newest?.desired.generation === record.desired.generation && !newest.owner
