@@ -26,7 +26,7 @@ function eventsOf(index: number): object[] {
 async function vend(accounts: number) {
   const started = { real: performance.now(), cpu: process.cpuUsage() };
   const yard = await openYard({
-    config: { blueprints: [blueprint] },
+    config: { blueprints: [blueprint], limits: { runsInFlight: 'unlimited' } },
     world: { throttling: true },
     keepsHistory: false,
   });

@@ -10,7 +10,7 @@ import { createRealClock } from './clock.ts';
 import type { Place } from './cloudformation.ts';
 import { type Backend, createEngine, type Engine } from './engine.ts';
 import { type Journal, readJournal, writeJournal } from './journal.ts';
-import { exampleConfig, loadStack } from './stack.ts';
+import { embeddedConfig, loadStack } from './stack.ts';
 import { HOME_FORMAT } from './state-file.ts';
 import type { Target, TargetOptions } from './target.ts';
 
@@ -37,7 +37,7 @@ function ownConfig({ partition, account }: Place): unknown {
   const principals = ['root', 'role/*', 'user/*'].map((name) => `arn:${partition}:iam::${account}:${name}`);
   const everything = { actions: ['*'], accounts: ['*'], powers: ['*'] };
   const grant = { name: 'local', principals, eventSenders: [account], ...everything };
-  return { ...(exampleConfig() as object), grants: [grant], blueprints: [] };
+  return { ...embeddedConfig(), grants: [grant], blueprints: [] };
 }
 
 /** A name of its own keeps it from taking a deployed pipeline's resources, or a colleague's, for its own. */

@@ -2,7 +2,7 @@ import { parseOperatorConfig } from '../../shared/spec/operator-config/parse.ts'
 import { rehearse } from '../aws/rehearsal.ts';
 import { partitionOf } from '../aws/zones.ts';
 import { createSimulation, type Snapshot } from './simulation.ts';
-import { exampleConfig } from './stack.ts';
+import { embeddedConfig } from './stack.ts';
 import { readStateFile, replaceFile } from './state-file.ts';
 import type { Target, TargetOptions } from './target.ts';
 import { nativeTime } from './time-globals.ts';
@@ -10,7 +10,7 @@ import { nativeTime } from './time-globals.ts';
 const HUB_REGIONS: Record<string, string> = { aws: 'us-east-1', 'aws-cn': 'cn-north-1', 'aws-us-gov': 'us-gov-west-1' };
 
 const exampleConfigIn = (partition: string): unknown =>
-  JSON.parse(JSON.stringify(exampleConfig()).replaceAll('arn:aws:', `arn:${partition}:`));
+  JSON.parse(JSON.stringify(embeddedConfig()).replaceAll('arn:aws:', `arn:${partition}:`));
 
 /** The table, the executions and simulated AWS are saved together at the end, so a killed command leaves no trace. */
 export function openSandbox({ file, isWriter, telemetry, config, region = '' }: TargetOptions): Target {

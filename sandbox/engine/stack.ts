@@ -106,3 +106,9 @@ export function loadStack(installation: string, place: Place): Stack {
 }
 
 export const exampleConfig = (): unknown => readYamlAsset('nodeyard.config.yml');
+
+/** The cap on runs spares the quotas of Lambda and Step Functions, which one process does not draw on. */
+export function embeddedConfig(): object {
+  const example = exampleConfig() as { limits: object };
+  return { ...example, limits: { ...example.limits, runsInFlight: 'unlimited' } };
+}
