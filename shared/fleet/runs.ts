@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import type { Host } from '../aws/host.ts';
 import { isFrozen } from '../group/freeze.ts';
-import { startClaim } from '../runs/executions.ts';
+import { type Claim, startClaim } from '../runs/executions.ts';
 import { deleteItem, putItem, queryItems } from '../store/items.ts';
 import { changeFleet, type FleetRecord, getFleet } from './fleet-record.ts';
 
@@ -15,11 +15,14 @@ export interface FleetRun {
 
 const FROZEN_FLEETS = 'frozen-fleets';
 
+export const claimOf = ({ id, run }: FleetRecord): Claim => ({ machine: 'fleet', execution: `${id}-${run}` });
+
 /** Harmless to repeat: the name tells Step Functions that it is the same run. */
-export async function startRun(host: Host, { id, run, state, correlationId }: FleetRecord): Promise<void> {
+export async function startRun(host: Host, fleet: FleetRecord): Promise<void> {
+  const { id, run, state, correlationId } = fleet;
   if (state !== 'Running') return;
   const input: FleetRun = { fleetId: id, run, correlationId, round: 0 };
-  await startClaim(host, { machine: 'fleet', execution: `${id}-${run}` }, input);
+  await startClaim(host, claimOf(fleet), input);
 }
 
 /** Hands the fleet to a new execution, whose history starts empty. */

@@ -1,86 +1,67 @@
 import pMap from 'p-map';
-import { connect } from '../aws/clients.ts';
 import type { Host } from '../aws/host.ts';
+import { runningFleets } from '../fleet/fleet-record.ts';
 import { wakeGroup } from '../group/intake.ts';
-import { recoverGroup } from '../runs/recover.ts';
-import { addressOf } from '../spec/group-id.ts';
+import { hasDeadline } from '../runs/owner.ts';
+import { queuedRuns } from '../runs/queue.ts';
+import { reclaimSlots, recoverGroup } from '../runs/recover.ts';
 import type { GroupRecord } from '../store/group-record.ts';
-import { allGroups, dueGroups, listGroups } from '../store/groups.ts';
-import { getItem, putItem } from '../store/items.ts';
-import { annotateLatecomers, inspectGroup } from './inspect.ts';
-import { findOrphans, type Owned } from './orphans.ts';
+import { dueGroups } from '../store/groups.ts';
+import { byAccount } from './by-account.ts';
+import { recoverFleet } from './fleets.ts';
+import { annotateLatecomers } from './inspect.ts';
+import { continueRound, type Totals } from './round.ts';
+import { orSkip, type Tally } from './tally.ts';
 
-const ROUND_KEY = { pk: 'installation', sk: 'sweep' };
-const ROUND_EVERY_MS = 60 * 60_000;
-const GROUPS_PER_PAGE = 100;
+const CALLER = { kind: 'pipeline', name: 'sweeper' } as const;
 const AT_ONCE = { concurrency: 8 };
 
-/** A round looks at every group. It takes as many sweeps as that needs. */
-interface Round {
-  startedAt: number;
-  after?: string;
-  drifted: number;
-  orphans: number;
-}
-
-export interface Sweep {
+export interface Sweep extends Tally {
   runsInFlight: number;
-  drifted: string[];
-  orphans: (Owned & { place: string })[];
-  /** One group or account that cannot be read does not stop the rest. */
-  errors: { subject: string; error: unknown }[];
+  runsQueued: number;
   /** When this sweep ended a round. */
-  totals?: Pick<Round, 'drifted' | 'orphans'>;
+  totals?: Totals;
 }
 
-async function attend(host: Host, record: GroupRecord): Promise<void> {
-  const {
-    id,
-    owner,
-    desired: { request },
-    inventory: { wakeAt = Infinity, annotations },
-  } = record;
-  if (owner) return recoverGroup(host, record);
-  if (wakeAt <= Date.now()) {
-    await wakeGroup(host, id, { caller: { kind: 'pipeline', name: 'sweeper' }, correlationId: request.correlationId });
-  } else if (Object.keys(annotations).length > 0) {
-    await annotateLatecomers(host, record);
-  }
+const mustWake = ({ owner, inventory: { wakeAt = Infinity } }: GroupRecord): boolean => !owner && wakeAt <= Date.now();
+
+/** All that needs only the hub's own services, the deadlines first. Gives the number of queued runs. */
+async function tendRuns(host: Host, due: GroupRecord[], tally: Tally): Promise<number> {
+  const each = <T extends { id: string }>(subjects: T[], work: (subject: T) => Promise<unknown>) =>
+    pMap(subjects, (subject) => orSkip(tally, subject.id, work(subject)), AT_ONCE);
+  const wake = ({ id, desired }: GroupRecord) =>
+    wakeGroup(host, id, { caller: CALLER, correlationId: desired.request.correlationId });
+  const recover = (record: GroupRecord) => recoverGroup(host, record);
+  const owned = due.filter(({ owner }) => owner);
+  const urgent = new Set(owned.filter(hasDeadline));
+
+  await each(due.filter(mustWake), wake);
+  await each([...urgent], recover);
+
+  await orSkip(tally, 'the queue', reclaimSlots(host));
+  const queued = new Set((await queuedRuns(host)).map(({ execution }) => execution));
+  const started = owned.filter((record) => !urgent.has(record) && !queued.has(record.owner?.execution ?? ''));
+  await each(started, recover);
+  await each(await runningFleets(host), (fleet) => recoverFleet(host, fleet));
+  return owned.length - urgent.size - started.length;
 }
 
-const placeOf = (id: string): string => id.split('/').slice(0, 2).join('/');
-
-const guarded = (found: Sweep, subject: string, work: Promise<unknown>): Promise<unknown> =>
-  work.catch((error) => found.errors.push({ subject, error }));
-
-async function inspectPage(host: Host, found: Sweep, after: string | undefined): Promise<string | undefined> {
-  const { groups, next } = await listGroups(host, { after, limit: GROUPS_PER_PAGE });
-  const inspect = async (record: GroupRecord) => (await inspectGroup(host, record)) && found.drifted.push(record.id);
-  const resting = groups.filter(({ owner, inventory }) => !owner && inventory.units.length > 0);
-  await pMap(resting, (record) => guarded(found, record.id, inspect(record)), AT_ONCE);
-
-  const search = async (place: string) => {
-    const orphans = await findOrphans(connect(host, addressOf(place), 'read'), await allGroups(host, `${place}/`));
-    found.orphans.push(...orphans.map((orphan) => ({ ...orphan, place })));
-  };
-  const places = [...new Set(groups.map(({ id }) => placeOf(id)))].filter((place) => place !== placeOf(after ?? ''));
-  await pMap(places, (place) => guarded(found, place, search(place)), AT_ONCE);
-  return next;
+async function annotate(host: Host, due: GroupRecord[], tally: Tally, hasTime: () => boolean): Promise<void> {
+  const jobs = due
+    .filter((record) => !record.owner && !mustWake(record) && Object.keys(record.inventory.annotations).length > 0)
+    .map((record) => ({ subject: record.id, run: () => orSkip(tally, record.id, annotateLatecomers(host, record)) }));
+  // Each sweep begins somewhere else, so that slow clusters do not always cost the same groups their turn.
+  const first = Math.floor(Math.random() * jobs.length);
+  const left = await byAccount([...jobs.slice(first), ...jobs.slice(0, first)], hasTime);
+  const error = new Error("There was no time to annotate the group's new nodes.");
+  tally.skipped.push(...left.map(({ subject }) => ({ subject, error })));
 }
 
-/** Recovers runs, wakes groups and annotates nodes, then goes on with the round for as long as `hasTime`. */
+/** No member account or cluster is called until every deadline and run is seen to. They get what time is left. */
 export async function sweep(host: Host, hasTime: () => boolean): Promise<Sweep> {
-  const [due, last] = await Promise.all([dueGroups(host), getItem<Round>(host, ROUND_KEY)]);
-  const found: Sweep = { runsInFlight: due.filter(({ owner }) => owner).length, drifted: [], orphans: [], errors: [] };
-  await pMap(due, (record) => guarded(found, record.id, attend(host, record)), AT_ONCE);
-  if (last && !last.after && Date.now() < last.startedAt + ROUND_EVERY_MS) return found;
-
-  const round = last?.after ? last : { startedAt: Date.now(), drifted: 0, orphans: 0 };
-  let after = last?.after;
-  do {
-    after = await inspectPage(host, found, after);
-  } while (after && hasTime());
-  const totals = { drifted: round.drifted + found.drifted.length, orphans: round.orphans + found.orphans.length };
-  await putItem(host, ROUND_KEY, { ...round, ...totals, after });
-  return after ? found : { ...found, totals };
+  const tally: Tally = { drifted: [], orphans: [], skipped: [] };
+  const due = await dueGroups(host);
+  const runsQueued = await tendRuns(host, due, tally);
+  const [totals] = await Promise.all([continueRound(host, tally, hasTime), annotate(host, due, tally, hasTime)]);
+  return { ...tally, runsInFlight: due.filter(({ owner }) => owner).length - runsQueued, runsQueued, totals };
 }

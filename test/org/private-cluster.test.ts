@@ -60,6 +60,25 @@ describe('a cluster that only its relay reaches', () => {
 
     expect(invoked).toHaveLength(calls);
   });
+
+  test('has its relay asked once a day by the sweeper, although no group has a node', async () => {
+    const yard = await createYard({ world: privateCluster('active'), schedules: [] });
+    await yard.apply(group({ type: 'self-managed', size: { min: 0, max: 2 } }));
+    let calls = 0;
+    yard.aws.intercept((call, proceed) => {
+      if (call.operation === 'Invoke' && Buffer.from(call.input.Payload).includes('/version')) calls++;
+      return proceed();
+    });
+
+    const counts = [];
+    for (const hours of [0, 2, 23]) {
+      await yard.advance(hours * 3600);
+      await yard.invoke('sweeper');
+      counts.push(calls);
+    }
+
+    expect(counts).toEqual([1, 1, 2]);
+  });
 });
 
 describe('doctor', () => {
