@@ -1,15 +1,23 @@
-alarm: &alarm
+rings: &rings
   AlarmActions: [{ Ref: Alarms }]
-  Period: 300
   EvaluationPeriods: 1
-  Statistic: Sum
   Threshold: 0
   ComparisonOperator: GreaterThanThreshold
   TreatMissingData: notBreaching
 
+alarm: &alarm
+  <<: *rings
+  Period: 300
+  Statistic: Sum
+
+service: &service { Name: service, Value: "${self:custom.prefix}" }
+table: &table { Name: TableName, Value: { Ref: Table } }
+sums: &sums { Period: 300, Stat: Sum }
+failures: &failures { Namespace: nodeyard, MetricName: Failures }
+
 pipelineMetric: &pipelineMetric
   Namespace: nodeyard
-  Dimensions: [{ Name: service, Value: "${self:custom.prefix}" }]
+  Dimensions: [*service]
 
 template:
   Resources:
@@ -58,6 +66,113 @@ template:
         MetricName: OrphanedResources
         Period: 3600
 
+    SkippedWorkAlarm:
+      Type: AWS::CloudWatch::Alarm
+      Properties:
+        <<: [*alarm, *pipelineMetric]
+        AlarmDescription: The sweeper has skipped a group, an account or a fleet. Its log names each.
+        MetricName: SkippedWork
+
+    # An alarm cannot search, so it names each class.
+    RequestsFailedAlarm:
+      Type: AWS::CloudWatch::Alarm
+      Properties:
+        <<: *rings
+        AlarmDescription: A request did not get what it asked for. `nodeyard status` gives the cause.
+        Metrics:
+          - { Id: total, Expression: SUM(METRICS()) }
+          - Id: transient
+            ReturnData: false
+            MetricStat:
+              <<: *sums
+              Metric: { <<: *failures, Dimensions: [*service, { Name: class, Value: Transient }] }
+          - Id: capacity
+            ReturnData: false
+            MetricStat:
+              <<: *sums
+              Metric: { <<: *failures, Dimensions: [*service, { Name: class, Value: Capacity }] }
+          - Id: quota
+            ReturnData: false
+            MetricStat:
+              <<: *sums
+              Metric: { <<: *failures, Dimensions: [*service, { Name: class, Value: Quota }] }
+          - Id: denied
+            ReturnData: false
+            MetricStat:
+              <<: *sums
+              Metric: { <<: *failures, Dimensions: [*service, { Name: class, Value: Denied }] }
+          - Id: invalid
+            ReturnData: false
+            MetricStat:
+              <<: *sums
+              Metric: { <<: *failures, Dimensions: [*service, { Name: class, Value: Invalid }] }
+          - Id: conflict
+            ReturnData: false
+            MetricStat:
+              <<: *sums
+              Metric: { <<: *failures, Dimensions: [*service, { Name: class, Value: Conflict }] }
+
+    # A burst is retried, so these three ring once throttling has lasted for ten minutes.
+    LambdaThrottledAlarm:
+      Type: AWS::CloudWatch::Alarm
+      Properties:
+        <<: *alarm
+        AlarmDescription: The account is out of Lambda concurrency. Raise the quota, or lower limits.runsInFlight.
+        Namespace: AWS/Lambda
+        MetricName: Throttles
+        EvaluationPeriods: 2
+
+    TransitionsThrottledAlarm:
+      Type: AWS::CloudWatch::Alarm
+      Properties:
+        <<: *alarm
+        AlarmDescription: Step Functions is holding back state transitions. Raise the quota, or lower limits.runsInFlight.
+        Namespace: AWS/States
+        MetricName: ThrottledEvents
+        Dimensions: [{ Name: ServiceMetric, Value: StateTransition }]
+        EvaluationPeriods: 2
+
+    TableThrottledAlarm:
+      Type: AWS::CloudWatch::Alarm
+      Properties:
+        <<: *rings
+        AlarmDescription: DynamoDB is throttling the table or an index. Lower limits.runsInFlight.
+        EvaluationPeriods: 2
+        Metrics:
+          - { Id: total, Expression: SUM(METRICS()) }
+          - Id: reads
+            ReturnData: false
+            MetricStat:
+              <<: *sums
+              Metric:
+                Namespace: AWS/DynamoDB
+                MetricName: ReadThrottleEvents
+                Dimensions: [*table]
+          - Id: writes
+            ReturnData: false
+            MetricStat:
+              <<: *sums
+              Metric:
+                Namespace: AWS/DynamoDB
+                MetricName: WriteThrottleEvents
+                Dimensions: [*table]
+          - Id: listWrites
+            ReturnData: false
+            MetricStat:
+              <<: *sums
+              Metric:
+                Namespace: AWS/DynamoDB
+                MetricName: WriteThrottleEvents
+                Dimensions: [*table, { Name: GlobalSecondaryIndexName, Value: byList }]
+          - Id: dueWrites
+            ReturnData: false
+            MetricStat:
+              <<: *sums
+              Metric:
+                Namespace: AWS/DynamoDB
+                MetricName: WriteThrottleEvents
+                Dimensions: [*table, { Name: GlobalSecondaryIndexName, Value: byDue }]
+
     ProvisionFailedAlarm:
       Type: AWS::CloudWatch::Alarm
       Properties:
@@ -102,7 +217,9 @@ template:
               {"type": "metric", "width": 8, "properties": {"title": "Failures by class", "region": "${AWS::Region}", "stacked": true, "metrics": [
                 [{"expression": "SEARCH('{nodeyard,class,service} MetricName=\"Failures\" service=\"${self:custom.prefix}\"', 'Sum', 300)", "id": "failures"}]]}},
               {"type": "metric", "width": 8, "properties": {"title": "Runs in flight", "region": "${AWS::Region}", "stat": "Maximum", "metrics": [
-                ["nodeyard", "RunsInFlight", "service", "${self:custom.prefix}"]]}},
+                ["nodeyard", "RunsInFlight", "service", "${self:custom.prefix}"],
+                ["nodeyard", "RunsQueued", "service", "${self:custom.prefix}"],
+                ["nodeyard", "SkippedWork", "service", "${self:custom.prefix}"]]}},
               {"type": "metric", "width": 8, "properties": {"title": "Drift and orphans", "region": "${AWS::Region}", "stat": "Maximum", "metrics": [
                 ["nodeyard", "DriftedGroups", "service", "${self:custom.prefix}"],
                 ["nodeyard", "OrphanedResources", "service", "${self:custom.prefix}"]]}},
