@@ -12,6 +12,8 @@ export interface RebalanceRequest {
   correlationId: string;
   /** A trigger that is delivered twice gives the same key, and starts one run. */
   idempotencyKey?: string;
+  /** Before it looks at anything. */
+  waitSeconds?: number;
 }
 
 /** The API's time limit: a run that has no execution by then was never started. */
@@ -20,7 +22,7 @@ const START_MS = 30_000;
 export const claimOf = (id: string): Claim => ({ machine: 'rebalance', execution: id });
 
 export async function startRebalance(host: Host, request: RebalanceRequest): Promise<{ id: string }> {
-  const { dryRun = false, caller, correlationId, idempotencyKey = randomUUID() } = request;
+  const { dryRun = false, caller, correlationId, idempotencyKey = randomUUID(), waitSeconds } = request;
   const id = createHash('sha256').update(idempotencyKey).digest('hex').slice(0, 20);
   if (!(await storedReport(id).find(host))) {
     await storedReport(id).write(host, {
@@ -38,7 +40,7 @@ export async function startRebalance(host: Host, request: RebalanceRequest): Pro
       unreachable: [],
     });
   }
-  await startClaim(host, claimOf(id), { id, correlationId, automatic: caller.kind !== 'principal' });
+  await startClaim(host, claimOf(id), { id, correlationId, automatic: caller.kind !== 'principal', waitSeconds });
   return { id };
 }
 
