@@ -6,6 +6,7 @@ import type { Removal } from '../resources/lifecycle.ts';
 import { described } from '../resources/lifecycle.ts';
 import { unitKind } from '../resources/live-unit.ts';
 import type { Scope } from '../resources/scope.ts';
+import { INTERFACE_LEAKED } from '../resources/security-group.ts';
 import { pollInterval, secondsSince, secondsStill } from '../runs/pace.ts';
 import type { Outcome, Run } from '../runs/run.ts';
 import { DONE, pending, save } from '../runs/run.ts';
@@ -22,6 +23,8 @@ import { unplanned } from './units.ts';
 const SETTLE_SECONDS = 15;
 /** Interfaces can outlast their instance by many minutes. */
 const IN_USE_SECONDS = 20 * 60;
+/** The VPC CNI on the cluster's other nodes deletes leaked interfaces once an hour, and spares the youngest. */
+const LEAK_SECONDS = 80 * 60;
 const DELETE_SECONDS = 60 * 60;
 
 interface Attempt {
@@ -109,7 +112,8 @@ export async function removeUnplanned(run: Run, scope: Scope, plan?: Plan): Prom
 
   const left = attempts.filter(({ isGone }) => !isGone);
   for (const { failure } of left) {
-    if (failure && !(failure.name === 'Conflict' && secondsStill(run) < IN_USE_SECONDS)) throw failure;
+    const patience = failure?.code === INTERFACE_LEAKED ? LEAK_SECONDS : IN_USE_SECONDS;
+    if (failure && !(failure.name === 'Conflict' && secondsStill(run) < patience)) throw failure;
   }
   const [first] = left;
   if (!first) return DONE;

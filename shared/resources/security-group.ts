@@ -6,6 +6,7 @@ import {
   DeleteSecurityGroupCommand,
   EC2Client,
   type Filter,
+  type NetworkInterface,
   paginateDescribeNetworkInterfaces,
   paginateDescribeSecurityGroups,
   RevokeSecurityGroupIngressCommand,
@@ -35,8 +36,17 @@ function differences(scope: Scope, live: SecurityGroup, { input, ingress, egress
   };
 }
 
+export const INTERFACE_LEAKED = 'InterfaceLeaked';
+
+/** As the VPC CNI itself tells them. They carry none of the group's tags, so the member role may not delete them. */
+const wasLeakedByCni = ({ Status, Description = '' }: NetworkInterface): boolean =>
+  Status === 'available' && Description.startsWith('aws-K8S-');
+
 /** Deletes the detached interfaces that are provably the group's own, and names whatever else holds on. */
-async function clearBlockers(scope: Scope, { GroupId = '' }: SecurityGroup): Promise<string[]> {
+async function clearBlockers(
+  scope: Scope,
+  { GroupId = '' }: SecurityGroup,
+): Promise<{ blockers: string[]; hasLeak: boolean }> {
   const ec2 = scope.aws.client(EC2Client);
   const Filters = [{ Name: 'group-id', Values: [GroupId] }];
   const [interfaces, ...referrers] = await Promise.all([
@@ -53,7 +63,7 @@ async function clearBlockers(scope: Scope, { GroupId = '' }: SecurityGroup): Pro
       blockers.push(`the interface ${NetworkInterfaceId} (${[Status, Description].filter(Boolean).join(', ')})`);
     }
   }
-  return blockers;
+  return { blockers, hasLeak: interfaces.some(wasLeakedByCni) };
 }
 
 export const securityGroup: Lifecycle<SecurityGroupPlan, SecurityGroup> = {
@@ -99,8 +109,10 @@ export const securityGroup: Lifecycle<SecurityGroupPlan, SecurityGroup> = {
       await unlessMissing(scope.aws.client(EC2Client).send(new DeleteSecurityGroupCommand({ GroupId: live.GroupId })));
     } catch (cause) {
       if ((cause as Error).name !== 'DependencyViolation') throw cause;
-      const blockers = (await clearBlockers(scope, live)).slice(0, 10).join(', ') || 'interfaces that are going away';
-      throw new Failure('Conflict', 'StillInUse', `The security group ${live.GroupId} is held by ${blockers}.`, {
+      const { blockers, hasLeak } = await clearBlockers(scope, live);
+      const holders = blockers.slice(0, 10).join(', ') || 'interfaces that are going away';
+      const message = `The security group ${live.GroupId} is held by ${holders}.`;
+      throw new Failure('Conflict', hasLeak ? INTERFACE_LEAKED : 'StillInUse', message, {
         nextAction: 'Remove what holds it, then repeat the command.',
         cause,
       });
