@@ -27,12 +27,17 @@ export const clientToken = ({ owner, seed }: Scope, ...call: unknown[]): string 
     .update(JSON.stringify([owner, seed, call]))
     .digest('hex');
 
+/** The message reaches all who may read this group, so it names no other. The resource's tags do. */
+function holderIn(tags: Tags, { groupId }: Owner): string {
+  if (!tags[GROUP_TAG]) return 'was not made by nodeyard';
+  return tags[GROUP_TAG] === groupId
+    ? `belongs to ${groupId} of the installation ${tags[INSTALLATION_TAG]}`
+    : `belongs to another group, which its tag ${GROUP_TAG} names`;
+}
+
 export function assertOwned({ owner }: Scope, tags: Tags, what: string): void {
   if (isOwnedBy(tags, owner)) return;
-  const holder = tags[GROUP_TAG]
-    ? `belongs to ${tags[GROUP_TAG]} of the installation ${tags[INSTALLATION_TAG]}`
-    : 'was not made by nodeyard';
-  throw new Failure('Conflict', 'NameTaken', `The ${what} exists already and ${holder}.`, {
+  throw new Failure('Conflict', 'NameTaken', `The ${what} exists already and ${holderIn(tags, owner)}.`, {
     nextAction: 'Give the group another name, or remove that resource.',
   });
 }
