@@ -9,6 +9,7 @@ import { type Problem, problem } from '../spec/problem.ts';
 import type { Spec } from '../spec/request/node-group.ts';
 import { parseRequest } from '../spec/request/parse.ts';
 import { authorize } from './authorize.ts';
+import { refuseUnstorable } from './storable.ts';
 
 export interface Vetted {
   id: string;
@@ -27,6 +28,7 @@ export function vet(
   refuseOversized(request);
   const { spec, problems } = parseRequest(request, host.settings.account);
   if (!spec) throw new Refusal('invalid', problems);
+  refuseUnstorable(spec);
   authorize(host, caller, action, spec, options);
   return { id: idOf(spec), spec, warnings: problems };
 }
