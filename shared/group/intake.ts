@@ -1,4 +1,5 @@
 import { authorize, authorizePlace } from '../access/authorize.ts';
+import { authorizeOverwrite, keepProtected } from '../access/stored-group.ts';
 import type { Host } from '../aws/host.ts';
 import { idOf } from '../plan/names.ts';
 import type { Assignment } from '../plan/types.ts';
@@ -41,10 +42,14 @@ export async function applyGroup(host: Host, spec: Spec, submission: Submission)
     if (submission.consent || preview.needsConsent.length === 0) return preview;
     throw new Refusal('needs-consent', losses(preview, 'That needs consent.'));
   };
+  const on = (current: GroupRecord | undefined): GroupRecord => {
+    authorizeOverwrite(host, submission.caller, current);
+    return keepProtected(current, withSpec(current, spec));
+  };
   return admit(
     host,
     { id: idOf(spec), action: 'apply', content: spec, submission },
-    { on: (current) => withSpec(current, spec), repeats: isWanted, mayBeIdle: isWanted, check },
+    { on, repeats: isWanted, mayBeIdle: isWanted, check },
   );
 }
 
@@ -59,7 +64,7 @@ export async function scaleGroup(host: Host, id: string, desired: number, submis
       throw new Refusal('invalid', [problem('SizeOutOfBounds', 'desired', message)]);
     }
     authorize(host, submission.caller, 'scale', { ...spec, size: { ...spec.size, desired } });
-    return desiring(record, { resize: desired });
+    return keepProtected(record, desiring(record, { resize: desired }));
   };
   // Shrinking must work even when a new plan would not, as when the reservation has expired.
   const check = async (wanted: GroupRecord) =>
