@@ -16,11 +16,12 @@ const SECTIONS: Record<string, string> = {
   allocation: 'Allocating reservations',
   simulator: 'The simulator alone',
   'peer-200': 'Beside OpenTofu with 200 groups, last because OpenTofu needs many minutes',
+  estate: '1,000 groups in 300 accounts: applying them, and the packaged sweeper (only when named)',
   month: 'A month of rebalancing (only when named)',
 };
 
-/** The month takes minutes, and its result does not depend on the machine. */
-const USUAL = Object.keys(SECTIONS).filter((name) => name !== 'month');
+/** These two take minutes, and their results depend little on the machine. */
+const USUAL = Object.keys(SECTIONS).filter((name) => name !== 'month' && name !== 'estate');
 
 /**
  * tsx names every function as it is made and keeps a loader thread, and both would be in the figures. The result is
