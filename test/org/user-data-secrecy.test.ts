@@ -20,14 +20,14 @@ test('user data reaches the launch template, and no log, history, event, status,
     account,
     detail: { request },
   });
-  const oversized = withScript(
-    { name: 'oversized' },
-    `echo ${crypto.getRandomValues(new Uint8Array(40_000)).join('')}`,
-  );
+  const ofRandomBytes = (bytes: number) =>
+    withScript({ name: 'oversized' }, `echo ${crypto.getRandomValues(new Uint8Array(bytes)).join('')}`);
+  const [oversized, unstorable] = [ofRandomBytes(24_000), ofRandomBytes(40_000)];
 
   const answers: unknown[] = [
     await yard.submit(withScript()),
     await finished(yard, yard.api.applyFleet([withScript({ name: 'own', type: 'self-managed' }), oversized])),
+    await refusalOf(yard.submit(unstorable)),
     await yard.plan(withScript({}, 'printf')),
     await yard.apply(withScript({}, 'printf'), { consent: true }),
     await refusalOf(yard.submit(group({ userData: { before: MARKER, nodeConfig: [MARKER] } }))),
