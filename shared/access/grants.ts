@@ -3,6 +3,7 @@ import type { Host } from '../aws/host.ts';
 import type { Caller } from '../spec/caller.ts';
 import type { GroupAddress } from '../spec/group-id.ts';
 import type { Action, Grant } from '../spec/operator-config/grant.ts';
+import { groupActions } from '../spec/operator-config/grant.ts';
 import { matchesAny } from '../spec/operator-config/pattern.ts';
 
 /** A session is `sts::…:assumed-role/NAME/SESSION`. Its holder chooses the session's name, so that counts for nothing. */

@@ -1,4 +1,5 @@
 import { authorize } from '../access/authorize.ts';
+import { keepProtected } from '../access/stored-group.ts';
 import type { Aws } from '../aws/clients.ts';
 import { classify } from '../aws/errors.ts';
 import type { Host } from '../aws/host.ts';
@@ -117,6 +118,6 @@ export async function previewGroup(
 ): Promise<Preview> {
   authorize(host, caller, 'plan', spec);
   const current = await getGroup(host, idOf(spec));
-  const wanted = withSpec(current, spec);
+  const wanted = keepProtected(current, withSpec(current, spec));
   return withGoingNodes(host, wanted, await previewRecord(host, wanted, { current, showUserData }));
 }

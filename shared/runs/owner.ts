@@ -26,11 +26,12 @@ export function claim(record: RunRecord, waitSeconds = 0): void {
 export const hasDeadline = ({ desired, inventory }: RunRecord): boolean =>
   desired.request.action === 'wake' || (inventory.wakeAt ?? Infinity) <= Date.now();
 
-/** Work that has begun goes on, since it may have nodes cordoned. */
+/** Work that has begun goes on, since it may have nodes cordoned. Nor does an operator in an incident wait. */
 function mayQueue(record: RunRecord): boolean {
   const { operation } = record;
   const isNew = operation && !operation.planId && !('cause' in operation) && operation.restarts === 0;
-  return Boolean(isNew) && !hasDeadline(record);
+  const isIncident = ['rollback', 'replace-node', 'reboot-node'].includes(record.desired.request.action);
+  return Boolean(isNew) && !isIncident && !hasDeadline(record);
 }
 
 async function tellQueued(host: Host, { id, owner }: RunRecord): Promise<void> {

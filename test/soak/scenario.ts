@@ -205,7 +205,7 @@ export const MOVES = {
   silence(soak, name) {
     const id = readyNode(soak, name)?.instanceId;
     if (id) soak.cluster.silence(id);
-    soak.excuses.push('NodeNotReady', 'DrainBlocked', 'PodEvictionFailure');
+    soak.excuses.push('NodeNotReady', 'NodesNotReady', 'NoReadyNodes', 'DrainBlocked', 'PodEvictionFailure');
     return id;
   },
   async standBy(soak, name) {

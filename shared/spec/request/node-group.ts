@@ -75,7 +75,7 @@ export const nodeGroupSchema = z.strictObject({
     .boolean()
     .default(false)
     .describe('Counts a node only once it advertises all its accelerators and EFAs.'),
-  deletionProtection: z.boolean().default(false).describe('Refuses `delete` while set.'),
+  deletionProtection: z.boolean().default(false).describe('Refuses `delete`, and a size of 0, while set.'),
   set: groupName
     .optional()
     .describe('The named set that the group is in, for `--prune`. Default: the one it is in already.'),
