@@ -91,6 +91,15 @@ function passOnGrowth(units: BudgetedUnit[]): void {
   }
 }
 
+/** In zones of this many nodes, one more or less is not worth a further round of launches. */
+const LARGE_ZONE = 10;
+
+/** The nodes that a roll is to leave in each zone. An ASG gives the odd nodes of a large group to the zones that it likes. */
+export function zonesToKeep({ target: { zones } }: BudgetedUnit): Record<string, number> | undefined {
+  const counts = Object.values(zones ?? {});
+  return new Set(counts).size > 1 && Math.min(...counts) >= LARGE_ZONE ? undefined : zones;
+}
+
 /**
  * The desired size that a unit with these nodes should have. A new node that the ASG has put into another zone than the
  * old one's keeps the surge up while a launch is to come, since that goes into the emptiest zone. It then goes as surplus.
@@ -101,7 +110,8 @@ export function sizeFor(
   nodes: ObservedNode[],
   willLaunch = nodes.length < unit.size.desired,
 ): number {
-  const { zones = {}, wanted } = unit.target;
+  const { wanted } = unit.target;
+  const zones = zonesToKeep(unit) ?? {};
   const current = nodes.filter((node) => !isOld(budget, node));
   const old = weightOf(nodes) - weightOf(current);
   const keepsZones = sum(Object.values(zones)) === wanted && (old > 0 || (willLaunch && !unit.cannotLaunch));

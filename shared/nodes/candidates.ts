@@ -1,6 +1,6 @@
 import type { Disruption } from '../store/group-record.ts';
 import type { Budget, BudgetedUnit } from './budget.ts';
-import { countByZone, isOld, isRequested, sizeFor } from './budget.ts';
+import { countByZone, isOld, isRequested, sizeFor, zonesToKeep } from './budget.ts';
 import type { ObservedNode } from './model.ts';
 import { isUsable, nodesOf, weightOf } from './model.ts';
 
@@ -33,7 +33,7 @@ const lowestFirst = (a: { costs: number[] }, b: { costs: number[] }): number =>
 
 /** First those of a zone that has more than before its roll, then those that serve least, then from the fullest zone. */
 function inOrderOfLeaving(budget: Budget, unit: BudgetedUnit, nodes: ObservedNode[]): ObservedNode[] {
-  const before = budget.goal.mode === 'converge' ? unit.target.zones : undefined;
+  const before = budget.goal.mode === 'converge' ? zonesToKeep(unit) : undefined;
   const costsOf = (node: ObservedNode) => [
     Number(serves(budget, node)),
     -progressOf(budget, node),
@@ -43,7 +43,8 @@ function inOrderOfLeaving(budget: Budget, unit: BudgetedUnit, nodes: ObservedNod
     node.pods?.remaining ?? 0,
     Number(!node.outdated),
   ];
-  const left = countByZone(unit.nodes);
+  // With no counts to keep, the zones should run out of old nodes together.
+  const left = countByZone(before || !nodes.every((node) => isOld(budget, node)) ? unit.nodes : nodes);
   const cheapestFirst = nodes.map((node) => ({ node, costs: costsOf(node) })).sort(lowestFirst);
   const withZones = cheapestFirst.map(({ node, costs }) => {
     const inZone = left[node.zone] ?? 0;

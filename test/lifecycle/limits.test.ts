@@ -5,7 +5,7 @@ import { scene } from './support/scene.ts';
 const endings = ({ executions }) => [...new Set(executions.map(({ status }) => status))];
 
 test("a 500-node roll stays within Step Functions' limits, and within 1.1 times its own boot and drain times", async () => {
-  const { yard, cluster, instanceIds } = await scene({ schedules: [] });
+  const { yard, cluster, instanceIds, instances } = await scene({ schedules: [] });
   const request = group({ type: 'self-managed', size: { min: 500 }, update: { maxSurge: '10%' } });
   await yard.apply(request);
   const graceSeconds = 30;
@@ -20,6 +20,9 @@ test("a 500-node roll stays within Step Functions' limits, and within 1.1 times 
   expect((Date.now() - startedAt) / 1000).toBeLessThanOrEqual(1.1 * 10 * (scaling + launch + boot + graceSeconds));
   expect(instanceIds().filter((id) => before.has(id))).toEqual([]);
   expect(cluster.killed()).toEqual([]);
+  const zones = instances().map(({ Placement }) => Placement.AvailabilityZone);
+  for (const zone of new Set(zones))
+    expect(Math.abs(zones.filter((one) => one === zone).length - 500 / 6)).toBeLessThan(2);
   await yard.advance(1);
   expect(endings(yard)).toEqual(['SUCCEEDED']);
 });
