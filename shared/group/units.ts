@@ -11,7 +11,8 @@ import { Failure } from '../spec/errors.ts';
 import { isOwnedBy, ownershipTags } from '../spec/ownership.ts';
 import type { Problem } from '../spec/problem.ts';
 import { warning } from '../spec/problem.ts';
-import type { RunRecord, SizeTarget, UnitRef } from '../store/group-record.ts';
+import type { RunRecord, UnitRef } from '../store/group-record.ts';
+import type { SizeTarget } from '../store/ledger.ts';
 import { scopeFor } from './inventory.ts';
 
 /** EC2 may not show a younger unit's template yet. */

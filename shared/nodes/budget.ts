@@ -1,6 +1,6 @@
 import { resolveCount } from '../spec/policy.ts';
 import { sum } from '../spec/sum.ts';
-import type { Disruption, Ledger, SizeTarget } from '../store/group-record.ts';
+import type { Disruption, Ledger, SizeTarget } from '../store/ledger.ts';
 import { followAutoscaler, isTerminated } from './ledger.ts';
 import type { Goal, Observed, ObservedNode, ObservedUnit } from './model.ts';
 import { nodesOf, weightOf } from './model.ts';

@@ -1,4 +1,4 @@
-import type { Disruption } from '../store/group-record.ts';
+import type { Disruption } from '../store/ledger.ts';
 import type { Budget, BudgetedUnit } from './budget.ts';
 import { countByZone, isOld, isRequested, sizeFor, zonesToKeep } from './budget.ts';
 import type { ObservedNode } from './model.ts';

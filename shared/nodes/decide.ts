@@ -1,4 +1,4 @@
-import type { Disruption, Ledger } from '../store/group-record.ts';
+import type { Disruption, Ledger } from '../store/ledger.ts';
 import type { Budget, BudgetedUnit } from './budget.ts';
 import { budgetFor, isOld, isRequested } from './budget.ts';
 import type { Candidate } from './candidates.ts';

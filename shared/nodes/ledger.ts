@@ -1,4 +1,4 @@
-import type { Ledger, SizeTarget } from '../store/group-record.ts';
+import type { Ledger, SizeTarget } from '../store/ledger.ts';
 import type { UnitAction } from './model.ts';
 
 /** How long AWS's reads may fail to show a change. After that, a change that does not show was never made. */
@@ -21,9 +21,9 @@ export function resized({ resize }: SizeTarget, from: number, to: number, now: n
   return { from, to, at: now, range: [Math.min(...sizes), Math.max(...sizes)] };
 }
 
-/** An older read gives itself away by a node that was terminated. After a cut there is none, so the target has to stay. */
-export const isCutUnsure = ({ resize }: SizeTarget, now: number): boolean =>
-  isRecent(resize, now) && Boolean(resize.isCut);
+/** An older read gives itself away by a node that was terminated. Until a fall without one is sure, the target stays. */
+export const isFallUnsure = ({ resize }: SizeTarget, now: number): boolean =>
+  isRecent(resize, now) && Boolean(resize.isUnmarked);
 
 const shows = ({ from, to }: Resize, live: number): boolean => Math.sign(to - from) * (live - to) >= 0;
 
@@ -85,8 +85,10 @@ export function acknowledge(
   }
   const resizing = actions.find((action) => 'desired' in action || ('decrement' in action && action.decrement > 0));
   const target = resizing && ledger.sizes[resizing.unit];
-  const isCut = actions.slice(0, answered).some(({ type }) => type === 'cut') || undefined;
   // Growth may have met the autoscaler's, so it counts only once it is read.
   if (target && !isInDoubt)
-    Object.assign(target, { seen: Math.min(from, to), resize: { ...resized(target, from, to, now), isCut } });
+    Object.assign(target, {
+      seen: Math.min(from, to),
+      resize: { ...resized(target, from, to, now), isUnmarked: target.resize?.isUnmarked },
+    });
 }

@@ -1,7 +1,7 @@
 import type { DrainProgress } from '../kube/types.ts';
 import type { NodePolicy, Size } from '../plan/types.ts';
 import { sum } from '../spec/sum.ts';
-import type { Ledger } from '../store/group-record.ts';
+import type { Ledger } from '../store/ledger.ts';
 
 /** What the nodes are to become. */
 export interface Goal {

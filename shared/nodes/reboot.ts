@@ -1,4 +1,4 @@
-import type { Disruption } from '../store/group-record.ts';
+import type { Disruption } from '../store/ledger.ts';
 import type { NodeAction, ObservedNode } from './model.ts';
 import { isUsable } from './model.ts';
 

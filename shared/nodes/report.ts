@@ -10,7 +10,8 @@ import { warning } from '../spec/problem.ts';
 import type { NodeStatus } from '../spec/status.ts';
 import { sum } from '../spec/sum.ts';
 import { saveNodes } from '../store/group-items.ts';
-import type { Ledger, RunRecord, UnitRef } from '../store/group-record.ts';
+import type { RunRecord, UnitRef } from '../store/group-record.ts';
+import type { Ledger } from '../store/ledger.ts';
 import { isUsable, nodesOf, weightOf } from './model.ts';
 import type { LiveNode, LiveNodeUnit, Observation } from './observe.ts';
 

@@ -1,7 +1,7 @@
-import type { Ledger } from '../store/group-record.ts';
+import type { Ledger } from '../store/ledger.ts';
 import type { Budget, BudgetedUnit } from './budget.ts';
 import { isOld, sizeFor } from './budget.ts';
-import { isCutUnsure, resized } from './ledger.ts';
+import { isFallUnsure, resized } from './ledger.ts';
 import type { ObservedNode, UnitAction } from './model.ts';
 import { idsOf, weightOf } from './model.ts';
 
@@ -92,8 +92,15 @@ export function resize(
   const { name, nodes, size, target } = unit;
   const { now } = budget;
   const { actions, to, lowers } = withBounds(budget, unit, work);
+  // A read from before the fall need not hold a surplus node that had only just launched.
+  const isMark = (node: ObservedNode) => node.health !== 'unregistered' || isOld(budget, node) || unit.isLeaving;
+  const isUnmarked =
+    (to < size.desired && (actions.some(({ type }) => type === 'cut') || !work.emptied.some(isMark))) || undefined;
   if (to !== size.desired)
-    ledger.sizes[name] = { ...target, resize: { ...resized(target, size.desired, to, now), isUnanswered: true } };
+    ledger.sizes[name] = {
+      ...target,
+      resize: { ...resized(target, size.desired, to, now), isUnanswered: true, isUnmarked },
+    };
   for (const action of actions.filter((one) => one.type === 'terminate')) {
     ledger.disruptions[action.instanceId] = {
       reason: 'roll',
@@ -113,6 +120,6 @@ export function resize(
   const staying = { ...unit, nodes: needsProtection ? nodes.filter((node) => !work.emptied.includes(node)) : nodes };
   return {
     actions: [...setProtection(staying, needsProtection, ledger, now), ...actions],
-    isSized: !isBusy && !isCutUnsure(target, now) && (!mayOvershoot || Boolean(unit.cannotLaunch)),
+    isSized: !isBusy && !isFallUnsure(target, now) && (!mayOvershoot || Boolean(unit.cannotLaunch)),
   };
 }

@@ -3,7 +3,8 @@ import { policyOf } from '../spec/policy.ts';
 import type { Problem } from '../spec/problem.ts';
 import type { Spec } from '../spec/request/node-group.ts';
 import type { Cause, GroupStatus, State, Step } from '../spec/status.ts';
-import type { GroupRecord, Ledger, RequestRecord, ResourceRef, UnitRef } from './group-record.ts';
+import type { GroupRecord, RequestRecord, ResourceRef, UnitRef } from './group-record.ts';
+import type { Ledger } from './ledger.ts';
 
 /** The fields of a group's item of format 1 that say more than a run can find out again. */
 interface Stored {

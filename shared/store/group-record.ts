@@ -5,12 +5,10 @@ import { problemSchema } from '../spec/problem.ts';
 import type { Spec } from '../spec/request/node-group.ts';
 import { causeSchema, groupStatusSchema, imageSchema, timelineEntrySchema } from '../spec/status.ts';
 import type { StoredPlan } from './group-items.ts';
+import { byName, emptyLedger, flag, ledgerSchema, time } from './ledger.ts';
 
 /** What the planner or the request's schema has checked already, and a later release must not judge again. */
 const kept = <T>() => z.custom<T>((value) => typeof value === 'object' && value !== null);
-const byName = <T extends z.ZodType>(value: T) => z.record(z.string(), value);
-const time = z.number();
-const flag = z.boolean().optional();
 
 const requestSchema = z.object({
   action: timelineEntrySchema.shape.action,
@@ -157,57 +155,6 @@ export const operationSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('delete'), ...underWay, policy: kept<NodePolicy>() }),
 ]);
 
-const disruptionSchema = z.object({
-  reason: z.enum([
-    'roll',
-    'shrink',
-    'replace',
-    'reservation-end',
-    'unusable',
-    'rebalance',
-    'interruption',
-    'operator',
-    'reboot',
-  ]),
-  /** `terminating` is recorded before the call, and `terminated` once AWS has taken it. */
-  phase: z.enum(['pending', 'cordoned', 'draining', 'rebooting', 'terminating', 'terminated']),
-  since: time,
-  /** Of the node before its reboot. */
-  bootId: z.string().optional(),
-});
-
-/** Tells the pipeline's own changes of a unit's desired size from the autoscaler's. */
-const sizeTargetSchema = z.object({
-  wanted: z.number(),
-  /** The size without any surge, which stays if a shrink is given up. */
-  standing: z.number(),
-  /** The desired size that has been accounted for. */
-  seen: z.number().optional(),
-  /** The last change that the autoscaler was seen to make, or that the pipeline asked for. That is recorded before the call. */
-  resize: z
-    .object({
-      from: z.number(),
-      to: z.number(),
-      at: time,
-      range: z.tuple([z.number(), z.number()]),
-      isUnanswered: flag,
-      isCut: flag,
-    })
-    .optional(),
-  /** The nodes in each zone when a roll began. */
-  zones: byName(z.number()).optional(),
-});
-
-/** What is being done to nodes. It outlives requests, so that none repeats or forgets what another has begun. */
-const ledgerSchema = z.object({
-  /** By instance. */
-  disruptions: byName(disruptionSchema),
-  /** By unit. Without one, the live size is the autoscaler's and stays. */
-  sizes: byName(sizeTargetSchema),
-  /** By unit, the scale-in protection that the pipeline has put on all instances but those that `others` had. */
-  protections: byName(z.object({ others: z.array(z.string()), liftedAt: time.optional() })),
-});
-
 /** What a look at a group's nodes has found. It holds until the next request. */
 const readingSchema = z.object({
   at: time,
@@ -270,9 +217,6 @@ export type ResourceRef = z.infer<typeof resourceSchema>;
 export type UnitRef = z.infer<typeof unitSchema>;
 export type Operation = z.infer<typeof operationSchema>;
 export type Reading = z.infer<typeof readingSchema>;
-export type Ledger = z.infer<typeof ledgerSchema>;
-export type Disruption = z.infer<typeof disruptionSchema>;
-export type SizeTarget = z.infer<typeof sizeTargetSchema>;
 
 export const emptyInventory = (): GroupRecord['inventory'] => ({
   units: [],
@@ -281,7 +225,6 @@ export const emptyInventory = (): GroupRecord['inventory'] => ({
   annotations: {},
   images: [],
 });
-export const emptyLedger = (): Ledger => ({ disruptions: {}, sizes: {}, protections: {} });
 
 /** Generation 0, which no request has been recorded for. */
 export function newRecord(id: string, spec: Spec): GroupRecord {

@@ -13,8 +13,8 @@ import type { Change } from '../spec/change.ts';
 import { type Problem, warning } from '../spec/problem.ts';
 import { loadPlan, renewPlans, saveNodes } from '../store/group-items.ts';
 import type { GroupRecord } from '../store/group-record.ts';
-import { emptyLedger } from '../store/group-record.ts';
 import { updateGroup } from '../store/groups.ts';
+import { emptyLedger } from '../store/ledger.ts';
 
 function driftOf({ kind, name, action, fields = [] }: Change): Problem {
   const paths = [...new Set(fields.map(({ path }) => path))].slice(0, 8).join(', ');

@@ -13,7 +13,7 @@ import { counted } from '../spec/counted.ts';
 import type { Problem } from '../spec/problem.ts';
 import { warning } from '../spec/problem.ts';
 import { loadPlan } from '../store/group-items.ts';
-import { emptyLedger } from '../store/group-record.ts';
+import { emptyLedger } from '../store/ledger.ts';
 import { drainAll } from './drain.ts';
 
 /** For a unit that will not come to rest, such as one that EKS is still rolling. */

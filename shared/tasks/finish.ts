@@ -8,7 +8,8 @@ import type { Problem } from '../spec/problem.ts';
 import { warning } from '../spec/problem.ts';
 import { saveTimelineEntry } from '../store/group-items.ts';
 import type { GroupRecord, RunRecord } from '../store/group-record.ts';
-import { emptyInventory, emptyLedger } from '../store/group-record.ts';
+import { emptyInventory } from '../store/group-record.ts';
+import { emptyLedger } from '../store/ledger.ts';
 
 /** By then EC2 has taken the instances back, and a wake that keeps failing has nothing left to drain. */
 const WAKE_EXPIRES_MS = 60 * 60_000;

@@ -1,0 +1,64 @@
+import * as z from 'zod';
+
+export const byName = <T extends z.ZodType>(value: T) => z.record(z.string(), value);
+export const time = z.number();
+export const flag = z.boolean().optional();
+
+const disruptionSchema = z.object({
+  reason: z.enum([
+    'roll',
+    'shrink',
+    'replace',
+    'reservation-end',
+    'unusable',
+    'rebalance',
+    'interruption',
+    'operator',
+    'reboot',
+  ]),
+  /** `terminating` is recorded before the call, and `terminated` once AWS has taken it. */
+  phase: z.enum(['pending', 'cordoned', 'draining', 'rebooting', 'terminating', 'terminated']),
+  since: time,
+  /** Of the node before its reboot. */
+  bootId: z.string().optional(),
+});
+
+/** Tells the pipeline's own changes of a unit's desired size from the autoscaler's. */
+const sizeTargetSchema = z.object({
+  wanted: z.number(),
+  /** The size without any surge, which stays if a shrink is given up. */
+  standing: z.number(),
+  /** The desired size that has been accounted for. */
+  seen: z.number().optional(),
+  /** The last change that the autoscaler was seen to make, or that the pipeline asked for. That is recorded before the call. */
+  resize: z
+    .object({
+      from: z.number(),
+      to: z.number(),
+      at: time,
+      /** The least and the most that the size has been of late. */
+      range: z.tuple([z.number(), z.number()]),
+      isUnanswered: flag,
+      /** No terminated instance would tell a read from before this fall. */
+      isUnmarked: flag,
+    })
+    .optional(),
+  /** The nodes in each zone when a roll began. */
+  zones: byName(z.number()).optional(),
+});
+
+/** What is being done to nodes. It outlives requests, so that none repeats or forgets what another has begun. */
+export const ledgerSchema = z.object({
+  /** By instance. */
+  disruptions: byName(disruptionSchema),
+  /** By unit. Without one, the live size is the autoscaler's and stays. */
+  sizes: byName(sizeTargetSchema),
+  /** By unit, the scale-in protection that the pipeline has put on all instances but those that `others` had. */
+  protections: byName(z.object({ others: z.array(z.string()), liftedAt: time.optional() })),
+});
+
+export type Ledger = z.infer<typeof ledgerSchema>;
+export type Disruption = z.infer<typeof disruptionSchema>;
+export type SizeTarget = z.infer<typeof sizeTargetSchema>;
+
+export const emptyLedger = (): Ledger => ({ disruptions: {}, sizes: {}, protections: {} });
