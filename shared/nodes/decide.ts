@@ -143,7 +143,10 @@ function stepUnit(
   if (unit.state !== 'steady') return { actions: [], isSized: isHalt && !unit.hasWork };
 
   // A halt leaves a surplus that the floor holds, unless a node is on its way that would free it.
-  const mayGoLater = !isHalt || nodesOf(budget.units).some(({ health }) => health === 'unregistered');
+  const awaitsNode = (one: BudgetedUnit) =>
+    one.nodes.some(({ health }) => health === 'unregistered') ||
+    (weightOf(one.nodes) < one.size.desired && !one.cannotLaunch);
+  const mayGoLater = !isHalt || budget.units.some(awaitsNode);
   const hasMore = own.length > 0 || (mayGoLater && candidates.some((candidate) => candidate.unit === unit));
   const { actions, isSized } = resize(budget, unit, { emptied, hasMore }, ledger);
   if (isLeaving && own.length > 0) actions.unshift({ type: 'hide', unit: name });

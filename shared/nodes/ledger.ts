@@ -51,13 +51,8 @@ export function followAutoscaler(target: SizeTarget, live: number, now: number):
   // A later read may be from before the autoscaler's move, and must not be taken for the opposite one. A change that
   // never showed may have been made all the same, and undone by such a move.
   const before = recent?.to ?? (resize && !isShown ? resize.to : seen);
-  return {
-    ...target,
-    wanted,
-    standing,
-    seen: live,
-    resize: live === before ? recent : resized(target, before, live, now),
-  };
+  const move = { ...resized(target, before, live, now), isUnmarked: live < before || undefined };
+  return { ...target, wanted, standing, seen: live, resize: live === before ? recent : move };
 }
 
 /** A unit's target under a new request. A surge does not become part of the size that stands. */
