@@ -18,7 +18,7 @@ const FIELDS_OF: Record<Exclude<Power, 'force'>, string> = {
 /** These bear on the group's own nodes alone. A section is never listed whole, and `.*` marks a map. */
 const OPEN_FIELDS: Record<string, string> = {
   '': `apiVersion kind name type instanceTypes zones layout efa detailedMonitoring ebsOptimized cpuCredits enclave
-    labels.* annotations.* tags.* taints nodeRepair requireDevices deletionProtection`,
+    labels.* annotations.* tags.* taints nodeRepair requireDevices deletionProtection set`,
   'cluster.': 'name region account',
   'instanceRequirements.': 'vcpus memory gpus neuronDevices architecture allow deny',
   'size.': 'min desired max',

@@ -18,6 +18,7 @@ export const RIGHTS = {
     { verb: 'list', resource: 'nodes' },
     { verb: 'patch', resource: 'nodes' },
     { verb: 'list', resource: 'pods' },
+    { verb: 'list', group: 'policy', resource: 'poddisruptionbudgets' },
     { verb: 'create', resource: 'pods', subresource: 'eviction' },
   ],
   'cluster-rbac-aws-auth.yml': [

@@ -72,7 +72,7 @@ export function candidatesIn(budget: Budget, unit: BudgetedUnit): Candidate[] {
   let excess = weightOf(unit.nodes) - sizeFor(budget, unit, unit.nodes);
   // Growth that a heavy node overshoots takes none of the light ones that were serving. They stay, protected.
   const onlyGrew = unit.bounds.hasMixedWeights && unit.target.wanted >= unit.target.standing;
-  const eligible = unit.nodes.filter(({ isRecent }) => isRecent || !onlyGrew);
+  const eligible = unit.nodes.filter(({ isRecent, outdated }) => isRecent || outdated || !onlyGrew);
   const surplus = (excess > 0 ? inOrderOfLeaving(budget, unit, eligible) : []).filter(({ weight }) => {
     if (weight > excess) return false;
     excess -= weight;

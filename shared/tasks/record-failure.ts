@@ -1,4 +1,5 @@
 import { unlessFailed } from '../aws/errors.ts';
+import { isSame } from '../group/intake/wishes.ts';
 import { beginOperation, giveUp, MAX_RESTARTS, returnTo, withoutPending } from '../group/operation.ts';
 import { isUsable, nodesOf } from '../nodes/model.ts';
 import type { Observation } from '../nodes/observe.ts';
@@ -46,6 +47,12 @@ function mayRemoveAll({ record }: Run, { units, unreachable }: Observation, caus
 export async function recordFailure(run: Run, cause: Cause): Promise<Outcome> {
   const { host, record } = run;
   const operation = operationOf(run);
+  // This task is tried again when its answer is lost, and must not take that for a failure of the undoing.
+  const hasBegunUndoing = record.status.steps.some(
+    ({ step }) => step === (operation.kind === 'rollback' ? 'RollBack' : 'CleanUp'),
+  );
+  if ('cause' in operation && isSame(operation.cause, cause) && !hasBegunUndoing)
+    return { is: operation.kind === 'rollback' ? 'roll-back' : 'clean-up' };
   if (cause.class === 'Transient' && operation.restarts < MAX_RESTARTS) {
     await save(run, (newest) => operationOf({ record: newest }).restarts++);
     return { ...pending(`another try: ${cause.message}`, RETRY_SECONDS), is: 'retry' };

@@ -104,3 +104,20 @@ test('what the autoscaler adds while a group turns per-zone is spread over the z
 
   expect(zonesOf(instances())).toEqual(ZONES.flatMap((zone) => [zone, zone, zone]));
 });
+
+test('a failure whose record loses its answer is still cleaned up after', async () => {
+  const { yard, cluster, instanceIds } = await scene();
+  await yard.apply(group(SELF));
+  cluster.addPod({ name: 'db', on: instanceIds()[0], pinned: true });
+  const stop = yard.aws.intercept((call, proceed) => {
+    if (call.operation !== 'PutItem' || yard.invocation?.functionName !== 'record-failure') return proceed();
+    stop();
+    return proceed().finally(() => yard.loseInvocation());
+  });
+
+  const { cause } = await yard.delete('workers');
+
+  expect(yard.executions.at(-1).history.filter(({ type }) => /TaskFailed/.test(type)).length).toBeGreaterThan(1);
+  expect([cause.code, cause.message.includes('failed too')]).toEqual(['DrainBlocked', false]);
+  expect(cluster.nodes().filter(({ ready, cordoned }) => ready && cordoned)).toEqual([]);
+});

@@ -91,7 +91,7 @@ test('a group that the autoscaler cannot wake does not stay Ready, and recovers 
   await yard.advance(2.5 * HOUR);
   expect(await yard.status('workers')).toMatchObject({
     state: 'Degraded',
-    cause: { class: 'Capacity', code: 'NoReadyNodes' },
+    cause: { class: 'Capacity', code: 'InsufficientCapacity' },
   });
 
   await yard.advance(2.5 * HOUR);

@@ -3,7 +3,8 @@ import { nodeHash, shapeHash } from '../../shared/plan/units/hashes.ts';
 import { getGroup } from '../../shared/store/groups.ts';
 import { cluster, type Fields, P5, planned, ready, SELF, subnet, yardWith } from './support.ts';
 
-// These values are in users' launch templates and tables. If one changes, so does every node that they run.
+// These values are in users' launch templates and tables. A new node hash reaches every group at its next roll.
+// Names, shape hashes and pins must not change at all.
 
 test('the hashes keep their stored format, whatever the order of keys', () => {
   const makeup = { userDataDigest: 'abc', choices: { version: '1.35' } };
@@ -37,8 +38,8 @@ const FIXED_WORLD = {
 };
 
 test.each([
-  ['managed', ['workers', 'v1:9066a21054c25994', 'v1:99a7415067381835d812b6d7f1d1357d']],
-  ['self-managed', ['ml-workers-46e0afc8', 'v1:d069fcf2c921849c', 'v1:fa81572dd83e9bf123f72650a121e0d6']],
+  ['managed', ['workers', 'v1:9066a21054c25994', 'v1:8cf6215e4930e1692a472e588326a74b']],
+  ['self-managed', ['ml-workers-46e0afc8', 'v1:d069fcf2c921849c', 'v1:ff22a018d6646786505473ad153bbc96']],
 ])('a %s group keeps its names, hashes and pins from release to release', async (type, expected) => {
   const yard = await yardWith(FIXED_WORLD);
   const request = { ...P5, type, size: { min: 0, max: 2 }, labels: { team: 'research' } };

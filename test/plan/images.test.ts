@@ -98,7 +98,7 @@ test.each(['managed', 'self-managed'])('a %s group keeps its image until it is u
   expect(pendingOf(await yard.plan(group({ type })))).toEqual([]);
   expect((await ready(yard, { type, tags: { a: 'b' } })).image).toEqual(first.image);
 
-  const upgraded = await yard.upgrade('workers');
+  const upgraded = await yard.upgrade('workers', { kubernetesVersion: '1.35' });
   expect(upgraded).toMatchObject({ state: 'Ready', image: { release: expect.stringMatching(/^1\.35\./) } });
 });
 

@@ -7,6 +7,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { createApiClient } from '../../cli/client/api-client.ts';
 import { type Embedded, type EmbeddedOptions, openEmbedded } from '../../sandbox/embedded.ts';
 import { readJournal, writeJournal } from '../../sandbox/engine/journal.ts';
+import { acquireLock } from '../../sandbox/engine/lock.ts';
 import { ROOT } from '../../scripts/bundling.ts';
 import { group } from '../support/group.ts';
 
@@ -67,6 +68,11 @@ test('a reader neither waits for a writer nor leaves anything behind', async () 
   expect(await command(home, () => statesIn(home))).toEqual({});
 });
 
+async function expectUnlocked(home: string) {
+  const release = await acquireLock(join(home, 'sandbox.lock'), () => expect.unreachable('The lock is still held.'));
+  release();
+}
+
 test("a killed command's lock does not block", async () => {
   const home = newHome();
   const script = `import { acquireLock } from './sandbox/engine/lock.ts';
@@ -79,7 +85,7 @@ test("a killed command's lock does not block", async () => {
   await command(home, submit('workers'), { onBusy: () => holder.kill('SIGKILL') });
 
   expect(holder.killed).toBe(true);
-  expect(readdirSync(join(home, 'sandbox.lock'))).toEqual([]);
+  await expectUnlocked(home);
 });
 
 test.each([
@@ -93,7 +99,7 @@ test.each([
     code: 'UnreadableState',
     message: expect.stringMatching(reason),
   });
-  expect(readdirSync(join(home, 'sandbox.lock'))).toEqual([]);
+  await expectUnlocked(home);
 });
 
 test("local's journal keeps every whole write, and drops a torn one", () => {

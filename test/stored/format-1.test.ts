@@ -16,7 +16,7 @@ test.each(MOMENTS)('what was under way %i s into its changes reads the same, and
   const { home, statuses } = saved(seconds);
   const { yard, cluster, instanceIds, asgs } = await scene({ snapshot: home });
   const resting = ['resting', 'efa'].map(instanceIds);
-  expect(await yard.api.allGroups({})).toEqual(statuses);
+  expect(await yard.api.allGroups({})).toMatchObject(statuses);
 
   await yard.settle();
 

@@ -19,9 +19,13 @@ export const requestChanges = (earlier: Spec, spec: Spec): FieldChange[] =>
     wanted: shown(path, wanted),
   }));
 
+const unordered = (spec: Spec): string =>
+  JSON.stringify(spec, (_, value) => (Array.isArray(value) ? value.map((item) => JSON.stringify(item)).sort() : value));
+
 /** What has changed in the request and shows in no resource. A request that differs never plans as "no changes". */
 export function settingsChanges(earlier: Spec, spec: Spec, ofResources: Change[]): Change[] {
-  const showsNothing = ofResources.every(({ action }) => action === 'none');
+  // A list whose order mattered would show in a resource.
+  const showsNothing = ofResources.every(({ action }) => action === 'none') && unordered(earlier) !== unordered(spec);
   const fields = requestChanges(earlier, spec).filter(({ path }) => showsNothing || SETTINGS.test(path));
   return fields.length > 0 ? [{ kind: 'settings', name: spec.name, action: 'update', impact: 'in-place', fields }] : [];
 }

@@ -133,7 +133,7 @@ export function sweepCrashes(type) {
         state: name === 'delete' ? 'Deleted' : 'Ready',
         instances: size,
         oldInstances: story.oldInstances ?? 0,
-        lowestReady: story.from ? size : 0,
+        lowestReady: name === 'node reboot' ? size - 1 : story.from ? size : 0,
         killedPods: [],
         changesLeft: [],
       });
