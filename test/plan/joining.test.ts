@@ -53,6 +53,21 @@ const PROXIED = {
 };
 const ONLY_OWN = { network: { clusterSecurityGroup: false, securityGroups: [OWN_GROUP] } };
 
+const TO_ITSELF = [{ IpProtocol: '-1', UserIdGroupPairs: [{ GroupId: CLUSTER_GROUP }] }];
+const TO_VPC = httpsFrom('10.0.0.0/16');
+const TO_S3 = [{ IpProtocol: '-1', PrefixListIds: [{ PrefixListId: S3_ROUTE.DestinationPrefixListId }] }];
+const PUBLIC_ONLY = network([NAT], { endpointPrivateAccess: false });
+const ISOLATED = { ...network([S3_ROUTE]), ...endpoints() };
+const BLOCKED = 'error SecurityGroupBlocksCluster';
+
+const lettingOut = (IpPermissionsEgress: object[], facts: Fields) => ({
+  ...facts,
+  SecurityGroups: [
+    { GroupId: CLUSTER_GROUP, VpcId, IpPermissions: TO_ITSELF, IpPermissionsEgress },
+    { GroupId: ENDPOINT_GROUP, VpcId, IpPermissions: TO_VPC },
+  ],
+});
+
 const verdicts = async (yard: Yard, fields: Fields) =>
   (await yard.plan(group(fields))).problems.map(({ severity, code }) => `${severity} ${code}`);
 
@@ -155,6 +170,21 @@ const CASES: [what: string, facts: Fields, request: Fields, verdict?: string][] 
     },
     ONLY_OWN,
   ],
+  ['no egress to a public endpoint', lettingOut([], PUBLIC_ONLY), {}, BLOCKED],
+  ['egress to the VPC, and a public endpoint', lettingOut(TO_VPC, PUBLIC_ONLY), {}, BLOCKED],
+  ['HTTPS to anywhere, and a public endpoint', lettingOut(httpsFrom('0.0.0.0/0'), PUBLIC_ONLY), {}],
+  ['egress to itself behind NAT', lettingOut(TO_ITSELF, network([NAT])), {}, BLOCKED],
+  ['egress to the VPC behind NAT', lettingOut(TO_VPC, network([NAT])), {}, BLOCKED],
+  ['egress to a proxy', lettingOut(TO_VPC, network([NAT])), PROXIED, 'warning SecurityGroupBlocksCluster'],
+  [
+    'egress to other networks',
+    lettingOut(httpsFrom('10.0.0.0/8'), network([NAT, TRANSIT])),
+    {},
+    'warning SecurityGroupBlocksCluster',
+  ],
+  ['egress that leaves out the interface endpoints', lettingOut([...TO_ITSELF, ...TO_S3], ISOLATED), {}, BLOCKED],
+  ['egress that leaves out the S3 gateway', lettingOut(TO_VPC, ISOLATED), {}, BLOCKED],
+  ['egress to all endpoints', lettingOut([...TO_VPC, ...TO_S3], ISOLATED), {}],
   ['no security group at all', {}, { network: { clusterSecurityGroup: false } }, 'error NoSecurityGroup'],
   [
     'a role whose access entry is not for nodes',

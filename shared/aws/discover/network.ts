@@ -100,6 +100,8 @@ export async function discoverVpc(
   ]);
   const endpointGroups = found(endpoints)?.flatMap(({ Groups = [] }) => Groups) ?? [];
   const securityGroups = await securityGroupsWith(aws, [
+    // Nodes carry the cluster's group, so its egress matters even where it guards no endpoint.
+    ...[cluster?.resourcesVpcConfig?.clusterSecurityGroupId ?? []].flat(),
     ...controlPlaneGroupIds(cluster?.resourcesVpcConfig),
     ...endpointGroups.flatMap(({ GroupId }) => GroupId ?? []),
   ]);

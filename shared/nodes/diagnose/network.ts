@@ -1,5 +1,6 @@
 import { discoverVpc, securityGroupsWith } from '../../aws/discover/network.ts';
 import { dnsObstacle, publicAccessObstacle } from '../../plan/join/cluster-endpoint.ts';
+import { egressObstacle } from '../../plan/join/egress.ts';
 import type { NodeInNetwork } from '../../plan/join/obstacle.ts';
 import { proxyOf } from '../../plan/join/proxy.ts';
 import { securityGroupObstacle } from '../../plan/join/security-groups.ts';
@@ -29,7 +30,7 @@ async function runningNode({ aws, plan, instance, eksCluster }: Case): Promise<N
 
 export const checkNetwork: Check = async (subject) => {
   const node = await runningNode(subject);
-  const rules = [securityGroupObstacle, wayOutObstacle, publicAccessObstacle, dnsObstacle];
+  const rules = [egressObstacle, securityGroupObstacle, wayOutObstacle, publicAccessObstacle, dnsObstacle];
   const obstacles = rules.flatMap((rule) => rule(node) ?? []);
   return findingOf('Invalid', obstacles.find(({ certain }) => certain) ?? obstacles[0]);
 };

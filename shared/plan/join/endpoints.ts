@@ -19,7 +19,7 @@ export interface EndpointFault {
   certain: boolean;
 }
 
-const groupIdsOf = ({ Groups = [] }: VpcEndpoint): string[] => Groups.flatMap(({ GroupId }) => GroupId ?? []);
+export const groupIdsOf = ({ Groups = [] }: VpcEndpoint): string[] => Groups.flatMap(({ GroupId }) => GroupId ?? []);
 
 const tableIdOf = ({ subnet, network }: NodeInNetwork): string =>
   routeTableOf(subnet, network.routeTables)?.RouteTableId ?? '';

@@ -36,7 +36,7 @@ function efaRules(draft: Draft): Omit<SecurityGroupPlan, 'input'> {
   return { ingress: [withItself], egress: [withItself] };
 }
 
-function rangesOf(vpc: Vpc | undefined): string[] {
+export function rangesOf(vpc: Vpc | undefined): string[] {
   const ipv4 = vpc?.CidrBlockAssociationSet?.filter((block) => block.CidrBlockState?.State === 'associated') ?? [];
   const ipv6 = vpc?.Ipv6CidrBlockAssociationSet?.filter((block) => block.Ipv6CidrBlockState?.State === 'associated');
   const ranges = [

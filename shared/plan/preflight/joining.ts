@@ -2,6 +2,7 @@ import type { Problem } from '../../spec/problem.ts';
 import type { Draft } from '../draft.ts';
 import { found } from '../facts.ts';
 import { dnsObstacle, publicAccessObstacle } from '../join/cluster-endpoint.ts';
+import { egressObstacle } from '../join/egress.ts';
 import { entryTypeObstacle, policyObstacle } from '../join/node-role.ts';
 import type { NodeInNetwork, Obstacle } from '../join/obstacle.ts';
 import { proxyOf } from '../join/proxy.ts';
@@ -53,6 +54,7 @@ const networkLetsNodesJoin: PlanRule = (draft, plan) =>
         ? [unchecked(path, `the VPC's endpoints, although ${subnet.id} ${closed.why}`, 'ec2:DescribeVpcEndpoints')]
         : []),
       ...problemsOf(draft, wayOutObstacle(node), path, isAsBefore),
+      ...problemsOf(draft, egressObstacle(node), 'network.securityGroups', isAsBefore && hasClusterGroup),
       ...problemsOf(draft, securityGroupObstacle(node), 'network.securityGroups', isAsBefore && hasClusterGroup),
       ...problemsOf(draft, publicAccessObstacle(node), 'cluster'),
       ...problemsOf(draft, dnsObstacle(node), 'cluster'),
