@@ -141,6 +141,42 @@ describe('bootstrap.sh', () => {
     ]);
   });
 
+  const call = (value: string) => `/etc/eks/bootstrap.sh ml --kubelet-extra-args ${value}`;
+  const findingsOf = (bootstrap: string) => render('al2', { ...request, userData: { bootstrap } }).findings;
+
+  test.each([
+    call('$KUBELET_EXTRA_ARGS'),
+    call("'$KUBELET_EXTRA_ARGS'"),
+    call('"\\$KUBELET_EXTRA_ARGS"'),
+    call('--v=2 "$KUBELET_EXTRA_ARGS"'),
+    call('--v=2 # "$KUBELET_EXTRA_ARGS" $NODE_TAINTS'),
+    `# was: $KUBELET_EXTRA_ARGS\n${call('--v=2')}`,
+    `echo "$KUBELET_EXTRA_ARGS"\n${call('--v=2')}`,
+    `KUBELET_EXTRA_ARGS=--v=2\n${own}`,
+  ])('a script that names the arguments and does not hand them on is refused: %s', (script) => {
+    expect(findingsOf(script)).toContain('FieldHasNoEffect taints');
+  });
+
+  test.each([
+    call('\\\n  "--v=2 $KUBELET_EXTRA_ARGS" # it\'s ours'),
+    call('\'--v=2 \'"$KUBELET_EXTRA_ARGS"'),
+    `ARGS="$KUBELET_EXTRA_ARGS --v=2"\n${call('"$ARGS"')}`,
+    `KUBELET_EXTRA_ARGS="$KUBELET_EXTRA_ARGS --v=2"\n${own}`,
+    `bash -c '${own}'`,
+    '# no --kubelet-extra-args here\n/etc/eks/bootstrap.sh ml',
+  ])('a script that hands them on is taken: %s', (script) => {
+    expect(findingsOf(script)).toEqual([]);
+  });
+
+  test.each([
+    "& $EKSBootstrapScriptFile -KubeletExtraArgs '$KubeletExtraArgs'",
+    '& $EKSBootstrapScriptFile # $KubeletExtraArgs',
+  ])('PowerShell is read in the same way: %s', (bootstrap) => {
+    expect(render('windows', { taints: ['a:NoSchedule'], userData: { bootstrap } }).findings).toEqual([
+      'FieldHasNoEffect taints',
+    ]);
+  });
+
   test('a node is never bootstrapped twice', () => {
     const base = template(`#!/bin/bash\n${own}`);
 

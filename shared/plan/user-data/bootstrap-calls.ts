@@ -31,20 +31,16 @@ export function secondBootstrap({ spec, bootstrapsItself }: BootInput): Problem[
 }
 
 /** For a script that makes its own bootstrap call without our kubelet arguments: the fields that would be lost. */
-export function lostSettings({ spec }: BootInput, script: string, variable: string): Problem[] {
+export function lostSettings({ spec }: BootInput, handed: string[], advice: string): Problem[] {
   // EKS applies a managed group's labels and taints through the Kubernetes API.
   const isSelfManaged = spec.type === 'self-managed';
   const lost = setPaths({
-    labels: isSelfManaged && !script.includes('NODE_LABELS') && spec.labels,
-    taints: isSelfManaged && !script.includes('NODE_TAINTS') && spec.taints,
-    'kubelet.maxPods': !script.includes('MAX_PODS') && spec.kubelet.maxPods,
+    labels: isSelfManaged && !handed.includes('NODE_LABELS') && spec.labels,
+    taints: isSelfManaged && !handed.includes('NODE_TAINTS') && spec.taints,
+    'kubelet.maxPods': !handed.includes('MAX_PODS') && spec.kubelet.maxPods,
     'kubelet.flags': spec.kubelet.flags,
   });
   return lost.map((path) =>
-    problem(
-      'FieldHasNoEffect',
-      path,
-      `Your bootstrap script does not hand ${path} on to kubelet. Put ${variable} among its kubelet arguments.`,
-    ),
+    problem('FieldHasNoEffect', path, `Your bootstrap script does not hand ${path} on to kubelet. ${advice}`),
   );
 }

@@ -9,6 +9,7 @@ import {
   strayBootstrapCalls,
   templateBootstraps,
 } from './bootstrap-calls.ts';
+import { handedOn } from './handed-on.ts';
 import { clusterDns, flagsRepeating, kubeletFlags, labelList, taintList } from './kubelet/arguments.ts';
 import { kubeletDropIn, linuxParts, withShebang } from './linux.ts';
 import { mergeSettings } from './merge.ts';
@@ -120,8 +121,9 @@ function ownCall(input: BootInput, script: string): string {
 }
 
 function settingsLostBy(input: BootInput, script = ''): Problem[] {
-  const replacesArguments = script.includes('--kubelet-extra-args') && !script.includes('KUBELET_EXTRA_ARGS');
-  return replacesArguments ? lostSettings(input, script, '$KUBELET_EXTRA_ARGS') : [];
+  const handed = handedOn(script, extraArguments(input));
+  const advice = 'Put "$KUBELET_EXTRA_ARGS", in double quotes, in the value of --kubelet-extra-args.';
+  return handed.includes('KUBELET_EXTRA_ARGS') ? [] : lostSettings(input, handed, advice);
 }
 
 /** On a stock managed group the call is EKS's, and so are kubelet's flags. */

@@ -3,6 +3,7 @@ import type { BootFile } from '../../spec/request/boot.ts';
 import { unreadableBase } from './base-template.ts';
 import type { BootDocument, BootInput } from './boot-input.ts';
 import { lostSettings, secondBootstrap, strayBootstrapCalls } from './bootstrap-calls.ts';
+import { withoutComments } from './handed-on.ts';
 import { clusterDns, kubeletFlags } from './kubelet/arguments.ts';
 
 const base64Bytes = (text: string): string => `[Convert]::FromBase64String('${Buffer.from(text).toString('base64')}')`;
@@ -30,6 +31,12 @@ function phase({ spec }: BootInput, when: 'before' | 'after'): string[] {
 const callsBootstrap = (script: string): boolean =>
   /^[ \t]*[&.] .*(Start-EKSBootstrap\.ps1|\$EKSBootstrapScriptFile)/im.test(script);
 
+/** PowerShell expands nothing in comments or single quotes. */
+function expandsArguments(script: string): boolean {
+  const code = withoutComments(script.replace(/<#.*?#>/gs, '')).replace(/("[^"\n]*")|'[^'\n]*'/g, '$1');
+  return /\$\{?KubeletExtraArgs/i.test(code);
+}
+
 function bootstrap(input: BootInput, ownScript: string | undefined): string[] {
   const { cluster } = input;
   const parameters = Object.entries({
@@ -54,7 +61,8 @@ export function windows(input: BootInput, baseText: string): BootDocument {
   const isBaseUnreadable = baseText.trim() !== '' && baseScript === '';
   const baseCalls = callsBootstrap(baseScript);
   const ownScript = input.spec.userData.bootstrap ?? (baseCalls ? baseScript.trim() : undefined);
-  const dropsArguments = ownScript !== undefined && !/\$\{?KubeletExtraArgs/i.test(ownScript);
+  const dropsArguments = ownScript !== undefined && !expandsArguments(ownScript);
+  const advice = 'Put $KubeletExtraArgs among its kubelet arguments, outside single quotes.';
 
   const lines = [
     ...(baseScript && !baseCalls ? [baseScript.trim()] : []),
@@ -68,7 +76,7 @@ export function windows(input: BootInput, baseText: string): BootDocument {
       ...(isBaseUnreadable ? [unreadableBase('a <powershell> block')] : []),
       ...(baseCalls ? secondBootstrap(input) : []),
       ...strayBootstrapCalls(input, callsBootstrap, 'Move it to userData.bootstrap.'),
-      ...(dropsArguments ? lostSettings(input, ownScript, '$KubeletExtraArgs') : []),
+      ...(dropsArguments ? lostSettings(input, [], advice) : []),
     ],
   };
 }
