@@ -58,11 +58,51 @@ describe('reserved memory', () => {
     expect((await kubeletOf({ ...m5, kubelet })).config.kubeReserved).toEqual({ memory: '1Gi' });
   });
 
+  test('goes into a flag that would replace it', async () => {
+    const flags = ['--kube-reserved=cpu=200m'];
+    const inNodeConfig = { kubelet: { maxPods: 110 }, userData: { nodeConfig: { kubelet: { flags } } } };
+    const own = { kubelet: { maxPods: 110, flags } };
+
+    for (const request of [own, inNodeConfig, { ...own, image: { family: 'al2' } }]) {
+      const { text, warnings } = await planBoot({ ...m5, ...request }, onVersion('1.32'));
+      expect(text).toContain('--kube-reserved=cpu=200m,memory=1465Mi');
+      expect(warnings).not.toContainEqual(expect.stringContaining('MemoryNotReserved'));
+    }
+  });
+
+  test("is warned of where a flag drops the image's own", async () => {
+    const { warnings } = await planBoot({ ...m5, kubelet: { flags: ['--kube-reserved=cpu=200m'] } });
+
+    expect(warnings).toEqual(['MemoryNotReserved kubelet.flags[0]']);
+  });
+
+  test.each(['0%', '100%'])('leaves out a threshold of %s, which is off', async (off) => {
+    const thresholds = { 'memory.available': off, 'nodefs.available': off };
+    const kubelet = { config: { evictionHard: thresholds, evictionSoft: thresholds } };
+
+    expect((await planBoot({ ...m5, kubelet })).errors).toEqual([]);
+  });
+
   test('does not take most of a small node', async () => {
     const { text, warnings } = await planBoot({ instanceTypes: ['t3.small'], kubelet: { maxPods: 110 } });
 
     expect(warnings).toEqual(['PodLimitTooHigh kubelet.maxPods']);
     expect(text).not.toContain('kubeReserved');
+  });
+});
+
+describe('reserved storage', () => {
+  const kubelet = { config: { kubeReserved: { 'ephemeral-storage': '50Gi' } } };
+  const FINDING = ['InvalidSetting kubelet.config.kubeReserved'];
+  const root = { size: 20 };
+
+  test.each<[string, Fields, string[], string[]]>([
+    ['a small root volume', { volumes: { root } }, FINDING, []],
+    ['a large one', { volumes: { root: { size: 60 } } }, [], []],
+    ['a second volume', { volumes: { root, data: [{ name: 'pods', size: 100 }] } }, [], FINDING],
+    ['the instance store', { instanceTypes: ['m6id.large'], volumes: { root, instanceStore: 'raid0' } }, [], []],
+  ])('is judged against %s', async (_what, fields, errors, warnings) => {
+    expect(await planBoot({ kubelet, ...fields })).toMatchObject({ errors, warnings });
   });
 });
 

@@ -6,7 +6,7 @@ import { type UnitNames, unitNames } from '../names.ts';
 import { groupTags } from '../tags.ts';
 import { templateData } from '../template/template-data.ts';
 import type { Unit } from '../types.ts';
-import { machinesOf } from '../user-data/machines.ts';
+import { kubeletDiskOf, machinesOf } from '../user-data/machines.ts';
 import { renderUserData } from '../user-data/render.ts';
 import { asgTags, nodeLabels } from './autoscaler.ts';
 import { nodeHash, shapeHash } from './hashes.ts';
@@ -44,6 +44,7 @@ function bootOf(draft: ImagedDraft, share: Share): ReturnType<typeof renderUserD
     labels: nodeLabels(draft, share),
     taints: spec.taints,
     ...machinesOf(draft),
+    disk: kubeletDiskOf(draft),
     baseUserData: base.UserData,
   });
 }

@@ -34,6 +34,8 @@ export interface BootInput {
   /** Worked out from the interfaces. A limit in the request takes its place before any family renders. */
   maxPods?: number;
   machines?: Machine[];
+  /** The volume that holds kubelet's directory, unless a script moves that to another disk of the node's. */
+  disk?: { sizeGiB: number; isOnly: boolean };
   /** The user data of the user's own launch template, in base64 as EC2 describes it. */
   baseUserData?: string;
 }

@@ -1,6 +1,7 @@
-import type { Draft } from '../draft.ts';
+import type { Draft, ImagedDraft } from '../draft.ts';
 import { maxPodsFor, podsWithAddresses, type Slot } from '../efa/layout.ts';
-import { nameOf, vcpusOf } from '../machines/hardware.ts';
+import { localDisksOf, nameOf, vcpusOf } from '../machines/hardware.ts';
+import { blockDeviceData, rootVolume } from '../template/volumes.ts';
 import type { BootInput } from './boot-input.ts';
 
 /** What the boot has to know of the hardware. Only the VPC CNI under IPv4 ties pods to interfaces. */
@@ -22,4 +23,18 @@ export function machinesOf({ spec, base, cluster, slots, types }: Draft): Pick<B
       };
     }),
   };
+}
+
+/** Nothing where the request puts kubelet's directory on the instance store. */
+export function kubeletDiskOf(draft: ImagedDraft): BootInput['disk'] {
+  const { spec, image, types } = draft;
+  const sizeGiB = rootVolume(draft).mapping.Ebs?.VolumeSize;
+  const store = spec.volumes.instanceStore ?? spec.userData.nodeConfig?.instance?.localStorage?.strategy;
+  if (!sizeGiB || /^raid/i.test(store ?? '')) return undefined;
+  const devices = new Set([
+    ...blockDeviceData(draft).map(({ DeviceName }) => DeviceName),
+    ...Object.keys(image.pin.snapshotSizes),
+  ]);
+  const systemDevices = image.family === 'bottlerocket' ? 2 : 1;
+  return { sizeGiB, isOnly: devices.size <= systemDevices && types.some((type) => localDisksOf(type) === 0) };
 }
