@@ -43,6 +43,16 @@ export class Draft {
     tree[last] = value;
   }
 
+  /** Takes a value out, and with it each map that it leaves empty. */
+  remove(path: string): void {
+    const keys = path.split('.');
+    const last = keys.pop() ?? '';
+    const parent = (keys.length > 0 ? this.get(keys.join('.')) : this.request) as Tree | undefined;
+    if (!parent) return;
+    delete parent[last];
+    if (keys.length > 0 && Object.keys(parent).length === 0) this.remove(keys.join('.'));
+  }
+
   /** For a format's defaults: leaves alone what the file said. */
   fill(path: string, value: unknown, from?: Field): void {
     if (this.get(path) === undefined) this.set(path, value, from);

@@ -8,6 +8,7 @@ import { applyDefaults } from './defaults.ts';
 import { addDevicePlugins } from './device-plugins.ts';
 import { noteDifferences } from './differences.ts';
 import { commonFields, managedFields, OUTPOSTS, selfManagedFields } from './fields.ts';
+import { liftKubeletSettings } from './kubelet.ts';
 import { chooseSecurityGroups } from './security-groups.ts';
 import { respelled } from './spelling.ts';
 import { chooseSubnets } from './subnets.ts';
@@ -28,7 +29,14 @@ function convertGroup(written: Field, document: Field, options: InputOptions, li
   draft.set('type', LISTS[list].type);
   step(() => putAll(draft, 'tags', document.get('metadata', 'tags')));
   step(() => applyTable(LISTS[list].table, group, draft));
-  for (const later of [chooseSubnets, chooseSecurityGroups, applyDefaults, addDevicePlugins, noteDifferences]) {
+  for (const later of [
+    chooseSubnets,
+    chooseSecurityGroups,
+    liftKubeletSettings,
+    applyDefaults,
+    addDevicePlugins,
+    noteDifferences,
+  ]) {
     step(() => later(draft));
   }
   const outpost = document.get('outpost');

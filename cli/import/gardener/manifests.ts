@@ -2,7 +2,7 @@ import { collecting, type Field } from '../../input/field.ts';
 import { type Input, type InputOptions, minorVersionOf } from '../../input/group.ts';
 import { Draft, inputOf, otherFields } from '../draft.ts';
 import { applyTable, type Table } from '../mapping.ts';
-import { applyDefaults } from './defaults.ts';
+import { applyDefaults, completeKubelet } from './defaults.ts';
 import { kubeletFields } from './kubelet.ts';
 import { isForeign } from './other-clouds.ts';
 import { poolFields, shootPoolFields, workerPoolFields } from './pool.ts';
@@ -34,7 +34,10 @@ export function importShoot(document: Field, options: InputOptions): Input {
   const drafts = (spec?.get('provider', 'workers')?.items() ?? []).map((pool) => {
     const draft = convertPool(pool, shootPoolFields, document, options);
     // A pool's own kubelet settings take the place of the Shoot's as a whole.
-    if (sharedKubelet && !pool.get('kubernetes', 'kubelet')) applyTable(kubeletFields, sharedKubelet, draft);
+    if (sharedKubelet && !pool.get('kubernetes', 'kubelet')) {
+      applyTable(kubeletFields, sharedKubelet, draft);
+      completeKubelet(draft);
+    }
     return draft;
   });
   const outside = [
