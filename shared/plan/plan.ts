@@ -10,6 +10,7 @@ import { imageQuery } from './image/query.ts';
 import { resolveImage } from './image/resolve.ts';
 import { describedTypes } from './machines/type-choices.ts';
 import { chooseSite } from './network/site.ts';
+import { fallbackProblems } from './preflight/fallback-types.ts';
 import { regionIsReachable } from './preflight/partition.ts';
 import { checkDraft, checkImagedDraft, checkNames } from './preflight/preflight.ts';
 import type { PlanContext, Planned } from './types.ts';
@@ -18,6 +19,15 @@ import type { PlanContext, Planned } from './types.ts';
 const distinct = (problems: Problem[]): Problem[] => [
   ...new Map(problems.map((one) => [`${one.code} ${one.path} ${one.message}`, one])).values(),
 ];
+
+/** All that follows from the image. */
+function build(draft: Draft): Planned {
+  const { spec, types, cluster, context, facts } = draft;
+  const image = resolveImage(spec, imageQuery(spec, types, cluster.version, context), facts, cluster.version);
+  if ('code' in image) return { problems: [image] };
+  const { plan, problems } = assemble({ ...draft, image });
+  return { plan, problems: [...checkImagedDraft({ ...draft, image }, plan), ...problems] };
+}
 
 /** Pure: the same request, facts and context give the same plan. It goes on past a problem wherever it can. */
 export function plan(request: Spec, facts: Facts, context: PlanContext): Planned {
@@ -37,10 +47,8 @@ export function plan(request: Spec, facts: Facts, context: PlanContext): Planned
   const problems = [...site.reservation.problems, ...checkDraft(draft)];
   if (types.length === 0) return { problems };
 
-  const image = resolveImage(spec, imageQuery(spec, types, cluster.version, context), facts, cluster.version);
-  if ('code' in image) return { problems: [...problems, image] };
-
-  const assembled = assemble({ ...draft, image });
-  const all = distinct([...problems, ...checkImagedDraft({ ...draft, image }, assembled.plan), ...assembled.problems]);
-  return hasErrors(all) ? { problems: all } : { plan: assembled.plan, problems: all };
+  const built = build(draft);
+  const own = [...problems, ...built.problems];
+  const all = distinct(hasErrors(own) ? own : [...own, ...fallbackProblems(draft, (other) => build(other).problems)]);
+  return hasErrors(all) ? { problems: all } : { plan: built.plan, problems: all };
 }

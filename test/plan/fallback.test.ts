@@ -64,3 +64,20 @@ test('a changed zone starts afresh, whatever the group fell back to', async () =
 
   expect((await ready(yard, { ...request, zones: ['us-east-1c'] })).zones).toEqual(['us-east-1c']);
 });
+
+test('a fallback type on which kubelet would not start is refused at plan', async () => {
+  const yard = await yardWith();
+  const { problems } = await yard.plan(
+    group({
+      ...SELF,
+      instanceTypes: ['m6i.4xlarge'],
+      zones: ['us-east-1a'],
+      capacity: { fallback: { instanceTypes: ['m5.4xlarge', 'm6i.large'] } },
+      kubelet: { config: { kubeReserved: { memory: '12Gi' } } },
+    }),
+  );
+
+  expect(problems).toMatchObject([
+    { severity: 'error', code: 'InvalidSetting', path: 'capacity.fallback.instanceTypes[1]' },
+  ]);
+});
