@@ -40,6 +40,15 @@ const s3Allowing = (Resource: string) =>
     s3: { PolicyDocument: { Statement: [{ Effect: 'Allow', Principal: '*', Action: 's3:GetObject', Resource }] } },
   });
 
+function denying(service: string, more: Fields = {}) {
+  const all = { Principal: '*', Action: '*', Resource: '*' };
+  const Statement = [
+    { ...all, Effect: 'Allow' },
+    { ...all, Effect: 'Deny', ...more },
+  ];
+  return { ...network([S3_ROUTE]), ...endpoints({ [service]: { PolicyDocument: { Statement } } }) };
+}
+
 const httpsFrom = (CidrIp: string) => [{ IpProtocol: 'tcp', FromPort: 443, ToPort: 443, IpRanges: [{ CidrIp }] }];
 
 const blocking = (InternetGatewayBlockMode: string) => ({ BlockPublicAccessStates: { InternetGatewayBlockMode } });
@@ -185,6 +194,9 @@ const CASES: [what: string, facts: Fields, request: Fields, verdict?: string][] 
   ['egress that leaves out the interface endpoints', lettingOut([...TO_ITSELF, ...TO_S3], ISOLATED), {}, BLOCKED],
   ['egress that leaves out the S3 gateway', lettingOut(TO_VPC, ISOLATED), {}, BLOCKED],
   ['egress to all endpoints', lettingOut([...TO_VPC, ...TO_S3], ISOLATED), {}],
+  ['an ECR endpoint that denies all', denying('ecr.api'), {}, 'error EndpointUnusable'],
+  ['an S3 endpoint that denies all', denying('s3'), {}, 'error EndpointUnusable'],
+  ['an S3 endpoint that denies one bucket', denying('s3', { Resource: 'arn:aws:s3:::theirs/*' }), {}],
   ['no security group at all', {}, { network: { clusterSecurityGroup: false } }, 'error NoSecurityGroup'],
   [
     'a role whose access entry is not for nodes',

@@ -1,6 +1,7 @@
 import type { VpcEndpoint } from '@aws-sdk/client-ec2';
 import { matchesAny } from '../../spec/operator-config/pattern.ts';
 import { found } from '../facts.ts';
+import { outrightDenials, type PolicyStatement, statementsOf } from '../identity/resource-policy.ts';
 import { routeTableOf } from '../network/routes.ts';
 import type { NodeInNetwork, Obstacle } from './obstacle.ts';
 import { shutOut } from './security-groups.ts';
@@ -56,16 +57,27 @@ export function endpointFault(node: NodeInNetwork): EndpointFault | undefined {
 }
 
 /** ECR keeps image layers in a bucket of its own in each region. */
-function allowsImageLayers({ PolicyDocument, ServiceName = '' }: VpcEndpoint): boolean {
-  if (!PolicyDocument) return true;
-  const layer = `:s3:::prod-${ServiceName.split('.').at(-2)}-starport-layer-bucket/layer`;
-  const statements: { Effect?: string; Resource?: string | string[] }[] = [
-    JSON.parse(PolicyDocument).Statement ?? [],
-  ].flat();
-  return statements.some(({ Effect, Resource = '*' }) => {
-    const patterns = [Resource].flat().map((arn) => arn.replace(/^arn:[^:]+/, ''));
-    return Effect === 'Allow' && matchesAny(patterns, layer);
-  });
+function coversImageLayers({ Resource = '*' }: PolicyStatement, { ServiceName = '' }: VpcEndpoint): boolean {
+  const patterns = [Resource].flat().map((arn) => arn.replace(/^arn:[^:]+/, ''));
+  return matchesAny(patterns, `:s3:::prod-${ServiceName.split('.').at(-2)}-starport-layer-bucket/layer`);
+}
+
+const allowsImageLayers = (endpoint: VpcEndpoint): boolean =>
+  !endpoint.PolicyDocument ||
+  statementsOf(endpoint.PolicyDocument).some((one) => one.Effect === 'Allow' && coversImageLayers(one, endpoint));
+
+const NEEDED_ACTIONS = {
+  'ecr.api': 'ecr:GetAuthorizationToken',
+  'ecr.dkr': 'ecr:BatchGetImage',
+  s3: 's3:GetObject',
+  ec2: 'ec2:DescribeInstances',
+};
+
+/** The call of a node's that an endpoint's policy denies to everyone. It counts on every resource, or on image layers. */
+function deniedAction(endpoint: VpcEndpoint): string | undefined {
+  const [, action] = Object.entries(NEEDED_ACTIONS).find(([service]) => serves(endpoint, service)) ?? [];
+  const denials = action && endpoint.PolicyDocument ? outrightDenials(endpoint.PolicyDocument, action) : [];
+  return denials.some((denial) => coversImageLayers(denial, endpoint)) ? action : undefined;
 }
 
 /** An endpoint takes its service's traffic even from nodes that have NAT, and may then turn it away. */
@@ -82,6 +94,16 @@ export function interceptionObstacle(node: NodeInNetwork): Obstacle | undefined 
     };
   }
   const gateway = endpoints.find(({ RouteTableIds }) => RouteTableIds?.includes(tableIdOf(node)));
+  const inTheWay = endpoints.filter((one) => one === gateway || (one.PrivateDnsEnabled && !serves(one, 's3')));
+  const denying = inTheWay.find(deniedAction);
+  if (denying) {
+    return {
+      code: 'EndpointUnusable',
+      fact: `the policy of ${denying.VpcEndpointId}, which answers for ${denying.ServiceName}, denies ${deniedAction(denying)} to everyone`,
+      advice: 'Take the nodes out of that statement.',
+      certain: node.proxy === 'none',
+    };
+  }
   if (!gateway || allowsImageLayers(gateway)) return undefined;
   return {
     code: 'EndpointUnusable',

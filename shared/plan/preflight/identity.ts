@@ -1,5 +1,6 @@
 import { type Problem, problem, warning } from '../../spec/problem.ts';
 import { found } from '../facts.ts';
+import { coversAction, outrightDenials, principalsOf, statementsOf } from '../identity/resource-policy.ts';
 import { ROLE_PATH } from '../identity/role.ts';
 import { mustExist, type PlanRule, type Rule } from './rule.ts';
 
@@ -47,21 +48,26 @@ const profileHoldsTheRole: Rule = ({ spec: { iam }, facts: { identity } }): Prob
   ];
 };
 
+const EC2 = ['ec2.amazonaws.com', 'ec2.amazonaws.com.cn'];
+const ASSUME = 'sts:AssumeRole';
+
+function trustFault(document: string): string | undefined {
+  const trusting = statementsOf(document).filter(
+    (statement) => statement.Effect === 'Allow' && principalsOf(statement).some((one) => EC2.includes(one)),
+  );
+  if (trusting.length === 0) return `does not trust ${EC2[0]}`;
+  if (!trusting.some((statement) => coversAction(statement, ASSUME))) return `does not allow ${EC2[0]} ${ASSUME}`;
+  return outrightDenials(document, ASSUME, EC2).length > 0 ? `denies ${EC2[0]} ${ASSUME}` : undefined;
+}
+
 const roleCanServeNodes: Rule = ({ spec, facts: { identity } }) => {
   const role = found(identity.role);
   if (!role) return [];
   const path = spec.iam.role ? 'iam.role' : 'iam.instanceProfile';
-  // The document is URL-encoded, which leaves the service's name as it is.
-  if (role.AssumeRolePolicyDocument && !role.AssumeRolePolicyDocument.includes('ec2.amazonaws.com')) {
-    return [
-      problem(
-        'RoleNotForEc2',
-        path,
-        `The role ${role.RoleName} does not trust ec2.amazonaws.com, so no instance can use it.`,
-      ),
-    ];
-  }
-  return [];
+  const fault = role.AssumeRolePolicyDocument && trustFault(decodeURIComponent(role.AssumeRolePolicyDocument));
+  return fault
+    ? [problem('RoleNotForEc2', path, `The role ${role.RoleName} ${fault}, so no instance can use it.`)]
+    : [];
 };
 
 const serviceLinkedRoleExists: Rule = ({ spec, facts }) => {

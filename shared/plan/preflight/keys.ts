@@ -1,29 +1,20 @@
 import { type Problem, problem, warning } from '../../spec/problem.ts';
 import type { Draft, ImagedDraft } from '../draft.ts';
 import { found, type KeyFacts } from '../facts.ts';
+import { coversAction, outrightDenials, principalsOf, statementsOf } from '../identity/resource-policy.ts';
 import { isAwsEbsKey, type KeyUse, keyUses } from '../template/volume-keys.ts';
 import { launchBlocker, mustExist, type PlanRule, unchecked } from './rule.ts';
 
-type OneOrMany<T> = T | T[];
-
-interface KeyStatement {
-  Effect?: string;
-  Principal?: '*' | { AWS?: OneOrMany<string> };
-  Action?: OneOrMany<string>;
-  Condition?: object;
-}
-
-const covers = (pattern: string, action: string): boolean =>
-  pattern.endsWith('*') ? action.startsWith(pattern.slice(0, -1)) : pattern === action;
+const NEEDED_ACTIONS = ['kms:CreateGrant', 'kms:GenerateDataKeyWithoutPlaintext', 'kms:Decrypt'];
 
 /** Errs towards yes: conditions are not evaluated. A service-linked role has no policy of its own that could help. */
 function policyLetsIn(policy: string, roleArn: string): boolean {
-  const { Statement = [] } = JSON.parse(policy) as { Statement?: OneOrMany<KeyStatement> };
-  return [Statement].flat().some(({ Effect, Principal, Action = '*' }) => {
-    const principals = Principal === '*' ? ['*'] : [Principal?.AWS ?? []].flat();
-    const mayGrant = [Action].flat().some((pattern) => covers(pattern.toLowerCase(), 'kms:creategrant'));
-    return Effect === 'Allow' && mayGrant && principals.some((principal) => principal === '*' || principal === roleArn);
-  });
+  return statementsOf(policy).some(
+    (statement) =>
+      statement.Effect === 'Allow' &&
+      coversAction(statement, 'kms:CreateGrant') &&
+      principalsOf(statement).some((principal) => principal === '*' || principal === roleArn),
+  );
 }
 
 function autoScalingRoleArn({ spec, context }: Draft): string {
@@ -35,6 +26,11 @@ function autoScalingRoleArn({ spec, context }: Draft): string {
 function accessProblems(draft: Draft, { policy, grantees }: KeyFacts, key: string, path: string): Problem[] {
   const roleArn = autoScalingRoleArn(draft);
   const document = found(policy);
+  const denied = NEEDED_ACTIONS.find((action) => document && outrightDenials(document, action, [roleArn]).length > 0);
+  if (denied) {
+    const message = `The policy of the key ${key} denies ${denied} to ${roleArn}. Take the role out of that statement.`;
+    return [problem('KmsKeyNotAccessible', path, message)];
+  }
   if (found(grantees)?.includes(roleArn) || (document && policyLetsIn(document, roleArn))) return [];
   if (policy === 'unchecked') return [unchecked(path, `that Auto Scaling may use the key ${key}`, 'kms:GetKeyPolicy')];
 
