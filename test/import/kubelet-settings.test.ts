@@ -37,12 +37,12 @@ test('two limits that differ are refused', async () => {
   expect(errors.map(({ code }) => code)).toEqual(['ConflictingFields']);
 });
 
-test("the limit of a stock managed AL2 group is written to kubelet's file", async () => {
+test('the limit of a stock managed AL2 group is added to the arguments that EKS passes', async () => {
   const { errors, warnings, request } = await managed({ amiFamily: 'AmazonLinux2', maxPodsPerNode: 110 });
 
   expect(errors).toEqual([]);
   expect(request?.kubelet).toBeUndefined();
-  expect(request?.userData).toEqual({ before: [expect.stringContaining('.maxPods = 110')] });
+  expect(request?.userData).toEqual({ before: [expect.stringContaining('--max-pods=110')] });
   expect(warnings.map(({ code }) => code)).toContain('Rewritten');
 });
 

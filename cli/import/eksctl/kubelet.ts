@@ -46,14 +46,12 @@ function liftFlags(draft: Draft): void {
   else if (flags.length > 0) draft.remove(FLAGS);
 }
 
+/** The last of two flags holds, so this one goes after the arguments that EKS passes. */
 const limitScript = (limit: unknown): string => `#!/bin/bash
-set -e
-config=/etc/kubernetes/kubelet/kubelet-config.json
-changed=$(jq '.maxPods = ${limit}' "$config")
-echo "$changed" >"$config"
+sed -i '/KUBELET_EXTRA_ARGS=[$]2/a KUBELET_EXTRA_ARGS+=" --max-pods=${limit}"' /etc/eks/bootstrap.sh
 `;
 
-/** EKS makes the bootstrap call of a stock managed AL2 group, so eksctl edits kubelet's file ahead of it. */
+/** EKS makes the bootstrap call of a stock managed AL2 group, so eksctl edits bootstrap.sh ahead of it. */
 function limitManagedAl2(draft: Draft): void {
   const from = draft.group.get('maxPodsPerNode');
   const isStock = !['image.id', 'image.ssmParameter', 'launchTemplate'].some((path) => draft.get(path));
@@ -62,7 +60,7 @@ function limitManagedAl2(draft: Draft): void {
   draft.remove(LIMIT);
   draft.append('userData.before', limitScript(limit), from);
   const message =
-    "As in eksctl, a command writes maxPodsPerNode to kubelet's file, and a limit that EKS sets outranks it. To be sure of it, name an image or use a self-managed group.";
+    "As in eksctl, a command edits the image's bootstrap.sh to set maxPodsPerNode. Reserved memory does not follow it.";
   draft.note(from, 'Rewritten', message);
 }
 
