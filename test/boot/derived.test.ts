@@ -107,10 +107,37 @@ describe('reserved storage', () => {
 });
 
 describe("the autoscaler's hints", () => {
-  async function hintsOf(request: Fields) {
-    const { asg } = await planOf({ ...SELF, ...request });
+  async function hintsOf(request: Fields, facts?: Fields) {
+    const { asg } = await planOf({ ...SELF, ...request }, facts);
     return Object.fromEntries((asg?.Tags ?? []).map(({ Key = '', Value }) => [Key.split('node-template/')[1], Value]));
   }
+
+  test("hold the labels, taints and local storage of a template's NodeConfig", async () => {
+    const spec = {
+      kubelet: { flags: ['--node-labels=x=y', '--register-with-taints=t=v:NoSchedule'] },
+      instance: { localStorage: { strategy: 'RAID0' } },
+    };
+    const { request, facts } = withTemplate(
+      JSON.stringify({ apiVersion: 'node.eks.aws/v1alpha1', kind: 'NodeConfig', spec }),
+    );
+
+    expect(await hintsOf({ ...request, instanceTypes: ['m6id.large'] }, facts)).toMatchObject({
+      'label/x': 'y',
+      'taint/t': 'v:NoSchedule',
+      'resources/ephemeral-storage': '118G',
+    });
+  });
+
+  test("hold those of a template's Bottlerocket settings", async () => {
+    const { request, facts } = withTemplate(
+      '[settings.kubernetes]\nnode-labels.p = "q"\nnode-taints.d = ["v:NoSchedule"]',
+    );
+
+    expect(await hintsOf({ ...request, image: { family: 'bottlerocket' } }, facts)).toMatchObject({
+      'label/p': 'q',
+      'taint/d': 'v:NoSchedule',
+    });
+  });
 
   test('leave out start-up taints, and keep the others', async () => {
     const taints = [

@@ -8,6 +8,7 @@ import { acceleratorOf, devicesOf } from '../machines/hardware.ts';
 import { instanceTags, TAG_KEY_LIMIT } from '../tags.ts';
 import { rootVolume } from '../template/volumes.ts';
 import type { ManagedUnit } from '../types.ts';
+import { baseRegistration, localStorageOf } from '../user-data/base-node.ts';
 import type { Share } from './shares.ts';
 
 const AUTOSCALER = 'k8s.io/cluster-autoscaler/';
@@ -40,9 +41,9 @@ const taintHints = (taints: Taint[]): Tags =>
   );
 
 function ephemeralStorage(draft: ImagedDraft): string {
-  const { volumes, userData } = draft.spec;
-  const instanceStore = volumes.instanceStore ?? userData.nodeConfig?.instance?.localStorage?.strategy?.toLowerCase();
   const local = Math.min(...draft.types.map((type) => type.InstanceStorageInfo?.TotalSizeInGB ?? 0));
+  // A template may serve types without local disks too, which then use the root volume.
+  const instanceStore = local > 0 ? localStorageOf(draft) : undefined;
   if (instanceStore === 'raid0') return `${local}G`;
   return instanceStore === 'raid10' ? `${Math.floor(local / 2)}G` : `${rootVolume(draft).mapping.Ebs?.VolumeSize}Gi`;
 }
@@ -61,15 +62,16 @@ function generatedHints(draft: ImagedDraft, share: Share): Tags {
   const [zone, ...otherZones] = share.zones;
   const isWindows = draft.image.family === 'windows';
   const passed = registrationIn(passThroughOf(draft.spec));
+  const inherited = baseRegistration(draft);
   return {
     ...under('label', {
       // A pod whose volume already exists selects this label, which otherwise only a running node has.
       ...(zone && otherZones.length === 0 && { [EBS_ZONE_LABEL]: zone.name }),
       ...(isWindows && { 'kubernetes.io/os': 'windows' }),
-      ...Object.fromEntries(passed.labels.map(({ key, value }) => [key, value])),
+      ...Object.fromEntries([...inherited.labels, ...passed.labels].map(({ key, value }) => [key, value])),
       ...nodeLabels(draft, share),
     }),
-    ...under('taint', taintHints([...draft.spec.taints, ...passed.taints])),
+    ...under('taint', taintHints([...inherited.taints, ...draft.spec.taints, ...passed.taints])),
     ...under('resources', {
       'ephemeral-storage': ephemeralStorage(draft),
       ...commonDevices(draft),

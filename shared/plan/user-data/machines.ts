@@ -2,6 +2,7 @@ import type { Draft, ImagedDraft } from '../draft.ts';
 import { maxPodsFor, podsWithAddresses, type Slot } from '../efa/layout.ts';
 import { localDisksOf, nameOf, vcpusOf } from '../machines/hardware.ts';
 import { blockDeviceData, rootVolume } from '../template/volumes.ts';
+import { localStorageOf } from './base-node.ts';
 import type { BootInput } from './boot-input.ts';
 
 /** What the boot has to know of the hardware. Only the VPC CNI under IPv4 ties pods to interfaces. */
@@ -27,10 +28,9 @@ export function machinesOf({ spec, base, cluster, slots, types }: Draft): Pick<B
 
 /** Nothing where the request puts kubelet's directory on the instance store. */
 export function kubeletDiskOf(draft: ImagedDraft): BootInput['disk'] {
-  const { spec, image, types } = draft;
+  const { image, types } = draft;
   const sizeGiB = rootVolume(draft).mapping.Ebs?.VolumeSize;
-  const store = spec.volumes.instanceStore ?? spec.userData.nodeConfig?.instance?.localStorage?.strategy;
-  if (!sizeGiB || /^raid/i.test(store ?? '')) return undefined;
+  if (!sizeGiB || localStorageOf(draft)?.startsWith('raid')) return undefined;
   const devices = new Set([
     ...blockDeviceData(draft).map(({ DeviceName }) => DeviceName),
     ...Object.keys(image.pin.snapshotSizes),
