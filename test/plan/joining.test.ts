@@ -197,6 +197,28 @@ const CASES: [what: string, facts: Fields, request: Fields, verdict?: string][] 
   ['an ECR endpoint that denies all', denying('ecr.api'), {}, 'error EndpointUnusable'],
   ['an S3 endpoint that denies all', denying('s3'), {}, 'error EndpointUnusable'],
   ['an S3 endpoint that denies one bucket', denying('s3', { Resource: 'arn:aws:s3:::theirs/*' }), {}],
+  [
+    'endpoints that admit a sliver of the subnet',
+    { ...ISOLATED, SecurityGroups: [{ GroupId: ENDPOINT_GROUP, VpcId, IpPermissions: httpsFrom('10.0.0.0/28') }] },
+    {},
+    'warning EndpointUnusable',
+  ],
+  [
+    'endpoints that admit the subnet in halves',
+    {
+      ...ISOLATED,
+      SecurityGroups: [
+        { GroupId: ENDPOINT_GROUP, VpcId, IpPermissions: ['10.0.0.0/17', '10.0.128.0/17'].flatMap(httpsFrom) },
+      ],
+    },
+    {},
+  ],
+  [
+    'a cluster that admits a sliver of the subnet',
+    { ...network([NAT]), SecurityGroups: [{ GroupId: CLUSTER_GROUP, VpcId, IpPermissions: httpsFrom('10.0.0.0/28') }] },
+    {},
+    'warning SecurityGroupBlocksCluster',
+  ],
   ['no security group at all', {}, { network: { clusterSecurityGroup: false } }, 'error NoSecurityGroup'],
   [
     'a role whose access entry is not for nodes',

@@ -4,7 +4,7 @@ import { found } from '../facts.ts';
 import { outrightDenials, type PolicyStatement, statementsOf } from '../identity/resource-policy.ts';
 import { routeTableOf } from '../network/routes.ts';
 import type { NodeInNetwork, Obstacle } from './obstacle.ts';
-import { shutOut } from './security-groups.ts';
+import { partlyShutOut, shutOut } from './security-groups.ts';
 
 /** A node pulls its first images from ECR and S3. It asks EC2 for its own name, and the VPC CNI for addresses. */
 export const NEEDED_SERVICES = ['ecr.api', 'ecr.dkr', 's3', 'ec2'];
@@ -102,6 +102,15 @@ export function interceptionObstacle(node: NodeInNetwork): Obstacle | undefined 
       fact: `the policy of ${denying.VpcEndpointId}, which answers for ${denying.ServiceName}, denies ${deniedAction(denying)} to everyone`,
       advice: 'Take the nodes out of that statement.',
       certain: node.proxy === 'none',
+    };
+  }
+  const narrow = inTheWay.find((one) => partlyShutOut(groupIdsOf(one), node));
+  if (narrow) {
+    return {
+      code: 'EndpointUnusable',
+      fact: `${narrow.VpcEndpointId} answers for ${narrow.ServiceName} in this VPC, and lets only part of ${node.range} in`,
+      advice: `Allow TCP 443 into ${groupIdsOf(narrow)[0]} from the nodes.`,
+      certain: false,
     };
   }
   if (!gateway || allowsImageLayers(gateway)) return undefined;

@@ -1,6 +1,6 @@
 import type { IpPermission, SecurityGroup } from '@aws-sdk/client-ec2';
 import type { VpcConfigResponse } from '@aws-sdk/client-eks';
-import { overlap } from '../network/cidr.ts';
+import { covered, overlap } from '../network/cidr.ts';
 import type { NodeInNetwork, Obstacle } from './obstacle.ts';
 
 export const HTTPS = 443;
@@ -35,13 +35,33 @@ export function shutOut(ids: string[], { network, groupIds, range }: NodeInNetwo
   return rules !== undefined && !rules.some((rule) => admits(rule, HTTPS, groupIds, range));
 }
 
+/** Whether these groups admit some addresses of the node's subnet and not others, so that it is down to luck. */
+export function partlyShutOut(ids: string[], node: NodeInNetwork): boolean {
+  const { network, groupIds, range } = node;
+  if (!range || shutOut(ids, node)) return false;
+  const rules = (described(ids, network.securityGroups) ?? [])
+    .flatMap(({ IpPermissions = [] }) => IpPermissions)
+    .filter((rule) => coversPort(rule, HTTPS));
+  if (rules.length === 0 || rules.some((rule) => admits({ ...rule, IpRanges: [] }, HTTPS, groupIds))) return false;
+  return !covered(
+    range,
+    rules.flatMap(({ IpRanges = [] }) => IpRanges.flatMap(({ CidrIp }) => CidrIp ?? [])),
+  );
+}
+
 export function securityGroupObstacle(node: NodeInNetwork): Obstacle | undefined {
   const { groupIds, eks, proxy } = node;
   const clusterIds = controlPlaneGroupIds(eks);
-  if (groupIds.length === 0 || !shutOut(clusterIds, node)) return undefined;
+  if (groupIds.length === 0) return undefined;
   const code = 'SecurityGroupBlocksCluster';
+  const advice = `Allow TCP ${HTTPS} into ${clusterIds[0]} from ${groupIds[0]}.`;
+  if (partlyShutOut(clusterIds, node)) {
+    const fact = `the cluster's security groups (${clusterIds.join(', ')}) let only part of ${node.range} in on port ${HTTPS}`;
+    return { code, fact, advice, certain: false };
+  }
+  if (!shutOut(clusterIds, node)) return undefined;
   // Through a proxy, the cluster is reached from another address.
   const certain = proxy !== 'in-user-data';
   const fact = `the cluster's security groups (${clusterIds.join(', ')}) do not let the nodes in on port ${HTTPS}`;
-  return { code, fact, advice: `Allow TCP ${HTTPS} into ${clusterIds[0]} from ${groupIds[0]}.`, certain };
+  return { code, fact, advice, certain };
 }
