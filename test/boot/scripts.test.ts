@@ -177,6 +177,14 @@ describe('bootstrap.sh', () => {
     ]);
   });
 
+  test("a template's NodeConfig, which only AL2023 reads, is warned of", () => {
+    const base = template('apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec: {}');
+
+    expect(render('al2', {}, base).problems).toMatchObject([
+      { severity: 'warning', code: 'FieldHasNoEffect', path: 'launchTemplate' },
+    ]);
+  });
+
   test('a node is never bootstrapped twice', () => {
     const base = template(`#!/bin/bash\n${own}`);
 

@@ -13,7 +13,7 @@ import { handedOn } from './handed-on.ts';
 import { clusterDns, flagsRepeating, kubeletFlags, labelList, taintList } from './kubelet/arguments.ts';
 import { kubeletDropIn, linuxParts, withShebang } from './linux.ts';
 import { mergeSettings } from './merge.ts';
-import { multipart, type Part, SHELL_SCRIPT, shellPart } from './mime.ts';
+import { multipart, NODE_CONFIG, type Part, SHELL_SCRIPT, shellPart } from './mime.ts';
 import { bashScript, command, quote, ROOT_VARIABLE, underRoot, WRITING_FILES, writeFile } from './shell.ts';
 
 const OWN_SCRIPT = '/var/lib/nodeyard/bootstrap';
@@ -139,6 +139,13 @@ function outrankedByEks(input: BootInput): Problem[] {
   ];
 }
 
+function unreadNodeConfig({ family }: BootInput, base: Part[]): Problem[] {
+  const message = `The launch template's user data holds a NodeConfig, which ${family} does not read. Use kubelet, or set image.family: al2023.`;
+  return base.some(({ type }) => type.startsWith(NODE_CONFIG))
+    ? [warning('FieldHasNoEffect', 'launchTemplate', message)]
+    : [];
+}
+
 /** Moved out of cloud-init's list, so that it does not run a second time. */
 const RUN_COMMANDS_NOW = bashScript(
   ROOT_VARIABLE,
@@ -168,6 +175,7 @@ export function bootstrapSh(input: BootInput, baseText: string): BootDocument {
     installSteps,
     problems: [
       ...base.problems,
+      ...unreadNodeConfig(input, base.parts),
       ...(baseCall ? secondBootstrap(input) : []),
       ...strayBootstrapCalls(input, callsBootstrapScript, 'Move it to userData.bootstrap.'),
       ...(callsAgain ? [templateBootstraps('Keep one call, in a shell script or in userData.bootstrap.')] : []),
