@@ -58,6 +58,31 @@ describe('reserved memory', () => {
     expect((await kubeletOf({ ...m5, kubelet })).config.kubeReserved).toEqual({ memory: '1Gi' });
   });
 
+  test('goes into a flag that would replace it', async () => {
+    const flags = ['--kube-reserved=cpu=200m'];
+    const inNodeConfig = { kubelet: { maxPods: 110 }, userData: { nodeConfig: { kubelet: { flags } } } };
+    const own = { kubelet: { maxPods: 110, flags } };
+
+    for (const request of [own, inNodeConfig, { ...own, image: { family: 'al2' } }]) {
+      const { text, warnings } = await planBoot({ ...m5, ...request }, onVersion('1.32'));
+      expect(text).toContain('--kube-reserved=cpu=200m,memory=1465Mi');
+      expect(warnings).not.toContainEqual(expect.stringContaining('MemoryNotReserved'));
+    }
+  });
+
+  test("is warned of where a flag drops the image's own", async () => {
+    const { warnings } = await planBoot({ ...m5, kubelet: { flags: ['--kube-reserved=cpu=200m'] } });
+
+    expect(warnings).toEqual(['MemoryNotReserved kubelet.flags[0]']);
+  });
+
+  test.each(['0%', '100%'])('leaves out a threshold of %s, which is off', async (off) => {
+    const thresholds = { 'memory.available': off, 'nodefs.available': off };
+    const kubelet = { config: { evictionHard: thresholds, evictionSoft: thresholds } };
+
+    expect((await planBoot({ ...m5, kubelet })).errors).toEqual([]);
+  });
+
   test('does not take most of a small node', async () => {
     const { text, warnings } = await planBoot({ instanceTypes: ['t3.small'], kubelet: { maxPods: 110 } });
 
@@ -66,11 +91,53 @@ describe('reserved memory', () => {
   });
 });
 
+describe('reserved storage', () => {
+  const kubelet = { config: { kubeReserved: { 'ephemeral-storage': '50Gi' } } };
+  const FINDING = ['InvalidSetting kubelet.config.kubeReserved'];
+  const root = { size: 20 };
+
+  test.each<[string, Fields, string[], string[]]>([
+    ['a small root volume', { volumes: { root } }, FINDING, []],
+    ['a large one', { volumes: { root: { size: 60 } } }, [], []],
+    ['a second volume', { volumes: { root, data: [{ name: 'pods', size: 100 }] } }, [], FINDING],
+    ['the instance store', { instanceTypes: ['m6id.large'], volumes: { root, instanceStore: 'raid0' } }, [], []],
+  ])('is judged against %s', async (_what, fields, errors, warnings) => {
+    expect(await planBoot({ kubelet, ...fields })).toMatchObject({ errors, warnings });
+  });
+});
+
 describe("the autoscaler's hints", () => {
-  async function hintsOf(request: Fields) {
-    const { asg } = await planOf({ ...SELF, ...request });
+  async function hintsOf(request: Fields, facts?: Fields) {
+    const { asg } = await planOf({ ...SELF, ...request }, facts);
     return Object.fromEntries((asg?.Tags ?? []).map(({ Key = '', Value }) => [Key.split('node-template/')[1], Value]));
   }
+
+  test("hold the labels, taints and local storage of a template's NodeConfig", async () => {
+    const spec = {
+      kubelet: { flags: ['--node-labels=x=y', '--register-with-taints=t=v:NoSchedule'] },
+      instance: { localStorage: { strategy: 'RAID0' } },
+    };
+    const { request, facts } = withTemplate(
+      JSON.stringify({ apiVersion: 'node.eks.aws/v1alpha1', kind: 'NodeConfig', spec }),
+    );
+
+    expect(await hintsOf({ ...request, instanceTypes: ['m6id.large'] }, facts)).toMatchObject({
+      'label/x': 'y',
+      'taint/t': 'v:NoSchedule',
+      'resources/ephemeral-storage': '118G',
+    });
+  });
+
+  test("hold those of a template's Bottlerocket settings", async () => {
+    const { request, facts } = withTemplate(
+      '[settings.kubernetes]\nnode-labels.p = "q"\nnode-taints.d = ["v:NoSchedule"]',
+    );
+
+    expect(await hintsOf({ ...request, image: { family: 'bottlerocket' } }, facts)).toMatchObject({
+      'label/p': 'q',
+      'taint/d': 'v:NoSchedule',
+    });
+  });
 
   test('leave out start-up taints, and keep the others', async () => {
     const taints = [

@@ -40,6 +40,15 @@ const s3Allowing = (Resource: string) =>
     s3: { PolicyDocument: { Statement: [{ Effect: 'Allow', Principal: '*', Action: 's3:GetObject', Resource }] } },
   });
 
+function denying(service: string, more: Fields = {}) {
+  const all = { Principal: '*', Action: '*', Resource: '*' };
+  const Statement = [
+    { ...all, Effect: 'Allow' },
+    { ...all, Effect: 'Deny', ...more },
+  ];
+  return { ...network([S3_ROUTE]), ...endpoints({ [service]: { PolicyDocument: { Statement } } }) };
+}
+
 const httpsFrom = (CidrIp: string) => [{ IpProtocol: 'tcp', FromPort: 443, ToPort: 443, IpRanges: [{ CidrIp }] }];
 
 const blocking = (InternetGatewayBlockMode: string) => ({ BlockPublicAccessStates: { InternetGatewayBlockMode } });
@@ -52,6 +61,21 @@ const PROXIED = {
   userData: { bottlerocket: { network: { 'https-proxy': 'http://10.9.0.5:3128' } } },
 };
 const ONLY_OWN = { network: { clusterSecurityGroup: false, securityGroups: [OWN_GROUP] } };
+
+const TO_ITSELF = [{ IpProtocol: '-1', UserIdGroupPairs: [{ GroupId: CLUSTER_GROUP }] }];
+const TO_VPC = httpsFrom('10.0.0.0/16');
+const TO_S3 = [{ IpProtocol: '-1', PrefixListIds: [{ PrefixListId: S3_ROUTE.DestinationPrefixListId }] }];
+const PUBLIC_ONLY = network([NAT], { endpointPrivateAccess: false });
+const ISOLATED = { ...network([S3_ROUTE]), ...endpoints() };
+const BLOCKED = 'error SecurityGroupBlocksCluster';
+
+const lettingOut = (IpPermissionsEgress: object[], facts: Fields) => ({
+  ...facts,
+  SecurityGroups: [
+    { GroupId: CLUSTER_GROUP, VpcId, IpPermissions: TO_ITSELF, IpPermissionsEgress },
+    { GroupId: ENDPOINT_GROUP, VpcId, IpPermissions: TO_VPC },
+  ],
+});
 
 const verdicts = async (yard: Yard, fields: Fields) =>
   (await yard.plan(group(fields))).problems.map(({ severity, code }) => `${severity} ${code}`);
@@ -154,6 +178,46 @@ const CASES: [what: string, facts: Fields, request: Fields, verdict?: string][] 
       ],
     },
     ONLY_OWN,
+  ],
+  ['no egress to a public endpoint', lettingOut([], PUBLIC_ONLY), {}, BLOCKED],
+  ['egress to the VPC, and a public endpoint', lettingOut(TO_VPC, PUBLIC_ONLY), {}, BLOCKED],
+  ['HTTPS to anywhere, and a public endpoint', lettingOut(httpsFrom('0.0.0.0/0'), PUBLIC_ONLY), {}],
+  ['egress to itself behind NAT', lettingOut(TO_ITSELF, network([NAT])), {}, BLOCKED],
+  ['egress to the VPC behind NAT', lettingOut(TO_VPC, network([NAT])), {}, BLOCKED],
+  ['egress to a proxy', lettingOut(TO_VPC, network([NAT])), PROXIED, 'warning SecurityGroupBlocksCluster'],
+  [
+    'egress to other networks',
+    lettingOut(httpsFrom('10.0.0.0/8'), network([NAT, TRANSIT])),
+    {},
+    'warning SecurityGroupBlocksCluster',
+  ],
+  ['egress that leaves out the interface endpoints', lettingOut([...TO_ITSELF, ...TO_S3], ISOLATED), {}, BLOCKED],
+  ['egress that leaves out the S3 gateway', lettingOut(TO_VPC, ISOLATED), {}, BLOCKED],
+  ['egress to all endpoints', lettingOut([...TO_VPC, ...TO_S3], ISOLATED), {}],
+  ['an ECR endpoint that denies all', denying('ecr.api'), {}, 'error EndpointUnusable'],
+  ['an S3 endpoint that denies all', denying('s3'), {}, 'error EndpointUnusable'],
+  ['an S3 endpoint that denies one bucket', denying('s3', { Resource: 'arn:aws:s3:::theirs/*' }), {}],
+  [
+    'endpoints that admit a sliver of the subnet',
+    { ...ISOLATED, SecurityGroups: [{ GroupId: ENDPOINT_GROUP, VpcId, IpPermissions: httpsFrom('10.0.0.0/28') }] },
+    {},
+    'warning EndpointUnusable',
+  ],
+  [
+    'endpoints that admit the subnet in halves',
+    {
+      ...ISOLATED,
+      SecurityGroups: [
+        { GroupId: ENDPOINT_GROUP, VpcId, IpPermissions: ['10.0.0.0/17', '10.0.128.0/17'].flatMap(httpsFrom) },
+      ],
+    },
+    {},
+  ],
+  [
+    'a cluster that admits a sliver of the subnet',
+    { ...network([NAT]), SecurityGroups: [{ GroupId: CLUSTER_GROUP, VpcId, IpPermissions: httpsFrom('10.0.0.0/28') }] },
+    {},
+    'warning SecurityGroupBlocksCluster',
   ],
   ['no security group at all', {}, { network: { clusterSecurityGroup: false } }, 'error NoSecurityGroup'],
   [

@@ -9,10 +9,11 @@ import {
   strayBootstrapCalls,
   templateBootstraps,
 } from './bootstrap-calls.ts';
+import { handedOn } from './handed-on.ts';
 import { clusterDns, flagsRepeating, kubeletFlags, labelList, taintList } from './kubelet/arguments.ts';
 import { kubeletDropIn, linuxParts, withShebang } from './linux.ts';
 import { mergeSettings } from './merge.ts';
-import { multipart, type Part, SHELL_SCRIPT, shellPart } from './mime.ts';
+import { multipart, NODE_CONFIG, type Part, SHELL_SCRIPT, shellPart } from './mime.ts';
 import { bashScript, command, quote, ROOT_VARIABLE, underRoot, WRITING_FILES, writeFile } from './shell.ts';
 
 const OWN_SCRIPT = '/var/lib/nodeyard/bootstrap';
@@ -120,8 +121,9 @@ function ownCall(input: BootInput, script: string): string {
 }
 
 function settingsLostBy(input: BootInput, script = ''): Problem[] {
-  const replacesArguments = script.includes('--kubelet-extra-args') && !script.includes('KUBELET_EXTRA_ARGS');
-  return replacesArguments ? lostSettings(input, script, '$KUBELET_EXTRA_ARGS') : [];
+  const handed = handedOn(script, extraArguments(input));
+  const advice = 'Put "$KUBELET_EXTRA_ARGS", in double quotes, in the value of --kubelet-extra-args.';
+  return handed.includes('KUBELET_EXTRA_ARGS') ? [] : lostSettings(input, handed, advice);
 }
 
 /** On a stock managed group the call is EKS's, and so are kubelet's flags. */
@@ -135,6 +137,13 @@ function outrankedByEks(input: BootInput): Problem[] {
     ),
     ...(input.spec.efa && input.maxPods ? [warning('PodLimitTooHigh', 'efa', limit)] : []),
   ];
+}
+
+function unreadNodeConfig({ family }: BootInput, base: Part[]): Problem[] {
+  const message = `The launch template's user data holds a NodeConfig, which ${family} does not read. Use kubelet, or set image.family: al2023.`;
+  return base.some(({ type }) => type.startsWith(NODE_CONFIG))
+    ? [warning('FieldHasNoEffect', 'launchTemplate', message)]
+    : [];
 }
 
 /** Moved out of cloud-init's list, so that it does not run a second time. */
@@ -166,6 +175,7 @@ export function bootstrapSh(input: BootInput, baseText: string): BootDocument {
     installSteps,
     problems: [
       ...base.problems,
+      ...unreadNodeConfig(input, base.parts),
       ...(baseCall ? secondBootstrap(input) : []),
       ...strayBootstrapCalls(input, callsBootstrapScript, 'Move it to userData.bootstrap.'),
       ...(callsAgain ? [templateBootstraps('Keep one call, in a shell script or in userData.bootstrap.')] : []),
