@@ -71,7 +71,8 @@ export function candidatesIn(budget: Budget, unit: BudgetedUnit): Candidate[] {
 
   let excess = weightOf(unit.nodes) - sizeFor(budget, unit, unit.nodes);
   // Growth that a heavy node overshoots takes none of the light ones that were serving. They stay, protected.
-  const onlyGrew = unit.bounds.hasMixedWeights && unit.target.wanted >= unit.target.standing;
+  const onlyGrew =
+    unit.bounds.hasMixedWeights && unit.target.wanted >= Math.max(unit.target.standing, unit.size.desired);
   const eligible = unit.nodes.filter(({ isRecent, outdated }) => isRecent || outdated || !onlyGrew);
   const surplus = (excess > 0 ? inOrderOfLeaving(budget, unit, eligible) : []).filter(({ weight }) => {
     if (weight > excess) return false;

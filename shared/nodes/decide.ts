@@ -146,7 +146,7 @@ function stepUnit(
   const awaitsNode = (one: BudgetedUnit) =>
     one.nodes.some(({ health }) => health === 'unregistered') ||
     (weightOf(one.nodes) < one.size.desired && !one.cannotLaunch);
-  const mayGoLater = !isHalt || budget.units.some(awaitsNode);
+  const mayGoLater = !isHalt || (unit.size.desired > unit.base && budget.units.some(awaitsNode));
   const hasMore = own.length > 0 || (mayGoLater && candidates.some((candidate) => candidate.unit === unit));
   const { actions, isSized } = resize(budget, unit, { emptied, hasMore }, ledger);
   if (isLeaving && own.length > 0) actions.unshift({ type: 'hide', unit: name });

@@ -63,12 +63,14 @@ function devicesOf(node: KubeNode | undefined, expected: Record<string, number> 
 export const lacksDevices = ({ devices = {} }: Pick<LiveNode, 'devices'>): boolean =>
   Object.values(devices).some(({ advertised, expected }) => advertised < expected);
 
-function stateOf(scope: Scope, record: RunRecord, live: LiveUnit): ObservedUnit['state'] {
+function stateOf(scope: Scope, record: RunRecord, live: LiveUnit, isComplete: boolean): ObservedUnit['state'] {
   const { update } = refOf(record, live) ?? {};
   if (live.deleting) return 'deleting';
   if (live.nodegroup?.status === 'UPDATING' || (update?.id && !update.endedAt)) return 'updating';
-  // The member role may not touch a managed group's ASG that has yet to be tagged.
-  return live.asg && isOwnedBy(tagMap(live.asg.Tags), scope.owner) && !isStale(record, live) ? 'steady' : 'unsettled';
+  // The member role may not touch a managed group's ASG that has yet to be tagged. A complete one needs no touch.
+  return live.asg && (isComplete || isOwnedBy(tagMap(live.asg.Tags), scope.owner)) && !isStale(record, live)
+    ? 'steady'
+    : 'unsettled';
 }
 
 interface Plans {
@@ -125,6 +127,17 @@ function unitOf(
     };
   }
 
+  const nodes = runningIn(live)
+    .map(nodeOf)
+    .sort((a, b) => a.instanceId.localeCompare(b.instanceId));
+  const { min, desired, max } = live.size;
+  const isComplete =
+    !served &&
+    min === planned?.size.min &&
+    max === planned.size.max &&
+    desired === record.sizes[name]?.wanted &&
+    nodes.length === desired &&
+    nodes.every((node) => isUsable(node) && !node.outdated);
   return {
     live,
     planned,
@@ -133,11 +146,9 @@ function unitOf(
     isManaged: live.type === 'managed',
     hasServed: Boolean(served),
     size: live.size,
-    nodes: runningIn(live)
-      .map(nodeOf)
-      .sort((a, b) => a.instanceId.localeCompare(b.instanceId)),
+    nodes,
     shuttingDown: live.instances.filter(isLeavingAsg).map(({ InstanceId = '' }) => InstanceId),
-    state: stateOf(scope, record, live),
+    state: stateOf(scope, record, live, isComplete),
     needsUpdate,
     mayHideNodes: Date.now() < (retemplated?.hidesUntil ?? 0),
   };
