@@ -8,6 +8,7 @@ import { EKSClient, ListNodegroupsCommand } from '@aws-sdk/client-eks';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
 import { bundleCli } from '../../scripts/bundle-cli.ts';
+import { cr, gpuGroup, holding, reservation } from '../capacity/reserved.ts';
 import { openTerminal, request } from './terminal.ts';
 
 // Taken before an engine in this process marks the environment as a Lambda's.
@@ -119,4 +120,38 @@ test('against a served sandbox, a killed apply is resumed and leaves one of each
 
   server.child.kill('SIGINT');
   expect((await server.ended).exit).toBe(0);
+});
+
+test('on local, a command works on its own group, and tells what it leaves and what nothing will start', async () => {
+  const { home, write } = openTerminal();
+  const block = { ...reservation(1, 2), ReservationType: 'capacity-block', StartDate: 'now+2d', EndDate: 'now+3d' };
+  const world = write('world.json', JSON.stringify(holding(block)));
+  const server = start(['sandbox', 'serve', '--port', '0', '--speed', 'instant', '--world', world], {});
+  const endpoint = await server.sees(/http:\/\/127\.0\.0\.1:\d+/);
+  const env = { NODEYARD_HOME: home, NODEYARD_TARGET: 'local', AWS_ENDPOINT_URL: endpoint, AWS_REGION: 'us-east-1' };
+  const run = async (...args: string[]) => {
+    const { exit, stdout, stderr } = await start(args, env).ended;
+    return { exit, text: `${stdout}${stderr}`.replace(/\s+/g, ' ') };
+  };
+  await run('apply', write('a.yaml', request()), '--no-wait');
+
+  const { text } = await run(
+    'apply',
+    write('b.json', JSON.stringify(gpuGroup(2, { reservation: cr(1) }, { name: 'block' }))),
+  );
+  expect(text).toContain('Keep this running: nodeyard run');
+  expect(text).toContain('Unfinished, and left as it stands: 111122223333/us-east-1/ml/workers (apply)');
+  expect(await run('apply', write('a.yaml', request()))).toMatchObject({
+    exit: 0,
+    text: expect.stringContaining('Ready 2/2'),
+  });
+});
+
+test('a full disk gets a message', async () => {
+  const { home, write, run } = openTerminal();
+  write('home/keep', '');
+  symlinkSync('/dev/full', join(home, 'sandbox.json.new'));
+
+  const { exit, text } = await run(['apply', write('a.yaml', request())]);
+  expect([exit, text.includes('DiskFull')]).toEqual([1, true]);
 });

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { deleteGroup } from '../../shared/group/intake.ts';
 import { group } from '../support/yard.ts';
 import { scene, TYPES } from './support/scene.ts';
 
@@ -155,4 +156,13 @@ test('each control needs its own grant', async () => {
     onCall.rebootNode(id, before[0]),
   ];
   expect(await Promise.all(calls.map(codeOf))).toEqual(['accepted', 'NotGranted', 'NotGranted', 'NotGranted']);
+});
+
+test("with another account's credentials, a request is refused and nothing is recorded", async () => {
+  const { yard, id } = await running('managed');
+  const host = { ...yard.host, settings: { ...yard.host.settings, account: '999988887777', memberRole: undefined } };
+  const submission = { caller: { kind: 'pipeline', name: 'test' }, correlationId: 'wrong-account' };
+
+  expect(await codeOf(deleteGroup(host, id, submission))).toBe('WrongAccount');
+  expect(await yard.status('workers')).toMatchObject({ state: 'Ready', generation: 1 });
 });

@@ -136,3 +136,30 @@ test.each([
 
   expect(await json('plan', write(name, text))).toMatchObject({ exit: 2, problems: [{ code: 'FileTooLarge' }] });
 });
+
+test('the node that lacks a device stands first', async () => {
+  const { run, write } = openTerminal();
+  const world = {
+    Kubernetes: [
+      { cluster: 'ml', devicePlugins: ['nvidia'], missingDevices: { resource: 'nvidia.com/gpu', count: 1, nodes: 1 } },
+    ],
+  };
+  const file = write('a.yaml', request({ instanceTypes: ['g5.12xlarge'], size: { desired: 12 } }));
+  await run(['apply', file, '--world', write('world.json', JSON.stringify(world))]);
+  await run(['sandbox', 'advance', '2m']);
+
+  expect((await run(['status', 'workers'])).text).toMatch(
+    /Nodes i-\w+ g5.12xlarge \S+ Ready \(3\/4 nvidia.com\/gpu\) 11 Ready\./,
+  );
+});
+
+test('a halted fleet ends with the outcome of each group', async () => {
+  const { json, run, write } = openTerminal();
+  const files = ['a', 'b', 'c'].map((name) => write(`${name}.yaml`, request({ name })));
+  const { fleet } = await json('apply', ...files, '--canary', '1', '--no-wait');
+  await run(['sandbox', 'advance', '30']);
+
+  expect((await run(['fleet', 'halt', fleet.id])).exit).toBe(0);
+  await run(['sandbox', 'advance', '10m']);
+  expect((await run(['fleet', 'halt', fleet.id])).text).toMatch(/Halted .*\/a succeeded \S+\/b skipped \S+\/c skipped/);
+});
