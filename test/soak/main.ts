@@ -23,6 +23,9 @@ if (!Number.isSafeInteger(first) || !Number.isSafeInteger(runs) || runs < 1) {
 }
 
 let [done, failed] = [0, 0];
+// A run in which everything waits for something else ends the process, and would do so without a word.
+const tellStuck = () => console.log(`BREACH It hangs\nReplay: npm run soak -- --seed ${first + done - 1} --runs 1`);
+process.once('exit', tellStuck);
 while (done < runs && (failed === 0 || values['keep-going'])) {
   const seed = first + done++;
   const { findings, story } = await soak(seed);
@@ -37,5 +40,6 @@ while (done < runs && (failed === 0 || values['keep-going'])) {
     ].join('\n'),
   );
 }
+process.off('exit', tellStuck);
 console.log(`${done - failed} passed, ${failed} failed`);
 process.exitCode = failed > 0 ? 1 : 0;
