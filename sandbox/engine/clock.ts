@@ -17,6 +17,8 @@ export interface Clock {
 }
 
 export interface Worker {
+  /** Workers of one function share its caches, so one may wait on what another has begun. */
+  functionName: string;
   timers: number;
 }
 

@@ -8,7 +8,6 @@ import type { Telemetry } from './telemetry.ts';
 import { createTurnstile } from './turnstile.ts';
 
 export interface Invocation extends Worker {
-  functionName: string;
   executionArn?: string;
   telemetry?: Telemetry;
   locals: Map<unknown, unknown>;

@@ -1,15 +1,20 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Clock, Worker } from './clock.ts';
 import { currentScope, runIn } from './scope.ts';
+import { nativeTime } from './time-globals.ts';
 import { Timer } from './timer.ts';
 
 interface Alarm {
   at: number;
   /** Among alarms of one instant, sleepers wake last, so that they see all that was due. */
   isSleeper: boolean;
+  worker?: Worker;
   /** Unset once cancelled. */
   ring?: () => void;
 }
+
+/** Real time without a sign of work, after which a worker is taken to wait on another's timer. */
+const STALL_MS = 200;
 
 const isBefore = (a: Alarm, b: Alarm): boolean => a.at < b.at || (a.at === b.at && !a.isSleeper && b.isSleeper);
 
@@ -43,7 +48,7 @@ export function createVirtualClock(startsAt: number): Clock {
       cancel();
       runIn(scope, callback);
     };
-    const alarm: Alarm = { at: now + Math.max(0, Math.ceil(milliseconds)), isSleeper, ring };
+    const alarm: Alarm = { at: now + Math.max(0, Math.ceil(milliseconds)), isSleeper, worker, ring };
     if (worker) worker.timers++;
     insert(alarms, alarm);
     notify();
@@ -61,13 +66,28 @@ export function createVirtualClock(startsAt: number): Clock {
     for (const alarm of alarms.splice(0, later < 0 ? alarms.length : later)) alarm.ring?.();
   }
 
+  /** Waits for something to change. Gives true where nothing did, and all who seem to work may be waiting on a timer. */
+  async function isStalled(): Promise<boolean> {
+    const mayShareTimer = ({ timers, functionName }: Worker) =>
+      timers > 0 || alarms.some(({ ring, worker }) => ring && worker?.functionName === functionName);
+    let timeout: NodeJS.Timeout | undefined;
+    const stalled = await new Promise<boolean>((resolve) => {
+      notify = () => resolve(false);
+      if (workers.size > 0 && [...workers].every(mayShareTimer))
+        timeout = nativeTime.setTimeout(() => resolve(true), STALL_MS);
+    });
+    nativeTime.clearTimeout(timeout);
+    return stalled;
+  }
+
   async function move(): Promise<void> {
     isMoving = true;
     // A turn of the event loop lets every chain of promises run to its next task or timer.
     for (await nextTurn(); waiters > 0; await nextTurn()) {
-      const next = isAnyoneWorking() ? undefined : alarms.find(({ ring }) => ring);
+      const nextAlarm = () => alarms.find(({ ring }) => ring);
+      const mayMove = (!isAnyoneWorking() && nextAlarm()) || (await isStalled());
+      const next = mayMove && nextAlarm();
       if (next) ringNext(next);
-      else await new Promise<void>((resolve) => (notify = resolve));
     }
     isMoving = false;
   }

@@ -51,3 +51,18 @@ test('the real date comes back when the engine stops', () => {
 
   expect(Math.abs(Date.now() - performance.timeOrigin - performance.now())).toBeLessThan(60_000);
 });
+
+test('a task that waits on what an earlier one left running does not stop the clock', async () => {
+  let shared: Promise<unknown>;
+  const validate = async () => {
+    if (shared) await shared;
+    else shared = new Promise((resolve) => setTimeout(resolve, 5000));
+    return Date.now();
+  };
+  const { clock, start } = toyEngine({ First: task({ Next: 'Second' }), Second: task({ End: true }) }, { validate });
+
+  const run = await start();
+  await clock.sleep(10);
+
+  expect(run).toMatchObject({ status: 'SUCCEEDED', output: `${START + 5000}` });
+});
