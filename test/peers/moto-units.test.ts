@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
-import { compareAsg, createAsg, deleteAsg, updateAsg } from '../../shared/resources/auto-scaling-group.ts';
+import { compareAsg, createAsg, deleteAsg, resizeAsg, updateAsg } from '../../shared/resources/auto-scaling-group.ts';
 import { instanceProfile } from '../../shared/resources/instance-profile.ts';
 import { addVersion, launchTemplate } from '../../shared/resources/launch-template.ts';
 import { converge, observeOwned } from '../../shared/resources/lifecycle.ts';
@@ -15,7 +15,6 @@ import {
 } from '../../shared/resources/managed-node-group.ts';
 import { nodeRole } from '../../shared/resources/node-role.ts';
 import { chooseVersion } from '../../shared/resources/template-versions.ts';
-import { resizeUnit } from '../../shared/resources/unit-size.ts';
 import { type Moto, openMoto } from './moto-account.ts';
 
 let moto: Moto;
@@ -80,7 +79,7 @@ test('an Auto Scaling group is resized', async () => {
   const { scope, unit, version, observe } = await prepare({ name: 'resized', type: 'self-managed' });
   await createAsg(scope, unit, version, unit.size);
 
-  await resizeUnit(scope, await observe(), { min: 0, desired: 3, max: 5 });
+  await resizeAsg(scope, unit.name, { min: 0, desired: 3, max: 5 });
 
   expect(await observe()).toMatchObject({ size: { min: 0, desired: 3, max: 5 }, instances: { length: 3 } });
 });
