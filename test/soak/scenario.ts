@@ -219,14 +219,7 @@ export const MOVES = {
     soak.excuses.push('InstanceInStandby');
     return id;
   },
-  budget: [
-    2,
-    (soak, name) => {
-      const blocked = soak.dice.chance(0.7) ? name : undefined;
-      if (blocked) soak.blocked.add(blocked);
-      setWorkloads(soak, [...soak.choices.keys()], blocked);
-    },
-  ],
+  budget: [2, (soak, name) => setWorkloads(soak, [...soak.choices.keys()], soak.dice.chance(0.7) ? name : undefined)],
   shortage({ yard, dice, excuses }) {
     const shortage = { zone: dice.pick([undefined, ...ZONES]), forSeconds: dice.pick([30, 120, 3000]) };
     yard.aws.addWorld({ shortages: [shortage] });

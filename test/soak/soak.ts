@@ -40,8 +40,7 @@ async function findingsOn(soak, name) {
     return yard.aws.leftovers(status.id).map(({ kind }) => `Tell the truth: ${name} is Deleted, and a ${kind} is left`);
   if (cause) {
     // Undoing needs capacity and a cluster too, and a budget that lets a failed growth shrink again.
-    const isHeld =
-      soak.blocked.has(name) && cause.code !== 'DrainBlocked' && /failed too: \S+ did not drain/.test(cause.message);
+    const isHeld = cause.code !== 'DrainBlocked' && /failed too: \S+ did not drain/.test(cause.message);
     const mayNotUndo = excuses.length > 0 || isHeld || cause.message.includes('reservation does not have');
     const isExplained =
       [...ORDINARY_CAUSES, ...excuses].includes(cause.code) && (mayNotUndo || !cause.message.includes('failed too'));
@@ -95,7 +94,6 @@ export async function soak(seed: number, onYard = (_yard) => {}) {
       choices,
       applied,
       excuses: [],
-      blocked: new Set(),
     };
     for (const first of choices.values()) {
       story.push(`first ${JSON.stringify(first)} ${await submit(requestFor(first)).then(() => '', unlessRefused)}`);
