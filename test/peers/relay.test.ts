@@ -76,7 +76,8 @@ describe('with the RBAC applied', () => {
       (await must(admin('GET', `/api/v1/nodes/${name}`))).spec.unschedulable === true &&
       (await admin('GET', `/api/v1/namespaces/default/pods/${name}`)).status === 404;
     const drained = () => Promise.all([...registered].map(isDrained));
-    const request = group({ type: 'self-managed' });
+    // In several zones, a roll may launch a further node to keep them.
+    const request = group({ type: 'self-managed', zones: ['us-east-1a'] });
 
     expect(await yard.apply(request)).toMatchObject({ state: 'Ready', nodes: { ready: 2 } });
     expect((await yard.apply({ ...request, instanceTypes: ['m7i.large'] })).state).toBe('Ready');
