@@ -3,6 +3,7 @@ import { counted } from '../../shared/spec/counted.ts';
 import { hasErrors, type Problem } from '../../shared/spec/problem.ts';
 import { takingOf } from '../../shared/spec/taking.ts';
 import { statusesOf } from '../follow/groups.ts';
+import { poll } from '../follow/poll.ts';
 import { fitImports } from '../import/target/fit.ts';
 import { type CheckedGroup, checkGroups, problemsOf } from '../input/check.ts';
 import type { Input } from '../input/group.ts';
@@ -43,9 +44,11 @@ async function previewGroups(target: Target, groups: CheckedGroup[], flags: Plan
     const request = soundPartOf(group);
     return request ? [{ group, request }] : [];
   });
-  const previews = await target.api.plan(
-    sent.map(({ request }) => request),
-    { showUserData: flags.showUserData },
+  const previews = await poll(target, () =>
+    target.api.plan(
+      sent.map(({ request }) => request),
+      { showUserData: flags.showUserData },
+    ),
   );
   const previewOf = new Map(sent.map(({ group }, index) => [group, previews[index]]));
   const reports = groups.map((group) => reportOf(group, previewOf.get(group)));

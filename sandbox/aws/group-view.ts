@@ -33,7 +33,9 @@ export const placesIn = (moment: Pick<Context, 'cloud' | 'now'>): Context[] =>
   );
 
 export function isServing(context: Context, { node, PrivateDnsName }: Instance): boolean {
-  return node !== undefined && !openKube(context, node.cluster).state.machines[PrivateDnsName]?.isSilent;
+  return (
+    node !== undefined && openKube(context, node.cluster).state.machines[PrivateDnsName]?.silentSince === undefined
+  );
 }
 
 export function viewOf(context: Context, asgs: AutoScalingGroup[]): GroupView {

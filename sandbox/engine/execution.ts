@@ -20,7 +20,7 @@ export interface SavedExecution {
   transitions: number;
   invocations: number;
   /** The top-level state that a running execution last entered, and from which another process can go on. */
-  checkpoint?: { state: string; input: unknown };
+  checkpoint?: { state: string; input: unknown; enteredAt?: number };
 }
 
 export interface HistoryEntry {

@@ -5,6 +5,7 @@ import {
   StateMachine,
   type StateMachineDefinition,
 } from 'aws-local-stepfunctions';
+import { JSONPath } from 'jsonpath-plus';
 import { type Ending, type Execution, type HistoryEntry, MAX_HISTORY_EVENTS, MAX_PAYLOAD_BYTES } from './execution.ts';
 import './json-path.ts';
 import { functionOf, statesOf } from './states.ts';
@@ -19,6 +20,7 @@ export interface Listener {
 type Overrides = NonNullable<NonNullable<RunOptions['overrides']>['taskResourceLocalHandlers']>;
 
 const RESUME_STATE = '(resumed)';
+const REST_STATE = '(rest of the wait)';
 
 /** An invocation adds Scheduled, Started and its outcome; a Map or Parallel state adds Started and its outcome. */
 const EVENTS_PER_ATTEMPT: Record<string, number> = { Task: 3, Map: 2, Parallel: 2 };
@@ -33,11 +35,26 @@ function historyEventsOf({ type, state }: HistoryEntry): number {
 const isTooLarge = (payload: unknown): boolean =>
   Buffer.byteLength(JSON.stringify(payload ?? null)) > MAX_PAYLOAD_BYTES;
 
+/** A wait ends when it would have, or a drain that it stands before would come too late. */
+function restOfWait(
+  { States }: StateMachineDefinition,
+  { state, input, enteredAt }: NonNullable<Execution['checkpoint']>,
+): object | undefined {
+  const wait = States[state];
+  if (wait?.Type !== 'Wait' || enteredAt === undefined) return undefined;
+  const seconds = wait.Seconds ?? JSONPath({ path: wait.SecondsPath ?? '', json: input as object, wrap: false });
+  if (typeof seconds !== 'number') return undefined;
+  const left = Math.max(0, Math.ceil(seconds - (Date.now() - enteredAt) / 1000));
+  const { SecondsPath: _, ...rest } = wait;
+  return { ...rest, Seconds: left };
+}
+
 /** The way in is a Pass state, so that `$$.Execution.Input` stays what it was. */
 function startingAt(definition: StateMachineDefinition, { checkpoint }: Execution): StateMachineDefinition {
   if (!checkpoint) return definition;
-  const resume = { Type: 'Pass', Result: checkpoint.input, Next: checkpoint.state };
-  const States = { ...definition.States, [RESUME_STATE]: resume };
+  const rest = restOfWait(definition, checkpoint);
+  const resume = { Type: 'Pass', Result: checkpoint.input, Next: rest ? REST_STATE : checkpoint.state };
+  const States = { ...definition.States, [RESUME_STATE]: resume, ...(rest && { [REST_STATE]: rest }) };
   return { ...definition, StartAt: RESUME_STATE, States } as StateMachineDefinition;
 }
 
@@ -81,7 +98,7 @@ export function interpret(definition: StateMachineDefinition, execution: Executi
 
   function record(entry: HistoryEntry): void {
     const { type, state } = entry;
-    if (isHalted || state?.name === RESUME_STATE) return;
+    if (isHalted || state?.name === RESUME_STATE || state?.name === REST_STATE) return;
     listener.onEntry(entry);
     execution.historyEvents += historyEventsOf(entry);
     if (type === 'StateEntered' || type === 'StateRetried') execution.transitions++;
@@ -90,7 +107,7 @@ export function interpret(definition: StateMachineDefinition, execution: Executi
       const cause = `The execution reached the maximum number of history events (${MAX_HISTORY_EVENTS}).`;
       end({ status: 'FAILED', error: 'States.Runtime', cause });
     } else if (type === 'StateEntered' && state && state.name in definition.States) {
-      execution.checkpoint = { state: state.name, input: state.input };
+      execution.checkpoint = { state: state.name, input: state.input, enteredAt: entry.timestamp };
       listener.onCheckpoint();
     }
   }

@@ -75,8 +75,8 @@ export interface Machine {
   fromGroup?: { labels: Table<string>; taints: Taint[] };
   /** What its status was last worked out from. */
   basis?: string;
-  /** Its kubelet has stopped reporting, though its pods run on. */
-  isSilent?: boolean;
+  /** When its kubelet stopped reporting, though its pods run on. */
+  silentSince?: number;
   /** Its node's versions, for as long as a stale list may show them. */
   past?: { from: number; node: Node }[];
 }

@@ -107,9 +107,12 @@ function tellsTruth({ context, episode, view, status }: Ending): string | undefi
   if (status.state === 'Deleted') return view.asgs.length > 0 ? 'it is Deleted, and still has an ASG' : undefined;
   if (status.state !== 'Ready' || status.evidence !== 'kubernetes') return undefined;
   const ready = capacityOf(view.ready);
-  const isStale =
-    episode.lastDisturbedAt !== undefined && context.now - episode.lastDisturbedAt < TAIL_MS + lagOf(context);
-  if (isStale) return undefined;
+  const silences = clustersIn(context)
+    .flatMap(({ state }) => Object.values(state.machines))
+    .filter((machine) => view.members.some(({ instanceId }) => instanceId === machine.instanceId))
+    .map(({ silentSince }) => silentSince);
+  const isSinceLastLook = (time?: number) => time !== undefined && context.now - time < TAIL_MS + lagOf(context);
+  if ([episode.lastDisturbedAt, ...silences].some(isSinceLastLook)) return undefined;
   if (status.nodes.ready > ready) return `it claims ${status.nodes.ready} Ready, and has ${ready}`;
   const isShort = ready < view.desired && !hasWarning(status, 'NodeNotReady') && !hasWarning(status, 'NodeInterrupted');
   return isShort ? `it is Ready with ${ready} of ${view.desired}` : undefined;

@@ -58,10 +58,11 @@ async function readingSession(cluster: Cluster): Promise<Finding> {
 }
 
 /** The advice for any cluster that does not answer, with the values for this one. */
-function relayAdvice({ name, endpoint, resourcesVpcConfig: vpc = {} }: EksCluster): string {
+function relayAdvice({ name, endpoint, accessConfig, resourcesVpcConfig: vpc = {} }: EksCluster): string {
   const parameters = [
     `ClusterName=${name} RelayEndpoint=${endpoint}`,
     `RelaySubnetIds=${vpc.subnetIds?.join(',')} RelaySecurityGroupIds=${vpc.clusterSecurityGroupId}`,
+    ...(accessConfig?.authenticationMode === 'CONFIG_MAP' ? ['CreateAccessEntry=false'] : []),
   ];
   const first = vpc.endpointPrivateAccess ? 'Add' : "Turn on the cluster's private endpoint, and add";
   return `${first} a relay in its VPC: deploy deploy/cluster-access.yml with ${parameters.join(' ')}`;

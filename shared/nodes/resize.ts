@@ -116,7 +116,9 @@ export function resize(
   const mayOvershoot =
     Boolean(unit.bounds?.hasMixedWeights) && unit.hasWork && (isBusy || weightOf(nodes) < size.desired);
   const needsProtection =
-    lowers || mayOvershoot || (isProtected(ledger, name) && (isBusy || exceeds(nodes, size.desired)));
+    lowers ||
+    mayOvershoot ||
+    (isProtected(ledger, name) && (isBusy || isFallUnsure(target, now) || exceeds(nodes, size.desired)));
   const staying = { ...unit, nodes: needsProtection ? nodes.filter((node) => !work.emptied.includes(node)) : nodes };
   return {
     actions: [...setProtection(staying, needsProtection, ledger, now), ...actions],

@@ -57,6 +57,8 @@ export async function inspectGroup(host: Host, record: GroupRecord): Promise<boo
   await renewPlans(host, record.id);
   const found = await findings(host, record).catch((error) => {
     const failure = classify(error);
+    // A relay that is waking is no skipped work: this very call has woken it.
+    if (failure?.code === 'ClusterBusy') return {};
     if (!failure || failure.name === 'Transient') throw error;
     return { drift: [warning(failure.code, '', failure.message)] };
   });

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
+import { cr, gpuGroup, holding, reservation } from '../capacity/reserved.ts';
 import { openTerminal, request } from './terminal.ts';
 
 const ID = '111122223333/us-east-1/ml/workers';
@@ -56,4 +57,22 @@ test('advancing the clock finishes what a command has left, and runs the schedul
 
 test.each(['soon', '1.5h', '400d'])('sandbox advance %s is refused', async (duration) => {
   expect((await openTerminal().run(['sandbox', 'advance', duration])).exit).toBe(2);
+});
+
+test('a block is drained on time although a command ends in the middle of the wait for that', async () => {
+  const { json, run, write } = openTerminal();
+  const block = reservation(1, 2, { ReservationType: 'capacity-block', StartDate: 'now', EndDate: 'now+1h' });
+  const world = {
+    ...holding(block),
+    Kubernetes: [{ cluster: 'ml', workloads: [{ name: 'job', replicas: 2, onePerNode: true }] }],
+  };
+  await run([
+    'apply',
+    write('a.json', JSON.stringify(gpuGroup(2, { reservation: cr(1) }, { type: 'managed' }))),
+    '--world',
+    write('world.json', JSON.stringify(world)),
+  ]);
+  await run(['sandbox', 'advance', '11m']);
+
+  expect((await json('sandbox', 'advance', '1h')).rehearsal).toMatchObject({ podsEvicted: 2, podsKilled: 0 });
 });

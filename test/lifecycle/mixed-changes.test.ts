@@ -123,3 +123,11 @@ test('a failure whose record loses its answer is still cleaned up after', async 
   expect([cause.code, cause.message.includes('failed too')]).toEqual(['DrainBlocked', false]);
   expect(cluster.nodes().filter(({ ready, cordoned }) => ready && cordoned)).toEqual([]);
 });
+
+test('a group that was never let at aws-auth is cleaned up after', async () => {
+  const Clusters = [{ name: 'ml', accessConfig: { authenticationMode: 'CONFIG_MAP' } }];
+  const { yard } = await scene({ world: { Clusters, Kubernetes: [{ cluster: 'ml', rbac: ['nodes'] }] } });
+
+  expect(await yard.apply(group(SELF))).toMatchObject({ state: 'Failed', cause: { code: 'ClusterAccessDenied' } });
+  expect(yard.aws.leftovers()).toEqual([]);
+});

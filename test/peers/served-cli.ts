@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -15,6 +15,7 @@ const scratchFolder = (): string => mkdtempSync(join(tmpdir(), 'nodeyard-served-
 export async function buildCli() {
   const folder = scratchFolder();
   writeFileSync(join(folder, 'package.json'), '{ "type": "module" }');
+  symlinkSync(join(import.meta.dirname, '../../node_modules'), join(folder, 'node_modules'));
   await bundleCli(folder);
   return { program: join(folder, 'main.js'), remove: () => rmSync(folder, { recursive: true }) };
 }

@@ -7,3 +7,8 @@ test.each(Array.from({ length: 30 }, (_, index) => index + 1))('soak run %i brea
 
   expect(findings, story.join('\n')).toEqual([]);
 });
+
+// A stale read once lifted the protection after a cut, and a shared read once stopped the clock.
+test('the soak runs that have found faults still break no law', async () => {
+  for (const seed of [20219, 20361]) expect((await soak(seed)).findings).toEqual([]);
+});

@@ -198,5 +198,5 @@ export function restart(kube: Kube, instance: Instance): void {
   const machine = nodeOf(kube, instance) && kube.state.machines[instance.PrivateDnsName];
   if (!machine) return;
   killPods(kube, instance.PrivateDnsName, kube.context.now);
-  machine.isSilent = undefined;
+  machine.silentSince = undefined;
 }

@@ -7,8 +7,8 @@ import { advancePods, runWorkloads } from './pods.ts';
 const momentOf = ({ context }: Kube): string => `${context.now} ${context.cloud.serial}`;
 
 function markSilentNodes(kube: Kube): void {
-  for (const [name, { isSilent }] of Object.entries(kube.state.machines)) {
-    const node = isSilent && find<Node>(kube, 'Node', { name });
+  for (const [name, { silentSince }] of Object.entries(kube.state.machines)) {
+    const node = silentSince !== undefined && find<Node>(kube, 'Node', { name });
     if (!node || !isReady(node)) continue;
     const conditions = [{ type: 'Ready', status: 'Unknown', message: 'Kubelet stopped posting node status.' }];
     save(kube, { ...node, status: { ...node.status, conditions } });

@@ -1,6 +1,6 @@
 import { DescribeClusterCommand, EKSClient } from '@aws-sdk/client-eks';
 import pMap from 'p-map';
-import { unlessMissing } from '../../aws/errors.ts';
+import { classify, unlessMissing } from '../../aws/errors.ts';
 import { removeRoleMapping } from '../../kube/aws-auth.ts';
 import { openCluster } from '../../kube/cluster.ts';
 import type { Plan } from '../../plan/types.ts';
@@ -61,7 +61,7 @@ async function isProfileInUse(scope: Scope, name: string): Promise<boolean> {
 }
 
 /** Takes a role's nodes' access to the cluster away, unless other nodes still rely on it. */
-async function releaseAccess(scope: Scope, { name: roleArn, access }: ResourceRef): Promise<Removal> {
+async function releaseAccess(scope: Scope, { name: roleArn, access, made }: ResourceRef): Promise<Removal> {
   const roleName = roleNameIn(roleArn);
   // A group that has turned managed keeps the role, and EKS relies on the same entry.
   const users = await roleUsers(scope.aws.host, roleName, scope.owner.groupId);
@@ -71,7 +71,11 @@ async function releaseAccess(scope: Scope, { name: roleArn, access }: ResourceRe
   if (await haveInstances(scope, await profilesHolding(scope, roleName), scope.cluster.name)) return 'kept';
 
   if (access?.via === 'aws-auth') {
-    if (!(await isClusterGone(scope))) await removeRoleMapping(openCluster(scope.aws, scope.cluster), access);
+    if (await isClusterGone(scope)) return 'removed';
+    await removeRoleMapping(openCluster(scope.aws, scope.cluster), access).catch((error) => {
+      // A run that was never let at aws-auth has written nothing there.
+      if (made || classify(error)?.code !== 'ClusterAccessDenied') throw error;
+    });
     return 'removed';
   }
   const entry = await observeAccessEntry(scope, roleArn);

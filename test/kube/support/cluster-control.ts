@@ -63,7 +63,7 @@ export function controlCluster(aws: SimulatedAws, name = 'ml', place: { account?
     silence(instanceId: string) {
       const machine = Object.values(look().state.machines).find((one) => one.instanceId === instanceId);
       if (!machine) throw new Error(`${instanceId} is not a node of ${name}.`);
-      machine.isSilent = true;
+      machine.silentSince = aws.contextOf(place).now;
       look();
     },
     release: (pod: string) => setBudget(pod, 0),
