@@ -11,7 +11,7 @@ import type { CheckedGroup } from '../input/check.ts';
 import { loadInput } from '../input/load.ts';
 import { locate } from '../input/origins.ts';
 import type { SavedPlan } from '../input/saved-plan.ts';
-import { readSavedPlan, savedInput } from '../input/saved-plan.ts';
+import { imagesIn, readSavedPlan, savedInput } from '../input/saved-plan.ts';
 import { problemLines } from '../output/problems.ts';
 import { requireConsent } from '../session/consent.ts';
 import { refusal } from '../session/refusal.ts';
@@ -26,13 +26,13 @@ type ApplyFlags = PlanFlags & WorkFlags & Rollout & { plan?: string };
 /** Why a saved plan no longer covers what applying it would do. */
 function staleness(saved: SavedPlan, { groups, pruned }: PlannedInput): Problem[] {
   const reviews = new Map([...saved.groups, ...(saved.pruned ?? [])].map((review) => [review.id, review]));
-  const generations = new Map(saved.groups.map(({ id, generation }) => [id, generation]));
   function reasonFor(group: GroupReport): string | undefined {
     const { id = '', generation = 0, changes, needsConsent = [] } = group;
     const review = reviews.get(id);
     if (!review) return 'It has joined the set, and would be deleted.';
-    const undoesNewer =
-      generation !== (generations.get(id) ?? generation) && changes.some(({ action }) => action !== 'none');
+    const undoesNewer = generation !== review.generation && changes.some(({ action }) => action !== 'none');
+    const image = imagesIn(changes).find((one) => !review.images.includes(one));
+    if (image) return `It would now get the image ${image}.`;
     const loss = needsConsent.length > review.needsConsent.length ? needsConsent.join(' ') : undefined;
     return beyondReview(group, review.takes) ?? loss ?? (undoesNewer ? 'It has had another request since.' : undefined);
   }

@@ -9,7 +9,7 @@ import { type CheckedGroup, checkGroups, problemsOf } from '../input/check.ts';
 import type { Input } from '../input/group.ts';
 import { type InputOptions, nameOf, regionOf } from '../input/group.ts';
 import { FOLDER_SKIPPED, loadInput } from '../input/load.ts';
-import { savePlan } from '../input/saved-plan.ts';
+import { imagesIn, savePlan } from '../input/saved-plan.ts';
 import { soundPartOf } from '../input/sound-part.ts';
 import { markdownLines } from '../output/markdown.ts';
 import { type PlanView, planLines } from '../output/plan.ts';
@@ -120,8 +120,10 @@ export async function planInput(
   return { exit: errors > 0 ? EXIT.refused : EXIT.done, problems, groups, input, pruned };
 }
 
-const reviewOf = ({ id = '', changes, needsConsent = [] }: GroupReport) => ({
+const reviewOf = ({ id = '', generation = 0, changes, needsConsent = [] }: GroupReport) => ({
   id,
+  generation,
+  images: imagesIn(changes),
   takes: takingOf({ changes }),
   needsConsent,
 });
@@ -147,7 +149,6 @@ export async function run(
       set: flags.set,
       groups: planned.groups.map((group, index) => ({
         ...reviewOf(group),
-        generation: group.generation ?? 0,
         request: input[index]?.request ?? {},
       })),
       pruned: flags.prune ? pruned.map(reviewOf) : undefined,

@@ -56,7 +56,10 @@ export async function openTarget(session: Session, access: Access, region?: stri
     home,
     region,
     readOnly: access === 'read' && !flags.world,
-    onBusy: () => screen.note(`Another nodeyard command is working in ${home}. Waiting for it to end.`),
+    onBusy: () =>
+      screen.note(
+        `Another nodeyard command is working in ${home}. Waiting for it to end. To go first, end it with Ctrl-C.`,
+      ),
   });
   // On the virtual clock a poll is all that costs time, so a wait of days takes long strides.
   const seconds = (soFar: number) => (target === 'sandbox' ? between(15, soFar / 8, 3600) : LOCAL_POLL_SECONDS);

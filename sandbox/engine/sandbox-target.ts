@@ -15,7 +15,8 @@ const exampleConfigIn = (partition: string): unknown =>
 /** The table, the executions and simulated AWS are saved together at the end, so a killed command leaves no trace. */
 export function openSandbox({ file, isWriter, telemetry, config, region = '' }: TargetOptions): Target {
   const snapshot = file ? readStateFile<Snapshot>(file, JSON.parse) : undefined;
-  const startsAt = Math.max(snapshot?.now ?? 0, nativeTime.now());
+  // Requests are put in order by their second, so no two commands may share one.
+  const startsAt = Math.max((snapshot?.now ?? 0) + (isWriter ? 1000 : 0), nativeTime.now());
   const partition = partitionOf(snapshot?.region ?? region);
   const simulation = createSimulation({
     config: parseOperatorConfig(config ?? exampleConfigIn(partition)),

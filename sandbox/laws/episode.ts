@@ -104,7 +104,7 @@ export function addRequest(episode: Episode, asked: Asked, previous?: Asked): vo
     if (isChanged && isPlain) episode.size = exactly(desired);
     else if (!isPlain) episode.size = widened(episode.sizes, exactly(desired));
   }
-  if (asked.action === 'rollback') episode.size = widened(episode.size, exactly(Math.max(min, episode.size.low)));
+  if (asked.action === 'rollback') episode.size = widened(episode.sizes, exactly(Math.max(min, episode.size.low)));
   if (asked.action === 'apply') {
     const bounded = (size: number) => Math.max(min, Math.min(max, size));
     episode.size = { low: bounded(episode.size.low), high: bounded(episode.size.high) };

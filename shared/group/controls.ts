@@ -55,6 +55,16 @@ function planToReturnTo(record: GroupRecord): string | undefined {
     : earlierPlanId;
 }
 
+/** A shrink that has not happened yet is part of what is taken back. */
+function withoutShrinks({ sizes, inventory }: GroupRecord): GroupRecord['sizes'] {
+  const isReplacing = inventory.units.some(({ leaving }) => leaving);
+  const kept = Object.entries(sizes).map(([name, target]) => [
+    name,
+    { ...target, wanted: Math.max(target.wanted, Math.min(target.standing, target.seen ?? 0)) },
+  ]);
+  return isReplacing ? sizes : Object.fromEntries(kept);
+}
+
 /** Makes an earlier plan the one in force, and its request the group's. The size stays, and so does any protection. */
 export async function rollBackGroup(host: Host, id: string, submission: Submission): Promise<Accepted> {
   authorizePlace(host, submission.caller, 'rollback', addressOf(id));
@@ -78,6 +88,7 @@ export async function rollBackGroup(host: Host, id: string, submission: Submissi
     return desiring(
       {
         ...record,
+        sizes: withoutShrinks(record),
         inventory: { ...record.inventory, planId, size: plan.size },
         status: { ...record.status, problems: [] },
       },
@@ -143,7 +154,13 @@ export async function actOnNode(
       name: unit?.name ?? '',
       action: 'update',
       nodes: [{ instanceId }],
-      ...(isReboot ? { impact: 'in-place', nodesRebooted: 1 } : { impact: 'rolling', nodesReplaced: 1 }),
+      ...(isReboot
+        ? { impact: 'in-place', nodesRebooted: 1 }
+        : {
+            impact: 'rolling',
+            nodesReplaced: 1,
+            terminateFirst: preview.changes.some((one) => one.terminateFirst) || undefined,
+          }),
     };
     return { ...preview, changes: [change] };
   };

@@ -14,6 +14,7 @@ import type { Caller } from '../spec/caller.ts';
 import type { Preview } from '../spec/change.ts';
 import { hasErrors, problem, warning } from '../spec/problem.ts';
 import type { Spec } from '../spec/request/node-group.ts';
+import { takesNodes } from '../spec/taking.ts';
 import { loadPlan } from '../store/group-items.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { getGroup } from '../store/groups.ts';
@@ -62,11 +63,15 @@ async function changesTo(
   if (!plan) return { problems };
   const unwanted = await unwantedIn(aws, record, plan);
   const { changes, needsConsent, desired } = await compare(aws, record, plan, live, { showUserData, unwanted });
+  const isHeldBack = record.desired.paused && record.desired.replan && takesNodes({ changes });
   const exists = current && current.inventory.units.length > 0;
   return {
     changes: [...changes, ...(exists ? settingsChanges(current.desired.spec, record.desired.spec, changes) : [])],
     needsConsent,
-    problems,
+    problems: [
+      ...problems,
+      ...(isHeldBack ? [warning('GroupPaused', '', 'The group is paused, so no node goes until it is resumed.')] : []),
+    ],
     nodes: { ready: record.status.nodes.ready, desired },
     installSteps: plan.installSteps.length > 0 ? plan.installSteps : undefined,
   };

@@ -38,7 +38,9 @@ function isOverdue(budget: Budget, node: ObservedNode): boolean {
 function isEmpty(budget: Budget, node: ObservedNode): boolean {
   if (!node.drain) return false;
   const { remaining, blocked } = node.drain;
-  return remaining === 0 || Boolean(budget.goal.force && (remaining === blocked.length || isOverdue(budget, node)));
+  const { reason } = budget.ledger.disruptions[node.instanceId] ?? {};
+  const isForced = budget.goal.force || (budget.goal.forcesNamed && (reason === 'operator' || reason === 'reboot'));
+  return remaining === 0 || Boolean(isForced && (remaining === blocked.length || isOverdue(budget, node)));
 }
 
 /** Pods are counted once, when there is a choice among serving nodes. After that the ledger remembers it. */
@@ -52,8 +54,10 @@ function uncounted(budget: Budget, candidates: Candidate[]): ObservedNode[] {
 /** The candidates that may go now, and those that take no new pods. Under when-empty these differ. */
 function choose(budget: Budget, candidates: Candidate[]): { going: Candidate[]; cordoned: Candidate[] } {
   const { goal, units } = budget;
-  const isAvailable = ({ node, rolls }: Candidate) =>
-    goal.mode === 'halt' ? !(node.drain ?? node.pods)?.remaining : !rolls || isEmpty(budget, node);
+  const isAvailable = ({ node, rolls, reason }: Candidate) =>
+    goal.mode === 'halt'
+      ? !(node.drain ?? node.pods)?.remaining
+      : !rolls || reason === 'operator' || isEmpty(budget, node);
   const going = withinFloor(budget, evictsPods(goal) ? candidates : candidates.filter(isAvailable));
   // Old nodes stop taking pods only when a new one has shown that there is somewhere else to go, or none can launch first.
   const isSurgeOld = ({ nodes, base, surge }: BudgetedUnit) =>
@@ -106,7 +110,7 @@ function disrupt(
         ledger.disruptions[instanceId] = { ...known, phase: 'pending' };
       return !isUnreachable && (wasCordoned || node.isCordoned) ? [{ type: 'uncordon', instanceId }] : [];
     }
-    const evicts = evictsPods(budget.goal) || reason === 'interruption';
+    const evicts = evictsPods(budget.goal) || reason === 'interruption' || reason === 'operator';
     const drains = toDrain.has(node) || (!node.drain && !reasons.has(node));
     const phase = evicts && (drains || node.drain) ? 'draining' : 'cordoned';
     const goesOn = known?.reason === reason && (known.phase === phase || known.phase === 'draining');

@@ -31,6 +31,8 @@ export function goalFor(
   const { operation, inventory, desired } = record;
   const isKept = operation?.kind === 'clean-up' && !operation.removesAll;
   const isRollback = operation?.kind === 'rollback' || desired.request.action === 'rollback';
+  const isForced = desired.request.force && mode !== 'halt';
+  const namesNode = desired.request.action === 'replace-node' || desired.request.action === 'reboot-node';
   // EKS ignores a surge of the request's, so the nodes that the pipeline replaces in a managed group go one by one.
   const isManaged = units.some(({ type }) => type === 'managed') && policy.maxSurge !== 0;
   return {
@@ -45,6 +47,7 @@ export function goalFor(
     keepsSurplus: isKept && operation.keepsSurplus,
     // To go back is the way out of a paused roll, and a reservation's end does not wait.
     isPaused: Boolean(desired.paused) && mode === 'converge' && !isRollback && units.length > 0,
-    force: desired.request.force && mode !== 'halt',
+    force: isForced && !namesNode,
+    forcesNamed: isForced && namesNode,
   };
 }

@@ -17,6 +17,8 @@ export interface Goal {
   /** The reservation slots that the group can hold, where it may launch nowhere else. */
   slots?: number;
   force?: boolean;
+  /** Force was given for one node, and holds for no roll or shrink that goes on beside it. */
+  forcesNamed?: boolean;
   /** Only the nodes in hand go, and those that the operator has named. */
   isPaused?: boolean;
   /** A halt has found that its surplus will not drain, and takes it into the size. */

@@ -163,3 +163,24 @@ test('a halted fleet ends with the outcome of each group', async () => {
   await run(['sandbox', 'advance', '10m']);
   expect((await run(['fleet', 'halt', fleet.id])).text).toMatch(/Halted .*\/a succeeded \S+\/b skipped \S+\/c skipped/);
 });
+
+test('a saved plan is stale once its image is, and overwrites no request', async () => {
+  const { run, json, write, folder } = openTerminal();
+  const [file, saved] = [write('a.yaml', request({ type: 'self-managed' })), join(folder, 'plan.json')];
+  expect((await json('plan', file, '--out', file)).problems).toMatchObject([{ code: 'FileExists' }]);
+  await run(['plan', file, '--out', saved]);
+
+  const { problems } = await json('apply', '--plan', saved, '--world', write('world.yaml', 'publishImages: true'));
+  expect(problems).toMatchObject([{ code: 'PlanStale', message: expect.stringContaining('the image ami-') }]);
+});
+
+test("a fleet's waiting group does not undo the next command's request", async () => {
+  const { run, json, write } = openTerminal();
+  const files = (more) => ['a', 'b'].map((name) => write(`${name}.yaml`, request({ name, ...more })));
+  await run(['apply', ...files({})]);
+  await run(['apply', ...files({ userData: { before: ['echo two'] } }), '--canary', '1', '--no-wait']);
+  await run(['delete', 'b', '--yes']);
+  await run(['sandbox', 'advance', '1h']);
+
+  expect(namesOf(await json('status'))).toEqual(['a']);
+});

@@ -166,3 +166,23 @@ test("with another account's credentials, a request is refused and nothing is re
   expect(await codeOf(deleteGroup(host, id, submission))).toBe('WrongAccount');
   expect(await yard.status('workers')).toMatchObject({ state: 'Ready', generation: 1 });
 });
+
+test('force for one node holds for no other', async () => {
+  const { yard, api, follow, id, request, before, cluster } = await running('self-managed');
+  for (const on of before) cluster.addPod({ name: on, on, pinned: true });
+  await api.pauseGroup(id);
+  await yard.apply({ ...request, ...CHANGE });
+  await follow(api.replaceNode(id, before[0], { force: true }));
+
+  expect((await follow(api.resumeGroup(id))).cause.code).toBe('DrainBlocked');
+  expect(cluster.killed()).toHaveLength(1);
+});
+
+test('a rollback drops a shrink that a pause has held', async () => {
+  const { yard, api, follow, id, request, before, instanceIds } = await running('managed');
+  await api.pauseGroup(id);
+  await yard.apply({ ...request, size: { min: 0, desired: 1, max: 1 } }, { consent: true });
+
+  expect((await follow(api.rollBackGroup(id))).nodes).toEqual({ ready: 3, desired: 3 });
+  expect(instanceIds()).toEqual(before);
+});

@@ -115,7 +115,7 @@ export async function compare(
       scope,
       {
         unit,
-        size: { ...unit.size, desired },
+        size: { ...unit.size, desired, max: Math.max(unit.size.max, desired) },
         live: known,
         template,
         predecessors,
