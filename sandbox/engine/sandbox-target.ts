@@ -15,8 +15,10 @@ const exampleConfigIn = (partition: string): unknown =>
 /** The table, the executions and simulated AWS are saved together at the end, so a killed command leaves no trace. */
 export function openSandbox({ file, isWriter, telemetry, config, region = '' }: TargetOptions): Target {
   const snapshot = file ? readStateFile<Snapshot>(file, JSON.parse) : undefined;
-  // Requests are put in order by their second, so no two commands may share one.
-  const startsAt = Math.max((snapshot?.now ?? 0) + (isWriter ? 1000 : 0), nativeTime.now());
+  // A fleet yields to the requests of a later second than its own, and here commands can follow one another in no time.
+  const fleets = Object.values(snapshot?.executions ?? {}).filter(({ stateMachine }) => stateMachine === 'fleet');
+  const afterFleets = fleets.flatMap(({ status, startedAt }) => (status === 'RUNNING' ? startedAt + 1000 : []));
+  const startsAt = Math.max(snapshot?.now ?? 0, nativeTime.now(), ...afterFleets);
   const partition = partitionOf(snapshot?.region ?? region);
   const simulation = createSimulation({
     config: parseOperatorConfig(config ?? exampleConfigIn(partition)),
