@@ -3,6 +3,7 @@ import pMap from 'p-map';
 import { classify, unlessFailed } from '../aws/errors.ts';
 import type { Host } from '../aws/host.ts';
 import { describeReservation } from '../aws/reservations/describe.ts';
+import { READ_LAG_MS } from '../nodes/ledger.ts';
 import { isUsable, nodesOf, weightOf } from '../nodes/model.ts';
 import type { LiveNode, Observation } from '../nodes/observe.ts';
 import { observe } from '../nodes/observe.ts';
@@ -35,7 +36,9 @@ interface Sight {
 }
 
 /** A node has as long to join as a run would give it, unless it was there when the last run saw all nodes work. */
-function isJoining({ record, plan, instances }: Sight, { instanceId }: LiveNode): boolean {
+function isJoining({ record, plan, instances }: Sight, { instanceId, kube }: LiveNode): boolean {
+  // A read may be from before a new node was Ready.
+  if (kube && Date.now() < kube.createdAt + READ_LAG_MS) return true;
   const launchedAt = instances.get(instanceId)?.LaunchTime?.getTime() ?? Date.now();
   return launchedAt > record.status.updatedAt && Date.now() < launchedAt + (plan?.policy.joinSeconds ?? 0) * 1000;
 }

@@ -8,7 +8,7 @@ test.each(Array.from({ length: 30 }, (_, index) => index + 1))('soak run %i brea
   expect(findings, story.join('\n')).toEqual([]);
 });
 
-// A stale read once lifted the protection after a cut, and a shared read once stopped the clock.
+// Two invocations that share a read; a stale read after a cut; and one in a sweep that follows a run.
 test('the soak runs that have found faults still break no law', async () => {
-  for (const seed of [20219, 20361]) expect((await soak(seed)).findings).toEqual([]);
+  for (const seed of [20219, 20361, 30545]) expect((await soak(seed)).findings).toEqual([]);
 });
