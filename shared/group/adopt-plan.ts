@@ -21,6 +21,10 @@ import { BEYOND_REPAIR, holdingsOf, isSameUnit, isStale, observeLive, refOf, tar
 
 const IMAGES_KEPT = 10;
 
+/** Earlier annotations are kept to be taken off by their keys. Whole, those of a few requests could fill the item. */
+const briefly = (annotations: Record<string, string>): Record<string, string> =>
+  Object.fromEntries(Object.entries(annotations).map(([key, value]) => [key, value.slice(0, 100)]));
+
 function withImage(images: Image[], { pins: { image } }: Plan): Image[] {
   if (!image) return images;
   const { id, family, release, kubernetesVersion } = image;
@@ -116,7 +120,7 @@ export async function adoptPlan(
       units: [...leaving, ...planned],
       resources: [...inventory.resources, ...without(resourcesOf(plan), inventory.resources)],
       declared: [...new Set([...inventory.declared, ...declaredBy(plan)])],
-      annotations: { ...inventory.annotations, ...plan.annotations },
+      annotations: { ...briefly(inventory.annotations), ...plan.annotations },
       // Until the run has moved them, the nodes are in the reservation of the last plan.
       wakeAt: wakeAt && inventory.wakeAt ? Math.min(wakeAt, inventory.wakeAt) : (wakeAt ?? inventory.wakeAt),
     });

@@ -2,8 +2,8 @@ import type { Disruption } from '../store/ledger.ts';
 import type { NodeAction, ObservedNode } from './model.ts';
 import { isUsable } from './model.ts';
 
-/** EC2 resets an instance that has not shut down within four minutes. One that is still up after this was never asked. */
-const ASK_AGAIN_MS = 6 * 60_000;
+/** A node that is still Ready after this never went down. One that is not may be starting, which takes large ones long. */
+const ASK_AGAIN_MS = 2 * 60_000;
 
 /** The next step of a node's reboot: cordon, drain, reboot, and wait until it serves. Nothing once that is over. */
 export function stepReboot(
@@ -20,7 +20,7 @@ export function stepReboot(
   if (known.phase === 'rebooting') {
     const hasStarted = bootId !== known.bootId;
     if (hasStarted && isUsable(node)) return undefined;
-    return !hasStarted && now > known.since + ASK_AGAIN_MS ? reboot : { disruption: known, actions: [] };
+    return isUsable(node) && now > known.since + ASK_AGAIN_MS ? reboot : { disruption: known, actions: [] };
   }
   if (isEmpty) return reboot;
 

@@ -13,6 +13,8 @@ import { getItem, putItem, queryItems, updateItem } from './items.ts';
 const PLAN_DAYS = 400;
 const RENEW_AFTER_MS = 30 * 86_400_000;
 const PLAN_CACHE_SECONDS = 300;
+/** An item holds 400 KB. */
+const MOST_PLAN_BYTES = 390_000;
 const HISTORY_DAYS = 90;
 
 interface StoredPlans {
@@ -35,6 +37,10 @@ export async function savePlan(host: Host, { id, runs, inventory }: RunRecord, p
       [inventory.planId, inventory.lastGoodPlanId, inventory.earlierPlanId].includes(key),
     );
     const gzipped = { ...Object.fromEntries(named), [planId]: gzipSync(json).toString('base64') };
+    // The plan before the last good one only serves `rollback`, so it gives way when the item is full.
+    const { earlierPlanId = '' } = inventory;
+    const isNeeded = [planId, inventory.planId, inventory.lastGoodPlanId].includes(earlierPlanId);
+    if (!isNeeded && JSON.stringify(gzipped).length > MOST_PLAN_BYTES) delete gzipped[earlierPlanId];
     return { run: runs, renewedAt: Date.now(), gzipped };
   };
   await updateItem(host, groupKey(id, 'plans'), add, { expiresInDays: PLAN_DAYS });
