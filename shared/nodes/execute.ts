@@ -15,7 +15,7 @@ import { setBounds, updateVersion } from '../resources/managed-node-group.ts';
 import type { Scope } from '../resources/scope.ts';
 import { terminateInstance } from '../resources/termination.ts';
 import type { Run } from '../runs/run.ts';
-import { save } from '../runs/run.ts';
+import { save, saveUnit } from '../runs/run.ts';
 import { Failure, failureFrom } from '../spec/errors.ts';
 import { getGroup } from '../store/groups.ts';
 import type { Ledger } from '../store/ledger.ts';
@@ -138,6 +138,9 @@ async function actOnUnit(
       return resizeAsg(scope, asgName, { desired: action.desired });
     case 'hide': {
       const withdrawn = new Set(Object.keys(discoveryTags(scope.cluster.name)).map((key) => `tag ${key}`));
+      // A request that takes the unit back must not believe a read that still shows the tags.
+      if (live.asg?.Tags?.some(({ Key }) => withdrawn.has(`tag ${Key}`)))
+        await saveUnit(run, live, { configured: { at: Date.now() } });
       return live.asg && retagAsg({ ...scope, withdrawn }, live.asg);
     }
     case 'delete':
