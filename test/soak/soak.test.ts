@@ -8,7 +8,7 @@ test.each(Array.from({ length: 30 }, (_, index) => index + 1))('soak run %i brea
   expect(findings, story.join('\n')).toEqual([]);
 });
 
-// Two invocations that share a read; a stale read after a cut; one in a sweep; a lost reboot; tags taken back.
+// These need a stale read or a crash at one moment, which few runs meet.
 test('the soak runs that have found faults still break no law', async () => {
-  for (const seed of [20219, 20361, 30545, 31151, 31469]) expect((await soak(seed)).findings).toEqual([]);
+  for (const seed of [20219, 20361, 30545, 31151, 31469, 31914]) expect((await soak(seed)).findings).toEqual([]);
 });

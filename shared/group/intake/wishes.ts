@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { READ_LAG_MS } from '../../nodes/ledger.ts';
 import { idOf } from '../../plan/names.ts';
 import { Refusal } from '../../spec/errors.ts';
 import { problem } from '../../spec/problem.ts';
@@ -26,7 +27,11 @@ export function withSpec(current: GroupRecord | undefined, spec: Spec): GroupRec
   // A size that was rolled back has not been had.
   const last = (replan ? undefined : current.inventory.size) ?? earlier.size;
   const wasDeleted = request.action === 'delete';
-  return desiring(wasDeleted ? { ...current, sizes: {} } : current, {
+  // Of a delete's targets, only those stay that tell a stale read from the autoscaler's move.
+  const recent = Object.entries(current.sizes).filter(
+    ([, target]) => Date.now() < (target.resize?.at ?? 0) + READ_LAG_MS,
+  );
+  return desiring(wasDeleted ? { ...current, sizes: Object.fromEntries(recent) } : current, {
     spec: wasDeleted || spec.set || !earlier.set ? spec : { ...spec, set: earlier.set },
     replan: true,
     resize: wasDeleted ? (desired ?? min) : ((desired === last.desired ? undefined : desired) ?? resize),
