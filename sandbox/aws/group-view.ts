@@ -1,3 +1,4 @@
+import { silences } from '../kube/controllers/faults.ts';
 import { openKube } from '../kube/open.ts';
 import type { Kube } from '../kube/state.ts';
 import type { Member } from './autoscaling/members.ts';
@@ -32,9 +33,11 @@ export const placesIn = (moment: Pick<Context, 'cloud' | 'now'>): Context[] =>
     Object.keys(regions).map((region) => contextIn(moment, id, region)),
   );
 
-export function isServing(context: Context, { node, PrivateDnsName }: Instance): boolean {
+export function isServing(context: Context, { node, fault, PrivateDnsName }: Instance): boolean {
   return (
-    node !== undefined && openKube(context, node.cluster).state.machines[PrivateDnsName]?.silentSince === undefined
+    node !== undefined &&
+    !silences(fault) &&
+    openKube(context, node.cluster).state.machines[PrivateDnsName]?.silentSince === undefined
   );
 }
 

@@ -2,6 +2,7 @@ import { relays } from '../kube/relay.ts';
 import { kubernetes } from '../kube/service.ts';
 import { attachments } from './autoscaling/attachments.ts';
 import { groups } from './autoscaling/groups.ts';
+import { lifecycleHooks } from './autoscaling/hooks.ts';
 import { groupInstances } from './autoscaling/instances.ts';
 import { scaling } from './autoscaling/scaling.ts';
 import { groupTags } from './autoscaling/tags.ts';
@@ -24,12 +25,14 @@ import { clusters } from './eks/clusters.ts';
 import { nodegroupLife } from './eks/nodegroup-life.ts';
 import { nodegroups } from './eks/nodegroups.ts';
 import { outlines } from './eks/outlines.ts';
+import { nodeRepair } from './eks/repair.ts';
 import { eksTagging } from './eks/tagging.ts';
 import { updates } from './eks/updates.ts';
 import { policies } from './iam/policies.ts';
 import { policyVersions } from './iam/policy-versions.ts';
 import { profiles } from './iam/profiles.ts';
 import { roles } from './iam/roles.ts';
+import { incidents } from './incidents/service.ts';
 import { kms } from './kms.ts';
 import { organizations } from './organizations.ts';
 import { quotas } from './quotas.ts';
@@ -52,7 +55,7 @@ const COMPUTE = [
   instanceLife,
   tagging,
 ];
-const AUTO_SCALING = [groups, groupInstances, groupTags, attachments, scaling];
+const AUTO_SCALING = [groups, groupInstances, groupTags, attachments, scaling, lifecycleHooks];
 const EKS = [clusters, outlines, accessEntries, nodegroups, nodegroupLife, updates, eksTagging, kubernetes];
 
 /** A world's kinds are applied in this order, so each service comes after those whose facts it refers to. */
@@ -70,4 +73,6 @@ export const SERVICES: Service[] = [
   ...AUTO_SCALING,
   ...EKS,
   relays,
+  nodeRepair,
+  incidents,
 ];

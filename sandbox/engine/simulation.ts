@@ -1,6 +1,7 @@
 import type { ApiTransport } from '../../cli/client/api-call.ts';
 import type { OperatorConfig } from '../../shared/spec/operator-config.ts';
 import { shippedDocuments } from '../aws/iam/policy-versions.ts';
+import { postponeIncidents, subscribe } from '../aws/notices.ts';
 import { noteVending } from '../aws/organizations-vending.ts';
 import { authorize, type Policies } from '../aws/policy/authorizer.ts';
 import { createSimulatedAws, type SimulatedAws } from '../aws/simulated-aws.ts';
@@ -55,6 +56,12 @@ function parsedOrNothing(body = ''): unknown {
   }
 }
 
+function resumedAt(time: number, { cloud, now }: Snapshot): Cloud {
+  const resumed = { ...cloud, agenda: structuredClone(cloud.agenda) };
+  postponeIncidents(resumed, Math.max(0, time - now));
+  return resumed;
+}
+
 const heardBy = (judge: Judge, { onChange, telemetry }: SimulationOptions): Partial<EngineOptions> => ({
   onChange(...change) {
     judge.onChange(...change);
@@ -74,7 +81,7 @@ export function createSimulation(options: SimulationOptions): Simulation {
   const place = { partition: partitionOf(region), account: OWN_ACCOUNT, region };
   const stack = loadStack('sandbox', place);
   const clock = createVirtualClock(options.startsAt ?? saved?.now ?? nativeTime.now());
-  const aws = createSimulatedAws({ snapshot: saved?.cloud });
+  const aws = createSimulatedAws({ snapshot: saved && resumedAt(clock.now(), saved) });
   const onThisClock = <T>(work: () => T): T => (currentScope()?.clock === clock ? work() : runIn({ clock }, work));
 
   const enforced = policies(stack);
@@ -99,6 +106,14 @@ export function createSimulation(options: SimulationOptions): Simulation {
     clock,
     backend,
     state: saved,
+  });
+  const later = (time: number, work: () => unknown) => runIn({ clock }, () => clock.schedule(work, time - clock.now()));
+  subscribe(onThisClock(aws.contextOf).cloud, {
+    callAt: (time) => later(time, () => aws.contextOf()),
+    deliver(event) {
+      judge?.onEvent(event);
+      later(0, () => engine.bus.emit(event));
+    },
   });
   // The example configuration gives this role every grant.
   const administrator = `arn:${place.partition}:sts::${place.account}:assumed-role/platform-admin/sandbox`;

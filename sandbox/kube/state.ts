@@ -33,7 +33,7 @@ export interface Taint {
 }
 
 interface Conditions {
-  conditions?: { type: string; status: string; message?: string }[];
+  conditions?: { type: string; status: string; reason?: string; message?: string; lastTransitionTime?: string }[];
 }
 
 export interface Node extends KubeObject {

@@ -4,10 +4,12 @@ import type { Submitted } from '../../shared/spec/api.ts';
 import { addressOf } from '../../shared/spec/group-id.ts';
 import type { Spec } from '../../shared/spec/request/node-group.ts';
 import { groupIn } from '../../shared/store/groups.ts';
+import { memberOf } from '../aws/autoscaling/holding.ts';
 import { capacityOf, liveMembersOf } from '../aws/autoscaling/members.ts';
 import type { CallContext } from '../aws/context.ts';
 import { onTermination } from '../aws/ec2/termination.ts';
 import { groupIdOf, groupIdOfAsg, viewGroup } from '../aws/group-view.ts';
+import { onStrike } from '../aws/incidents/strikes.ts';
 import { lagOf } from '../aws/lag.ts';
 import type { SimulatedAws } from '../aws/simulated-aws.ts';
 import type { Caller } from '../aws/state/identity.ts';
@@ -136,6 +138,7 @@ export function createJudge(aws: SimulatedAws, saved: Record<string, Item> = {})
     const caller = (context as Partial<CallContext>).caller;
     const isOthers =
       by === 'ec2' ||
+      by === 'incident' ||
       warned.has(InstanceId) ||
       (caller && !isPipeline(caller)) ||
       (by === 'scale-in' && (unsettledByOthers.has(groupName) || isNearReclaim(context, instance)));
@@ -150,6 +153,13 @@ export function createJudge(aws: SimulatedAws, saved: Record<string, Item> = {})
     const weight = context.region.autoScalingGroups[groupName]?.members[InstanceId]?.weight ?? 1;
     noteMove(id, 0, context.now);
     if (instance.node) episode?.losses.push({ at: context.now, weight });
+  });
+
+  onStrike(aws.contextOf().cloud, (context, instance, { kind }) => {
+    const id = groupIdOf(instance) ?? '';
+    const weight = memberOf(context, instance)?.weight ?? 1;
+    noteMove(id, kind === 'scale-in' ? -weight : 0, context.now);
+    if (kind !== 'retirement') cases.get(id)?.episode?.losses.push({ at: context.now, weight });
   });
 
   aws.intercept(async (call, proceed) => {

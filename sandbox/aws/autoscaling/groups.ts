@@ -17,7 +17,7 @@ import { operation, type Service } from '../service.ts';
 import type { AutoScalingGroup } from '../state/compute.ts';
 import { own, type Wire } from '../state/wire.ts';
 import { store } from '../table-index.ts';
-import { describeActivity, getGroup, invalid, liveMembersOf, standbyOf, terminateMember, wake } from './members.ts';
+import { describeActivity, getGroup, invalid, liveMembersOf, membersOf, terminateMember, wake } from './members.ts';
 import { resolveSettings, type Settings } from './settings.ts';
 import { readGroup } from './stale-reads.ts';
 import { addGroupTags } from './tags.ts';
@@ -46,7 +46,7 @@ export function createGroup(context: Context, input: Wire<CreateAutoScalingGroup
   if (!input.LaunchTemplate && !input.MixedInstancesPolicy)
     invalid('Valid requests must contain LaunchTemplate or MixedInstancesPolicy.');
   if (!input.VPCZoneIdentifier) invalid('At least one Availability Zone or VPC Subnet is required.');
-  if (LifecycleHookSpecificationList?.length) invalid('The sandbox does not simulate lifecycle hooks.');
+  if (LifecycleHookSpecificationList?.length) invalid('The sandbox takes lifecycle hooks only from PutLifecycleHook.');
 
   const group = {
     AutoScalingGroupARN: arnOf(
@@ -96,7 +96,8 @@ const deleteGroup = operation(DeleteAutoScalingGroupCommand, ({ AutoScalingGroup
     );
   }
   Object.assign(group, { Status: 'Delete in progress', MinSize: 0, MaxSize: 0, DesiredCapacity: 0 });
-  for (const { instance } of [...live, ...standbyOf(context, group)]) terminateMember(context, group, instance, 'call');
+  for (const { instance } of membersOf(context, group).filter((one) => one.instance.terminatedAt === undefined))
+    terminateMember(context, group, instance, 'call');
   wake(context, group);
   return {};
 });

@@ -54,7 +54,9 @@ const protect = operation(SetInstanceProtectionCommand, (input, context) => {
       own(group.members, id) ??
       invalid(`The instance ${id} is not part of Auto Scaling group ${input.AutoScalingGroupName}.`),
   );
-  const unfit = members.find(({ instanceId }) => context.region.instances[instanceId]?.State.Name !== 'running');
+  const unfit = members.find(
+    ({ instanceId, held }) => held || context.region.instances[instanceId]?.State.Name !== 'running',
+  );
   if (unfit) invalid(`The instance ${unfit.instanceId} is not in InService or EnteringStandby or Standby.`);
   for (const member of members) member.isProtected = input.ProtectedFromScaleIn;
   wake(context, group);

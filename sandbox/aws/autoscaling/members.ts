@@ -1,11 +1,12 @@
-import type { Activity, Instance as DescribedMember } from '@aws-sdk/client-auto-scaling';
-import { scheduleAt } from '../agenda.ts';
+import type { Activity, Instance as DescribedMember, LifecycleState } from '@aws-sdk/client-auto-scaling';
 import { fail } from '../aws-error.ts';
 import { type Context, newUuid } from '../context.ts';
 import type { Terminator } from '../ec2/termination.ts';
 import { terminateInstance } from '../ec2/termination.ts';
+import { schedulePunctually } from '../notices.ts';
 import type { AutoScalingGroup, GroupMember, Instance } from '../state/compute.ts';
 import { own, type Wire } from '../state/wire.ts';
+import { holdMember } from './holding.ts';
 
 export type Member = GroupMember & { instance: Instance };
 
@@ -22,12 +23,14 @@ export const membersOf = ({ region }: Context, group: AutoScalingGroup): Member[
     instance: region.instances[member.instanceId] as Instance,
   }));
 
+const isStaying = ({ instance, held }: Member): boolean => instance.terminatedAt === undefined && !held;
+
 /** Those that count towards the desired capacity. */
 export const liveMembersOf = (context: Context, group: AutoScalingGroup): Member[] =>
-  membersOf(context, group).filter(({ instance, isInStandby }) => instance.terminatedAt === undefined && !isInStandby);
+  membersOf(context, group).filter((member) => isStaying(member) && !member.isInStandby);
 
 export const standbyOf = (context: Context, group: AutoScalingGroup): Member[] =>
-  membersOf(context, group).filter(({ instance, isInStandby }) => instance.terminatedAt === undefined && isInStandby);
+  membersOf(context, group).filter((member) => isStaying(member) && member.isInStandby);
 
 export const capacityOf = (members: GroupMember[]): number => members.reduce((sum, { weight = 1 }) => sum + weight, 0);
 
@@ -39,22 +42,25 @@ export const templateOf = ({
 
 const LIFECYCLE_STATES = { pending: 'Pending', running: 'InService' } as const;
 
+function lifecycleState({ instance, held, isInStandby }: Omit<Member, 'template' | 'isProtected'>): LifecycleState {
+  if (instance.terminatedAt !== undefined) return 'Terminating';
+  if (held) return 'Terminating:Wait';
+  return isInStandby ? 'Standby' : (own(LIFECYCLE_STATES, instance.State.Name) ?? 'Terminating');
+}
+
 export const describeMember = ({
-  instance,
   template,
   weight,
   isProtected,
-  isInStandby,
+  instance,
+  ...member
 }: Member): Wire<DescribedMember> => ({
   InstanceId: instance.InstanceId,
   InstanceType: instance.InstanceType,
   ImageId: instance.ImageId,
   AvailabilityZone: instance.Placement.AvailabilityZone,
   AvailabilityZoneId: instance.Placement.AvailabilityZoneId,
-  LifecycleState:
-    isInStandby && instance.terminatedAt === undefined
-      ? 'Standby'
-      : (own(LIFECYCLE_STATES, instance.State.Name) ?? 'Terminating'),
+  LifecycleState: lifecycleState({ ...member, instance }),
   HealthStatus: 'Healthy',
   LaunchTemplate: template,
   ProtectedFromScaleIn: isProtected,
@@ -66,7 +72,7 @@ export function wake(context: Context, group: AutoScalingGroup, seconds = contex
   const at = context.now + Math.round(seconds * 1000);
   if (group.scalesAt !== undefined && group.scalesAt <= at) return;
   group.scalesAt = at;
-  scheduleAt(context, at, 'group-scales', group.AutoScalingGroupName);
+  schedulePunctually(context, at, 'group-scales', group.AutoScalingGroupName);
 }
 
 /** An activity that takes time is recorded with its outcome, and is shown as in progress until `EndTime`. */
@@ -102,7 +108,7 @@ export function terminateMember(
   instance: Instance,
   by: Terminator,
 ): Wire<Activity> {
-  terminateInstance(context, instance, by);
+  if (!holdMember(context, group, instance, by)) terminateInstance(context, instance, by);
   const Description = `Terminating EC2 instance: ${instance.InstanceId}`;
   return recordActivity(context, group, context.cloud.timings.terminate, { Description });
 }

@@ -78,6 +78,15 @@ function scaleIn(context: Context, group: AutoScalingGroup, live: Member[]): voi
   }
 }
 
+/** Capacity Rebalancing ends an instance as soon as EC2 calls its successor healthy, whether or not that is a node yet. */
+function rebalance(context: Context, group: AutoScalingGroup, others: Member[], live: Member[]): void {
+  const running = others.filter(({ instance }) => instance.State.Name === 'running');
+  if (capacityOf(running) < group.DesiredCapacity) wake(context, group, Math.max(context.cloud.timings.launch, 1));
+  else
+    for (const { instance } of live.filter(({ isAtRisk }) => isAtRisk))
+      terminateMember(context, group, instance, 'incident');
+}
+
 function scale(context: Context, name: string): void {
   const group = context.region.autoScalingGroups[name];
   if (group?.scalesAt !== context.now) return;
@@ -86,10 +95,12 @@ function scale(context: Context, name: string): void {
     delete context.region.autoScalingGroups[name];
     return;
   }
-  const members = liveMembersOf(context, group);
+  const live = liveMembersOf(context, group);
+  const members = live.filter(({ isAtRisk }) => !isAtRisk);
   if (capacityOf(members) >= group.DesiredCapacity) group.failing = undefined;
   if (!isSuspended(group, 'Launch')) scaleOut(context, group, members);
   if (!isSuspended(group, 'Terminate')) scaleIn(context, group, members);
+  if (live.some(({ isAtRisk }) => isAtRisk)) rebalance(context, group, members, live);
 }
 
 export const scaling: Service = {

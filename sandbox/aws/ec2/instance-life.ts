@@ -1,6 +1,7 @@
 import { attemptJoin } from '../../kube/joining.ts';
 import { schedule } from '../agenda.ts';
 import { type Context, conditionOf } from '../context.ts';
+import { armIncidents } from '../incidents/pending.ts';
 import type { Service } from '../service.ts';
 import type { Instance } from '../state/compute.ts';
 import { endInstance, tellGroup } from './termination.ts';
@@ -27,16 +28,18 @@ function join(context: Context, instance: Instance): void {
   if (attempt.cluster) {
     instance.node = { cluster: attempt.cluster, joinedAt: context.now };
     tellGroup(context, instance);
+    armIncidents(context);
   } else if (attempt.retry) {
     const seconds = Math.min(FIRST_RETRY_SECONDS * Math.ceil(instance.joinAttempts / 6), LONGEST_RETRY_SECONDS);
     schedule(context, seconds, 'instance-joins', instance.InstanceId);
   }
 }
 
-const onInstance = (happen: (context: Context, instance: Instance) => void) => (context: Context, id: string) => {
-  const instance = context.region.instances[id];
-  if (instance) happen(context, instance);
-};
+export const onInstance =
+  (happen: (context: Context, instance: Instance) => void) => (context: Context, id: string) => {
+    const instance = context.region.instances[id];
+    if (instance) happen(context, instance);
+  };
 
 export const instanceLife: Service = {
   name: 'ec2',

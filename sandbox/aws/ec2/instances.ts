@@ -1,16 +1,19 @@
 import {
+  DescribeInstanceStatusCommand,
   DescribeInstancesCommand,
   DescribeVolumesCommand,
   GetConsoleOutputCommand,
+  type InstanceStatus,
   RebootInstancesCommand,
   TerminateInstancesCommand,
 } from '@aws-sdk/client-ec2';
-import { restart } from '../../kube/controllers/nodes.ts';
 import { fail } from '../aws-error.ts';
-import { clustersIn } from '../group-view.ts';
+import { page } from '../paging.ts';
 import { operation, type Service } from '../service.ts';
 import type { Instance, Volume } from '../state/compute.ts';
-import { describe, get, type Kind } from './kind.ts';
+import type { Wire } from '../state/wire.ts';
+import { describe, get, type Kind, matching } from './kind.ts';
+import { rebootInstance } from './reboot.ts';
 import { terminateInstance } from './termination.ts';
 
 export const INSTANCES: Kind<Instance> = {
@@ -71,6 +74,42 @@ const describeInstances = operation(DescribeInstancesCommand, (input, context) =
   return { Reservations, NextToken: next };
 });
 
+function statusOf({ InstanceId, Placement, State, fault, retiresAt }: Instance): Wire<InstanceStatus> {
+  const check = (ImpairedSince?: number) =>
+    ImpairedSince === undefined
+      ? ({
+          Status: 'ok',
+          Details: [{ Name: 'reachability', Status: 'passed' }],
+        } satisfies Wire<InstanceStatus>['SystemStatus'])
+      : ({
+          Status: 'impaired',
+          Details: [{ Name: 'reachability', Status: 'failed', ImpairedSince }],
+        } satisfies Wire<InstanceStatus>['SystemStatus']);
+  const since = fault?.kind === 'failed-status-check' ? fault.since : undefined;
+  const Description = 'The instance is running on degraded hardware';
+  return {
+    InstanceId,
+    AvailabilityZone: Placement.AvailabilityZone,
+    InstanceState: State,
+    // A reboot does not leave a bad host.
+    SystemStatus: check(fault?.rebootHeals ? undefined : since),
+    InstanceStatus: check(since),
+    Events: retiresAt ? [{ Code: 'instance-retirement', Description, NotBefore: retiresAt }] : undefined,
+  };
+}
+
+const describeStatus = operation(DescribeInstanceStatusCommand, (input, context) => {
+  const { InstanceIds = [], Filters, MaxResults, NextToken, IncludeAllInstances } = input;
+  if (Filters) fail('InvalidParameterValue', 'The sandbox has no filters for DescribeInstanceStatus.');
+  if (InstanceIds.length > 100 || (InstanceIds.length > 0 && MaxResults))
+    fail('InvalidParameterCombination', 'A call takes at most 100 instances, and then no MaxResults.');
+  const listed = matching(context, INSTANCES, undefined, InstanceIds).filter(
+    ({ State }) => IncludeAllInstances || State.Name === 'running',
+  );
+  const { items, next } = page(context, listed, { token: NextToken, limit: MaxResults });
+  return { InstanceStatuses: items.map(statusOf), NextToken: next };
+});
+
 const describeVolumes = operation(DescribeVolumesCommand, (input, context) => {
   const { items, next } = describe(context, VOLUMES, input, input.VolumeIds);
   return { Volumes: items, NextToken: next };
@@ -88,10 +127,7 @@ const terminateInstances = operation(TerminateInstancesCommand, ({ InstanceIds }
 
 const rebootInstances = operation(RebootInstancesCommand, ({ InstanceIds }, context) => {
   const named = InstanceIds.map((id) => get(context, INSTANCES, id));
-  for (const instance of named) {
-    instance.rebootedAt = context.now + context.cloud.timings.boot * 1000;
-    for (const kube of clustersIn(context)) restart(kube, instance);
-  }
+  for (const instance of named) rebootInstance(context, instance);
   return {};
 });
 
@@ -103,5 +139,12 @@ const getConsoleOutput = operation(GetConsoleOutputCommand, ({ InstanceId }, con
 export const instances: Service = {
   name: 'ec2',
   protocol: 'ec2Query',
-  operations: [describeInstances, describeVolumes, terminateInstances, rebootInstances, getConsoleOutput],
+  operations: [
+    describeInstances,
+    describeStatus,
+    describeVolumes,
+    terminateInstances,
+    rebootInstances,
+    getConsoleOutput,
+  ],
 };

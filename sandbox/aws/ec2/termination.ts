@@ -12,21 +12,27 @@ export function tellGroup(context: Context, { groupName, managed }: Instance): v
   if (managed) schedule(context, 0, 'nodegroup-checks', `${managed.cluster} ${managed.nodegroup}`);
 }
 
-/** What ended an instance: a call to Auto Scaling, the ASG itself, EKS in an update or a deletion, or EC2. */
-export type Terminator = 'call' | 'scale-in' | 'eks-update' | 'eks-deadline' | 'eks-delete' | 'ec2';
+/** What ended an instance: a call to Auto Scaling, the ASG itself, EKS in an update or a deletion, EC2, or an incident. */
+export type Terminator = 'call' | 'scale-in' | 'eks-update' | 'eks-deadline' | 'eks-delete' | 'ec2' | 'incident';
 
 export type TerminationListener = (context: Context, instance: Instance, by: Terminator) => void;
 
 const listeners = new WeakMap<Cloud, TerminationListener[]>();
 
-/** Told just before each instance begins to shut down, while its node and pods are still as they were. */
+/** Told just before each instance's end is settled, while its node and pods are still as they were. */
 export function onTermination(cloud: Cloud, listener: TerminationListener): void {
   listeners.set(cloud, [...(listeners.get(cloud) ?? []), listener]);
 }
 
+export function announceEnd(context: Context, instance: Instance, by: Terminator): void {
+  if (instance.isEnding) return;
+  for (const listener of listeners.get(context.cloud) ?? []) listener(context, instance, by);
+  instance.isEnding = true;
+}
+
 export function terminateInstance(context: Context, instance: Instance, by: Terminator = 'ec2'): void {
   if (instance.terminatedAt !== undefined) return;
-  for (const listener of listeners.get(context.cloud) ?? []) listener(context, instance, by);
+  announceEnd(context, instance, by);
   instance.State = { Code: 32, Name: 'shutting-down' };
   instance.terminatedAt = context.now;
   instance.node = undefined;

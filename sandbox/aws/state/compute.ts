@@ -45,6 +45,13 @@ export interface ReservationRequest {
   marketType?: string;
 }
 
+export interface InstanceFault {
+  kind: 'not-ready' | 'failed-status-check' | 'accelerator-fault' | 'missing-device';
+  reason?: string;
+  since: number;
+  rebootHeals: boolean;
+}
+
 export type Instance = Having<
   Omit<EC2.Instance, 'NetworkInterfaces'>,
   'InstanceId' | 'InstanceType' | 'ImageId' | 'SubnetId' | 'VpcId' | 'LaunchTime' | 'PrivateDnsName' | 'Tags'
@@ -66,6 +73,14 @@ export type Instance = Having<
   joinAttempts: number;
   /** When its last reboot is over. */
   rebootedAt?: number;
+  /** What an incident has done to it, until that is healed. */
+  fault?: InstanceFault;
+  /** An incident has hit it, and no reboot has healed it since. */
+  isStruck?: boolean;
+  /** When EC2 will retire it. */
+  retiresAt?: number;
+  /** Its end is settled, though a lifecycle hook may keep it running. */
+  isEnding?: true;
   /** When it began to shut down. */
   terminatedAt?: number;
   /** What it counts against, until it is terminated. */
@@ -78,6 +93,10 @@ export interface GroupMember {
   weight?: number;
   isProtected: boolean;
   isInStandby?: boolean;
+  /** In `Terminating:Wait`: the time-out of each hook that has yet to be completed. EKS's own has no entry. */
+  held?: { since: number; timesOutAt: Table<number> };
+  /** Its group launches another in its place, and ends it once that runs. */
+  isAtRisk?: boolean;
 }
 
 /** `Instances` is worked out from `members` when the group is described. */
@@ -86,6 +105,8 @@ export type AutoScalingGroup = Having<
   'DesiredCapacity' | 'Tags' | 'SuspendedProcesses' | 'EnabledMetrics' | 'TargetGroupARNs' | 'LoadBalancerNames'
 > & {
   members: Table<GroupMember>;
+  /** By name. */
+  hooks?: Table<Having<AutoScaling.LifecycleHook, 'LifecycleHookName' | 'HeartbeatTimeout' | 'GlobalTimeout'>>;
   /** Newest first. */
   activities: Wire<AutoScaling.Activity>[];
   /** When it will next compare its size with the desired one. */

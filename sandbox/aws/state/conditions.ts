@@ -67,6 +67,8 @@ export const conditionsSchema = z
     /** Ids of images whose instances run but never join. */
     badImages: z.array(z.string()),
     throttling: z.boolean(),
+    /** Whether deploy/event-forwarding.yml is installed. Unset, it is. */
+    forwardsEvents: z.boolean(),
     /** How long a new EC2 resource reads as not found, and how far reads of ASGs and lists of nodes lag. */
     staleReadSeconds: z.number().min(0),
     /** Each such read lags by another share of that time, so a later one may be the older. */

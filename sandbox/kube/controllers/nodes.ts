@@ -8,6 +8,7 @@ import { admitsNode } from '../principals.ts';
 import type { Kube, Machine, Node, Pod, Taint } from '../state.ts';
 import { find, keyOf, podsOn, remove, save } from '../store.ts';
 import { advertised, CNI_IMAGE, devicesOf, runsImage } from './daemons.ts';
+import { withFault } from './faults.ts';
 import { tolerates } from './placement.ts';
 import { advancePods, isDaemon, isFinished } from './pods.ts';
 
@@ -126,7 +127,7 @@ function report(
   const message = trouble ?? (lacksNetwork ? NO_NETWORK : undefined);
   const notReady = message === SILENT ? 'Unknown' : 'False';
   const type = instanceTypeOf(instance.InstanceType);
-  node.status = {
+  const status = {
     conditions: [
       { type: 'Ready', status: message ? notReady : 'True', message: message ?? 'kubelet is posting ready status' },
     ],
@@ -142,6 +143,7 @@ function report(
       ...(hasPlugins && advertised(kube, node, machine, instance)),
     },
   };
+  node.status = withFault(status, instance.fault);
   save(kube, node);
 }
 
@@ -187,7 +189,9 @@ export function followInstances(kube: Kube, names = Object.keys(kube.state.machi
     shared.set(peers, common);
     // Plugins start a little after their node is Ready.
     const hasPlugins = context.now >= machine.registeredAt + (context.cloud.timings.boot / 6) * 1000;
-    const basis = isRunning ? `${common.basis} ${hasPlugins}${instance.rebootedAt ?? ''}` : 'down';
+    const basis = isRunning
+      ? `${common.basis} ${hasPlugins}${instance.rebootedAt ?? ''}${instance.fault?.kind ?? ''}`
+      : 'down';
     if (basis !== machine.basis) report(kube, node, machine, instance, isRunning ? common.trouble : SILENT, hasPlugins);
     machine.basis = basis;
   }
