@@ -1,4 +1,4 @@
-import { adoptStoredPlan, steadyUnits } from '../group/adopt-plan.ts';
+import { steadyUnits, takeUpStoredPlan } from '../group/put-in-force.ts';
 import type { Outcome, Run } from '../runs/run.ts';
 import { DONE, enterStep, operationOf, planOf } from '../runs/run.ts';
 
@@ -11,6 +11,6 @@ export async function rollBack(run: Run): Promise<Outcome> {
   await enterStep(run, 'RollBack');
   const lives = await steadyUnits(run);
   if ('is' in lives) return lives;
-  await adoptStoredPlan(run, await planOf(run, run.record.inventory.planId), lives);
+  await takeUpStoredPlan(run, await planOf(run, run.record.inventory.planId), lives);
   return DONE;
 }

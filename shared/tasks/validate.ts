@@ -1,7 +1,7 @@
-import { adoptPlan, adoptStoredPlan, steadyUnits } from '../group/adopt-plan.ts';
 import { assess } from '../group/assess.ts';
 import { REPLACED_INSTEAD } from '../group/eks-limits.ts';
 import { lossesOf } from '../group/preview/compare.ts';
+import { putInForce, steadyUnits, takeUpStoredPlan } from '../group/put-in-force.ts';
 import { holdingsOf } from '../group/units.ts';
 import { wantedSizes } from '../nodes/sizes.ts';
 import type { Planned } from '../plan/types.ts';
@@ -66,7 +66,7 @@ function assertConsent(
   });
 }
 
-async function adoptNewPlan(run: SpecRun, lives: LiveUnit[]): Promise<void> {
+async function takeUpNewPlan(run: SpecRun, lives: LiveUnit[]): Promise<void> {
   const { host, record } = run;
   const { spec, resize, request } = record.desired;
   const { plan, problems } = await assess(memberAws(host, record, 'read'), record, lives);
@@ -80,7 +80,7 @@ async function adoptNewPlan(run: SpecRun, lives: LiveUnit[]): Promise<void> {
 
   const { freeSlots } = plan.capacity;
   const planId = await savePlan(host, record, { ...plan, request: spec });
-  await adoptPlan(run, planId, plan, lives, sizes, ({ inventory, status, operation }) => {
+  await putInForce(run, planId, plan, lives, sizes, ({ inventory, status, operation }) => {
     inventory.slots = freeSlots === undefined ? undefined : freeSlots + lives.flatMap(runningIn).length;
     status.problems = problems;
     if (operation?.kind === 'apply' && request.action === 'apply')
@@ -101,7 +101,7 @@ export async function validate(run: SpecRun): Promise<Outcome> {
     const lives = await steadyUnits(run);
     if ('is' in lives) return lives;
     const stored = !desired.replan && (await loadPlan(run.host, run.record, inventory.planId));
-    await (stored ? adoptStoredPlan(run, stored, lives) : adoptNewPlan(run, lives));
+    await (stored ? takeUpStoredPlan(run, stored, lives) : takeUpNewPlan(run, lives));
     await enterStep(run, 'Prepare');
     return DONE;
   } catch (error) {

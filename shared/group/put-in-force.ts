@@ -63,7 +63,7 @@ function noteChanges(
  * Makes a plan the one in force. All that the run may create is on record from here on, each planned unit has its share
  * of the group's size, and the others have none.
  */
-export async function adoptPlan(
+export async function putInForce(
   run: Run,
   planId: string,
   plan: Plan,
@@ -132,7 +132,7 @@ export async function adoptPlan(
 }
 
 /** Takes up the plan in force again, as `scale`, a wake and a rollback do. Nobody has agreed to a shrink into its bounds. */
-export async function adoptStoredPlan(run: Run, stored: StoredPlan, lives: LiveUnit[]): Promise<void> {
+export async function takeUpStoredPlan(run: Run, stored: StoredPlan, lives: LiveUnit[]): Promise<void> {
   const { host, record } = run;
   const { plan } = await replaceWhatEksCannotRoll(
     scopeFor(memberAws(host, record, 'read'), record),
@@ -145,7 +145,7 @@ export async function adoptStoredPlan(run: Run, stored: StoredPlan, lives: LiveU
     resize: record.desired.resize,
     keepsExcess: true,
   });
-  await adoptPlan(run, planId, plan, lives, sizes);
+  await putInForce(run, planId, plan, lives, sizes);
 }
 
 /** The live units, unless neither their sizes nor their versions can be believed yet. An update cannot be cancelled. */
