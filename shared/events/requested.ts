@@ -4,7 +4,6 @@ import { applyGroup } from '../group/intake.ts';
 import { parseOrRefuse } from '../spec/api-input.ts';
 import { groupRequestedSchema } from '../spec/events-in.ts';
 import type { Delivery, Verdict } from './receipts.ts';
-import { wholeSeconds } from './whole-seconds.ts';
 
 /** EventBridge may deliver twice and out of order. The key takes care of the one, the event's time of the other. */
 export async function applyRequested(host: Host, { event, caller, correlationId }: Delivery): Promise<Verdict> {
@@ -13,8 +12,8 @@ export async function applyRequested(host: Host, { event, caller, correlationId 
   const { id, spec, warnings } = vet(host, caller, 'apply', request, { force });
 
   // `PutEvents` lets a sender choose the time, and one in the future would outrank every event until then.
-  const sentAt = wholeSeconds(Math.min(Date.parse(time), Date.now()));
-  const submission = { caller, correlationId, consent, force, idempotencyKey, sentAt };
+  const sentAt = Math.floor(Math.min(Date.parse(time), Date.now()) / 1000) * 1000;
+  const submission = { caller, correlationId, consent, force, idempotencyKey, sentAt, sentBy: sentAt + 999 };
   const { outcome, status } = await applyGroup(host, spec, submission);
   const subject = { account: spec.cluster.account, groups: [id], problems: warnings };
   return outcome === 'accepted' && !status.settled

@@ -3,7 +3,6 @@ import { loadUnits } from '../access/units.ts';
 import { lastingProblems } from '../access/vet.ts';
 import { classify } from '../aws/errors.ts';
 import type { Host } from '../aws/host.ts';
-import { wholeSeconds } from '../events/whole-seconds.ts';
 import { applyGroup, upgradeGroup } from '../group/intake.ts';
 import { roomForRuns } from '../runs/slots.ts';
 import type { Submitted } from '../spec/api.ts';
@@ -26,7 +25,7 @@ function submitter(host: Host, fleet: FleetRecord): (member: Member) => Promise<
   const specOf = specReader(host, fleet);
   const waitUntil = Date.now() + host.config.limits.vendingWait * 1000;
   // A group's turn may come weeks after the order, and must not undo what somebody has asked for since.
-  const terms = fleet.action === 'vend' ? { createOnly: true, waitUntil } : { sentAt: wholeSeconds(fleet.orderedAt) };
+  const terms = fleet.action === 'vend' ? { createOnly: true, waitUntil } : { sentAt: fleet.orderedAt };
   return async (member) =>
     applyGroup(host, await specOf(member), { ...submission, ...terms, reviewed: member.reviewed });
 }

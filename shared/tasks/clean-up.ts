@@ -20,10 +20,12 @@ import { drainAll } from './drain.ts';
 const PATIENCE_SECONDS = 20 * 60;
 
 function surgeWarnings({ record }: Run, { units }: Observation): Problem[] {
+  // A delete wants no node at all, and its failure says that already.
+  const isDelete = machineFor(record) === 'teardown';
   return units.flatMap(({ name, size, planned, nodes, state }) => {
     const isKept = planned
-      ? size.desired > (record.sizes[name]?.wanted ?? Infinity)
-      : nodes.length > 0 && state !== 'deleting';
+      ? size.desired > (record.sizes[name]?.[isDelete ? 'standing' : 'wanted'] ?? Infinity)
+      : nodes.length > 0 && state !== 'deleting' && !isDelete;
     const message = planned
       ? `${name} runs more nodes than it is to have, since no other could be drained.`
       : `${name} still runs ${counted(nodes.length, 'node')} beside its successor's. Repeat the request, or take it back.`;
@@ -53,20 +55,13 @@ export async function cleanUp(run: Run): Promise<Outcome> {
   await reportNodes(run, observed);
   for (const { live } of observed.units) await unlessFailed(followUpdate(run, scope, live));
   for (const unit of observed.units) unit.cannotLaunch = ['Capacity', 'Quota'].includes(operation.cause.class);
-  // After a delete, the units that are left have no size to return to.
-  const isDelete = machineFor(record) === 'teardown';
-  const decision = await advanceNodes(
-    run,
-    scope,
-    goalFor(run, 'halt', plan.policy, isDelete ? [] : plan.units, observed),
-    observed,
-  );
+  const decision = await advanceNodes(run, scope, goalFor(run, 'halt', plan.policy, plan.units, observed), observed);
   if (decision.next === 'drain-blocked')
     await save(run, (newest) => Object.assign(newest.operation ?? {}, { keepsSurplus: true }));
   const isStuck = decision.draining.length === 0 && secondsStill(run) > PATIENCE_SECONDS;
   if (decision.next !== 'done' && !isStuck) return pending('the surge and the cordons to be undone', pollInterval(run));
 
-  const warnings = [...nodeWarnings(observed, emptyLedger()), ...(isDelete ? [] : surgeWarnings(run, observed))];
+  const warnings = [...nodeWarnings(observed, emptyLedger()), ...surgeWarnings(run, observed)];
   await save(run, ({ status }) => Object.assign(status, { drift: warnings }));
   return DONE;
 }

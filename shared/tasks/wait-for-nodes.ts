@@ -160,7 +160,9 @@ export async function settle(
   if (unreachable && secondsUnreachable(run) < BLIP_SECONDS) return pending('the cluster to answer', 10);
   const isVerified = ({ live }: LiveNodeUnit) =>
     live.nodegroup?.status === 'ACTIVE' && refOf(run.record, live)?.verifiedFor === run.generation;
-  const hasEksWord = !reservation.id && !plan.requiresDevices && units.every(isVerified);
+  // Only the cluster shows devices, and takes annotations or gives them up.
+  const needsCluster = plan.requiresDevices || Object.keys(run.record.inventory.annotations).length > 0;
+  const hasEksWord = !reservation.id && !needsCluster && units.every(isVerified);
   const isEnding = reservation.phase === 'ending';
   if (units.length < observed.units.length) await reportNodes(run, { ...observed, units });
   // A plan that only follows the rebalancer, or the same request once more, is nothing that anybody would roll back.

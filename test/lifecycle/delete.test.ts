@@ -138,3 +138,17 @@ test('a group whose cluster was made again under the same name is deleted withou
 
   expect((await yard.delete('workers')).state).toBe('Deleted');
 });
+
+test('a delete that overtakes a roll and is given up gives the surge back', async () => {
+  const { yard, cluster, instanceIds, sizeOf } = await scene();
+  const request = group({ type: 'self-managed', size: { min: 1, max: 4 }, update: { drainTimeout: 60 } });
+  await yard.apply(request);
+  cluster.addPod({ name: 'database', on: instanceIds()[0], pinned: true });
+  yard.aws.addWorld({ shortages: [{ forSeconds: 600 }] });
+  await yard.submit({ ...request, userData: { before: ['echo two'] } });
+  await yard.until(() => sizeOf().desired === 2);
+
+  expect((await yard.delete('workers')).cause.code).toBe('DrainBlocked');
+
+  expect(sizeOf()).toEqual({ min: 1, desired: 1, max: 4 });
+});

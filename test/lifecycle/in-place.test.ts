@@ -135,3 +135,13 @@ test("an ASG's settings and a role's policies come and go", async () => {
   expect(JSON.stringify(yard.aws.contextOf().account.roles)).not.toMatch(/AmazonS3ReadOnlyAccess|fsx:/);
   expect(instanceIds()).toEqual(before);
 });
+
+test("EKS's word does not cover an annotation, which only the cluster can take", async () => {
+  const { yard, cluster } = await scene();
+  cluster.set({ reachable: false });
+
+  expect(await yard.apply(group({ annotations: { 'example.com/tier': 'gold' } }))).toMatchObject({
+    state: 'Unverified',
+    evidence: 'ec2-only',
+  });
+});

@@ -36,3 +36,16 @@ test('a fleet that is halted while it waits for parts starts nothing when the la
 
   expect([(await yard.api.getFleet(json.id)).state, await yard.api.allGroups()]).toEqual(['Halted', []]);
 });
+
+test('a request outranks a fleet that was ordered earlier in the same second', async () => {
+  const yard = await createYard();
+  await yard.api.setFreeze({ frozen: true });
+  await yard.api.applyFleet([group({ size: { min: 1, max: 4 } })]);
+  await yard.advance(0.2);
+
+  await yard.apply(group({ size: { min: 1, max: 6 } }));
+  await yard.api.setFreeze({ frozen: false });
+  await yard.settle();
+
+  expect((await yard.plan(group({ size: { min: 1, max: 6 } }))).changes.filter(({ fields }) => fields)).toEqual([]);
+});

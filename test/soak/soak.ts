@@ -106,6 +106,8 @@ export async function soak(seed: number, onYard = (_yard) => {}) {
       const at = Math.round((Date.now() - STARTS_AT) / 1000);
       story.push(`${at} s: ${kind} ${name} ${(await (async () => move(state, name))().catch(unlessRefused)) ?? ''}`);
       await (dice.chance(0.25) ? yard.settle() : yard.advance(dice.pick([0, 1, 3, 8, 20, 45]) + dice.below(3)));
+      // Two requests of one millisecond have no order.
+      await yard.advance(0.001);
     }
     await yard.settle();
     for (const name of names) await yard.api.resumeGroup(yard.idOf(name)).catch(unlessRefused);

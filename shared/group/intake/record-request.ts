@@ -44,7 +44,7 @@ function receiptFor({ action, content, submission: { caller, idempotencyKey } }:
 
 /** The answer to a request that must not be recorded: a repeat, or one that a newer request has made moot. */
 export function answerWithoutRecording(current: GroupRecord | undefined, request: Request): Accepted | undefined {
-  const { createOnly, sentAt, ifGeneration } = request.submission;
+  const { createOnly, sentAt, sentBy = sentAt, ifGeneration } = request.submission;
   const receipt = receiptFor(request);
   const earlier = current?.desired.receipts.find(({ key }) => key === receipt?.key);
   if (current && createOnly && !earlier) return { outcome: 'unchanged', status: statusOf(current) };
@@ -54,7 +54,7 @@ export function answerWithoutRecording(current: GroupRecord | undefined, request
     ]);
   }
   if (current && earlier) return { outcome: 'accepted', status: statusOf(current) };
-  if (current && sentAt !== undefined && sentAt < (current.desired.lastSentAt ?? 0)) {
+  if (current && sentBy !== undefined && sentBy < (current.desired.lastSentAt ?? 0)) {
     return { outcome: 'unchanged', status: statusOf(current) };
   }
   if (ifGeneration !== undefined && ifGeneration !== (current?.desired.generation ?? 0)) {
@@ -64,16 +64,13 @@ export function answerWithoutRecording(current: GroupRecord | undefined, request
   return undefined;
 }
 
-/** Events carry whole seconds. */
-const sentAtOf = ({ sentAt }: Submission): number => sentAt ?? Math.floor(Date.now() / 1000) * 1000;
-
 function withReceipt(record: GroupRecord, request: Request): GroupRecord {
   const receipt = receiptFor(request);
   const ordersEvents = request.action === 'apply' || request.action === 'delete';
   const { receipts, lastSentAt } = record.desired;
   return desiring(record, {
     receipts: receipt ? [...receipts, receipt].slice(-RECEIPTS_KEPT) : receipts,
-    lastSentAt: ordersEvents ? Math.max(lastSentAt ?? 0, sentAtOf(request.submission)) : lastSentAt,
+    lastSentAt: ordersEvents ? Math.max(lastSentAt ?? 0, request.submission.sentAt ?? Date.now()) : lastSentAt,
   });
 }
 

@@ -16,8 +16,10 @@ export interface Submission {
   reviewed?: Taking;
   ifGeneration?: number;
   idempotencyKey?: string;
-  /** An event's time. One that was sent before the newest request is ignored. */
+  /** When an event was sent, or a fleet ordered. One that was sent before the newest request is ignored. */
   sentAt?: number;
+  /** The latest that it may have been sent, since events carry whole seconds. */
+  sentBy?: number;
   /** A group that has ever existed is left as it is. */
   createOnly?: boolean;
   /** Nothing is checked now, and the run waits until then for the account's role and its cluster. */
