@@ -1,9 +1,9 @@
-import { resolveCount } from '../spec/policy.ts';
+import { resolveCount, tenthOf } from '../spec/policy.ts';
 import { sum } from '../spec/sum.ts';
 import type { Disruption, Ledger, SizeTarget } from '../store/ledger.ts';
 import { followAutoscaler, isTerminated } from './ledger.ts';
 import type { Goal, Observed, ObservedNode, ObservedUnit } from './model.ts';
-import { nodesOf, weightOf } from './model.ts';
+import { isUsable, nodesOf, weightOf } from './model.ts';
 import { spread } from './sizes.ts';
 
 /** A unit with its share of the budget. Its `nodes` are without those that have been terminated. */
@@ -127,6 +127,26 @@ function haltedSize({ keepsSurplus }: Goal, { size, nodes, target }: BudgetedUni
   return keepsSurplus ? present : Math.min(present, Math.max(target.wanted, target.standing));
 }
 
+/** A drain that ends sooner is not worth a change of size. */
+const SLOW_DRAIN_MS = 10_000;
+
+/**
+ * One node until the change has made one that works. Then a tenth, and as many more once old ones are slow to drain. A
+ * surge that is held stays, since only the launch that follows a termination is sure to go into that node's zone.
+ */
+function defaultSurge(budget: Pick<Budget, 'goal' | 'ledger' | 'now'>, units: BudgetedUnit[], wanted: number): number {
+  const { goal, ledger, now } = budget;
+  const nodes = nodesOf(units);
+  if (!nodes.some((node) => isUsable(node) && !isOld(budget, node))) return 1;
+  const slow = nodes.filter(({ instanceId, drain }) => {
+    const { phase, since = now } = ledger.disruptions[instanceId] ?? {};
+    return phase === 'draining' && now - since >= SLOW_DRAIN_MS && drain?.remaining !== 0;
+  });
+  const tenth = tenthOf(wanted);
+  const held = sum(units.map(({ size }) => size.desired)) - wanted;
+  return Math.min(Math.max(tenth + weightOf(slow), held), 2 * tenth, goal.room ?? Infinity);
+}
+
 /** Shares out the slots that the group can fill and its surge. Units that hold some of the surge keep it first. */
 export function budgetFor(goal: Goal, observed: Observed, ledger: Ledger, now: number): Budget {
   const { mode, policy, slots = Infinity } = goal;
@@ -139,7 +159,14 @@ export function budgetFor(goal: Goal, observed: Observed, ledger: Ledger, now: n
 
   // Percentages round as a Deployment's do. An allowance smaller than a node would never let that node go.
   const heaviest = Math.max(1, ...nodesOf(units).map(({ weight }) => weight));
-  const room = Math.min(resolveCount(policy.maxSurge ?? 1, wanted, Math.ceil), slots - slotsHeld - wanted);
+  const asked = policy.hasDefaultPace
+    ? defaultSurge(
+        { goal, ledger, now },
+        units.filter(({ bounds }) => bounds),
+        wanted,
+      )
+    : resolveCount(policy.maxSurge ?? 1, wanted, Math.ceil);
+  const room = Math.min(asked, slots - slotsHeld - wanted);
   let surge = room > 0 ? Math.max(room, heaviest) : 0;
   const launchesFirst = surge > 0 || (slotsHeld > 0 && slots > wanted);
   const unavailable = Math.max(

@@ -1,3 +1,4 @@
+import { tenthOf } from '../spec/policy.ts';
 import type { Disruption, Ledger } from '../store/ledger.ts';
 import type { Budget, BudgetedUnit } from './budget.ts';
 import { budgetFor, isOld, isRequested } from './budget.ts';
@@ -74,11 +75,13 @@ function choose(budget: Budget, candidates: Candidate[]): { going: Candidate[]; 
 
 /** All that are going are cordoned, so that no pod moves twice. They drain in batches, where empty ones take no place. */
 function nextToDrain(budget: Budget, cordoned: Candidate[], busy: number): Set<ObservedNode> {
-  const { goal, units, unavailable } = budget;
+  const { goal, units, wanted, unavailable } = budget;
   const waiting = cordoned.flatMap(({ node }) => (node.drain ? [] : node));
   if (!evictsPods(goal)) return new Set(waiting);
-  const pace = cordoned.some(({ rolls }) => rolls) ? Math.max(...units.map(({ surge }) => surge)) + unavailable : 0;
-  const batch = goal.mode === 'vacate' ? Infinity : Math.max(goal.batch, pace);
+  const pace = goal.policy.hasDefaultPace
+    ? tenthOf(wanted)
+    : Math.max(goal.batch, Math.max(...units.map(({ surge }) => surge)) + unavailable);
+  const batch = goal.mode === 'vacate' ? Infinity : cordoned.some(({ rolls }) => rolls) ? pace : goal.batch;
   const idle = waiting.filter(({ pods }) => pods?.remaining === 0);
   const next = [...idle, ...waiting.filter(({ pods }) => pods?.remaining !== 0).slice(0, Math.max(0, batch - busy))];
   return new Set(next.slice(0, Math.max(0, MOST_DRAINED_PER_POLL - cordoned.length + waiting.length)));

@@ -44,6 +44,7 @@ export function goalFor(
     policy: isManaged ? { ...policy, maxSurge: 1 } : policy,
     batch: batchFor(policy, operation?.watch.mostNodes ?? 0),
     slots: units.length > 0 ? inventory.slots : undefined,
+    room: operation?.watch.room?.nodes,
     keepsSurplus: isKept && operation.keepsSurplus,
     // To go back is the way out of a paused roll, and a reservation's end does not wait.
     isPaused: Boolean(desired.paused) && mode === 'converge' && !isRollback && units.length > 0,

@@ -16,6 +16,8 @@ export interface Goal {
   batch: number;
   /** The reservation slots that the group can hold, where it may launch nowhere else. */
   slots?: number;
+  /** The most extra nodes that AWS has been found to launch. */
+  room?: number;
   force?: boolean;
   /** Force was given for one node, and holds for no roll or shrink that goes on beside it. */
   forcesNamed?: boolean;

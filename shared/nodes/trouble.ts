@@ -6,6 +6,7 @@ import type { PlannedRun, Run } from '../runs/run.ts';
 import { saveWatch, watchOf } from '../runs/run.ts';
 import { causeOf, Failure, failureFrom } from '../spec/errors.ts';
 import type { Cause } from '../spec/status.ts';
+import { sum } from '../spec/sum.ts';
 import { diagnoseJoin } from './diagnose/diagnose.ts';
 import { READ_LAG_MS } from './ledger.ts';
 import type { Decision } from './model.ts';
@@ -45,14 +46,39 @@ export async function launchTrouble(
 ): Promise<Trouble | undefined> {
   const { record, scope, generation } = run;
   const isShort = weightOf(nodes) < size.desired;
-  const failure = isShort ? await launchFailure(scope, live, record.operation?.plannedAt ?? 0) : undefined;
+  const askedAt = Math.max(record.operation?.plannedAt ?? 0, record.operation?.watch.room?.at ?? 0);
+  const failure = isShort ? await launchFailure(scope, live, askedAt) : undefined;
   // The issues of a group that failed for an earlier request stay listed after their cause is gone.
   const hasFailed = live.nodegroup?.status === 'CREATE_FAILED' && refOf(record, live)?.verifiedFor === generation;
   const isWanting = isShort || !nodes.some(({ kube }) => kube);
   const cause = failure ?? (hasFailed && isWanting ? healthIssue(live.nodegroup?.health?.issues) : undefined);
   const hasFailedEmpty = hasFailed && nodes.length === 0;
+  // An instance that was just terminated may still count against the quota.
+  const isFreeing = Object.values(record.disruptions).some(
+    ({ phase, since }) => phase === 'terminated' && Date.now() < since + READ_LAG_MS,
+  );
+  if (cause?.class === 'Quota' && isFreeing) return undefined;
   // The ASG tries again by itself.
   return cause && (cause.class !== 'Transient' || hasFailedEmpty) ? { cause, hasFailedEmpty } : undefined;
+}
+
+/**
+ * Nobody has asked for a wide surge, so a quota or a shortage that stops part of it only slows the roll to the room that
+ * there is. Gives the troubles that are left.
+ */
+export async function narrowSurge(
+  run: PlannedRun,
+  units: LiveNodeUnit[],
+  wanted: number,
+  troubles: Trouble[],
+): Promise<Trouble[]> {
+  const others = troubles.filter(({ cause }) => cause.class !== 'Quota' && cause.class !== 'Capacity');
+  const surge = Math.min(sum(units.map(({ size }) => size.desired)) - wanted, watchOf(run).room?.nodes ?? Infinity);
+  if (!run.plan.policy.hasDefaultPace || others.length === troubles.length || surge <= 1) return troubles;
+  const launched = weightOf(nodesOf(units)) - wanted;
+  // Activities carry whole seconds.
+  await saveWatch(run, { room: { nodes: Math.max(1, Math.min(launched, surge - 1)), at: Date.now() + 1000 } });
+  return others;
 }
 
 async function joinTrouble(run: PlannedRun, node: LiveNode, seconds: number): Promise<Trouble | undefined> {

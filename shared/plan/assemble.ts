@@ -10,6 +10,7 @@ import { planSecurityGroups } from './network/security-groups.ts';
 import { instanceTags } from './tags.ts';
 import { planKeyPair } from './template/key-pair.ts';
 import type { Plan, Planned } from './types.ts';
+import { hasDefaultPace } from './units/pace.ts';
 import { sharesOf } from './units/shares.ts';
 import { planUnit } from './units/unit.ts';
 
@@ -37,7 +38,7 @@ export function assemble(draft: ImagedDraft): Required<Planned> {
     capacity: { ...site.reservation.capacity, canFallBack: site.canFallBack },
     installSteps: planned[0]?.installSteps ?? [],
     size: spec.size,
-    policy: compact(policyOf(spec, draft.image.family)),
+    policy: compact({ ...policyOf(spec, draft.image.family), hasDefaultPace: hasDefaultPace(draft) }),
     addons: spec.addons,
     annotations: spec.annotations,
   });

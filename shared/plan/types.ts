@@ -130,6 +130,8 @@ interface UnitBase extends HeldUnit {
 export interface ManagedUnit extends UnitBase {
   type: 'managed';
   input: CreateNodegroupCommandInput;
+  /** The batch in its `updateConfig` follows the group's size and room, and is set only for a roll. */
+  hasDefaultBatch?: boolean;
   /** For the ASG that EKS makes, which gets none of the group's tags by itself. */
   asgTags: { Key: string; Value: string; PropagateAtLaunch: boolean }[];
 }
@@ -164,6 +166,8 @@ export interface CapacityPlan {
 
 /** How nodes are taken away and waited for. */
 export interface NodePolicy extends Pick<Spec['update'], 'maxSurge' | 'maxUnavailable'> {
+  /** The request sets no pace, so a roll takes a tenth at a time, as far as there is room to launch first. */
+  hasDefaultPace?: boolean;
   /** Nodes go when their pods have ended by themselves. */
   waitsForEmpty: boolean;
   drainSeconds: number;

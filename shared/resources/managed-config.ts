@@ -34,14 +34,20 @@ function diffTaints(live: Taint[] = [], wanted: Taint[] = []): Difference {
   return { fields: setFields('taints', change), patch: { taints } };
 }
 
-function diffUpdateConfig(live: Nodegroup['updateConfig'], wanted: Nodegroup['updateConfig']): Difference {
+function diffUpdateConfig(
+  live: Nodegroup['updateConfig'],
+  wanted: Nodegroup['updateConfig'],
+  batchMatters: boolean,
+): Difference {
   const filled = (config: Nodegroup['updateConfig']): Nodegroup['updateConfig'] => ({
     ...(config?.maxUnavailablePercentage
       ? { maxUnavailablePercentage: config.maxUnavailablePercentage }
       : { maxUnavailable: config?.maxUnavailable ?? 1 }),
     updateStrategy: config?.updateStrategy ?? 'DEFAULT',
   });
-  return { fields: diffAll(filled(live), filled(wanted), 'updateConfig'), patch: { updateConfig: filled(wanted) } };
+  const fields = diffAll(filled(live), filled(wanted), 'updateConfig');
+  const matters = batchMatters || fields.some(({ path }) => path === 'updateConfig.updateStrategy');
+  return { fields: matters ? fields : [], patch: { updateConfig: filled(wanted) } };
 }
 
 function diffRepair(live: Nodegroup['nodeRepairConfig'], wanted: Nodegroup['nodeRepairConfig']): Difference {
@@ -53,11 +59,11 @@ function diffRepair(live: Nodegroup['nodeRepairConfig'], wanted: Nodegroup['node
 }
 
 /** What `UpdateNodegroupConfig` would change, sizes aside. */
-export function diffConfig(live: Nodegroup, { input }: ManagedUnit): Difference {
+export function diffConfig(live: Nodegroup, { input, hasDefaultBatch }: ManagedUnit, rolls: boolean): Difference {
   const differences = [
     diffLabels(live.labels, input.labels),
     diffTaints(live.taints, input.taints),
-    diffUpdateConfig(live.updateConfig, input.updateConfig),
+    diffUpdateConfig(live.updateConfig, input.updateConfig, rolls || !hasDefaultBatch),
     diffRepair(live.nodeRepairConfig, input.nodeRepairConfig),
   ].filter(({ fields }) => fields.length > 0);
   return {

@@ -55,9 +55,10 @@ export function compareInPlace(
   scope: Scope,
   { nodegroup = {}, asg, tags }: LiveUnit,
   unit: ManagedUnit,
+  rolls: boolean,
 ): FieldChange[] {
   return [
-    ...diffConfig(nodegroup, unit).fields,
+    ...diffConfig(nodegroup, unit, rolls).fields,
     ...diffTags(scope, tags, unit.input.tags ?? {}, 'tags').fields,
     ...(asg ? diffAsgTags(scope, asg, unit.asgTags, 'asgTags').fields : []),
   ];

@@ -16,3 +16,6 @@ export const policyOf = ({ update, capacity }: Spec, imageFamily?: string): Node
 
 export const resolveCount = (value: CountOrPercent, total: number, round: (share: number) => number): number =>
   typeof value === 'number' ? value : round((Number.parseInt(value, 10) * total) / 100);
+
+/** How many nodes a roll takes at once where the request does not say. */
+export const tenthOf = (size: number): number => Math.max(1, Math.ceil(size / 10));

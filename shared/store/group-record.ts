@@ -124,6 +124,8 @@ const watchSchema = z.object({
   diagnosedAt: time.optional(),
   addonsSince: time.optional(),
   shortageSince: time.optional(),
+  /** How much of its surge had launched when a quota or a shortage stopped the rest. */
+  room: z.object({ nodes: z.number(), at: time }).optional(),
   reservationStartsAt: time.optional(),
   unreachableSince: time.optional(),
 });

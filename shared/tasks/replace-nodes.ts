@@ -7,7 +7,7 @@ import { observe } from '../nodes/observe.ts';
 import { annotateNodes, nodeWarnings, reportNodes } from '../nodes/report.ts';
 import type { ReservationPhase } from '../nodes/reservation-phase.ts';
 import { reservationPhase } from '../nodes/reservation-phase.ts';
-import { launchTrouble } from '../nodes/trouble.ts';
+import { launchTrouble, narrowSurge } from '../nodes/trouble.ts';
 import { retagManagedGroup } from '../resources/managed-node-group.ts';
 import { secondsSince } from '../runs/pace.ts';
 import type { Outcome, Run } from '../runs/run.ts';
@@ -84,6 +84,7 @@ export async function replaceNodes(bare: Run): Promise<Outcome> {
     unit.cannotLaunch = trouble !== undefined;
     return trouble ?? [];
   });
+  const troubles = await narrowSurge(run, planned, wanted, launchTroubles.flat());
   const targets = run.record.sizes;
   const goal = goalFor(run, isVacating ? 'vacate' : 'converge', plan.policy, plan.units, observed);
   // Without one of its units, the group's size is not known.
@@ -103,6 +104,6 @@ export async function replaceNodes(bare: Run): Promise<Outcome> {
       reservation,
       nodeWarnings(observed, { ...run.record, sizes: targets }, run.record.inventory.units),
     );
-  const outcome = await waitForNodes(run, observed, launchTroubles.flat(), decision);
+  const outcome = await waitForNodes(run, observed, troubles, decision);
   return isReplacing && outcome.is === 'pending' ? { ...outcome, is: 'replacing' } : outcome;
 }

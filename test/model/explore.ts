@@ -1,6 +1,10 @@
 import { Breach, copyOf, EVENTS, judgeEnd, NOW, poll, resize, steps } from './world.ts';
 
-const PACES = { surge: { maxSurge: 1, maxUnavailable: 0 }, 'terminate-first': { maxSurge: 0, maxUnavailable: 1 } };
+const PACES = {
+  default: { hasDefaultPace: true },
+  surge: { maxSurge: 1, maxUnavailable: 0 },
+  'terminate-first': { maxSurge: 0, maxUnavailable: 1 },
+};
 
 /** Every small group, with each change that takes nodes away. */
 export function* scenarios(mostNodes) {

@@ -74,7 +74,8 @@ function goalOf(world, { policy, weights, max }) {
 function end(world, scenario, asg, instance, unnoticed = 0) {
   if (instance.hasPods) throw new Breach('Drain first');
   asg.instances = asg.instances.filter((other) => other !== instance);
-  const unavailable = scenario.policy.maxSurge === 0 ? Math.max(...scenario.weights) : scenario.policy.maxUnavailable;
+  const unavailable =
+    scenario.policy.maxSurge === 0 ? Math.max(...scenario.weights) : (scenario.policy.maxUnavailable ?? 0);
   const left = weightOf(instancesOf(world).filter(isReady)) + unnoticed;
   if (isReady(instance) && left < world.floor - unavailable) throw new Breach('Keep the floor');
 }

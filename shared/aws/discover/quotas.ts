@@ -6,6 +6,7 @@ import { vcpusOf } from '../../plan/machines/hardware.ts';
 import { quotaOf } from '../../plan/machines/quotas.ts';
 import type { PlanContext } from '../../plan/types.ts';
 import { onDemandPercentage } from '../../plan/units/purchase.ts';
+import { tenthOf } from '../../spec/policy.ts';
 import type { Spec } from '../../spec/request/node-group.ts';
 import type { Aws } from '../clients.ts';
 import { collect } from '../pages.ts';
@@ -49,7 +50,9 @@ export async function discoverQuotas(
   { types }: MachineFacts,
   { running }: PlanContext,
 ): Promise<Facts['quotas']> {
-  if (desiredOf(spec) <= running.length) return {};
+  // The quota also limits the batches in which EKS rolls a large group.
+  const rollsInBatches = spec.type === 'managed' && tenthOf(running.length) > 1;
+  if (desiredOf(spec) <= running.length && !rollsInBatches) return {};
   const percentage = onDemandPercentage(spec);
   const markets = [
     ...(percentage > 0 || spec.capacity.onDemand?.base ? [false] : []),

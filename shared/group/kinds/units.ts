@@ -81,10 +81,10 @@ async function updateManaged(
 ): Promise<Outcome | undefined> {
   const { nodegroup = {}, asg } = live;
   const waiting = pending(`EKS to update ${unit.name}`, pollInterval(run));
-  if (await followUpdate(run, run.scope, live))
-    return nodegroup.status === 'UPDATING' && diffConfig(nodegroup, unit).fields.length === 0 ? undefined : waiting;
-  const config = diffConfig(nodegroup, unit);
   const needsRoll = diffVersions(nodegroup, unit, versionOf(run, unit)).length > 0;
+  const config = diffConfig(nodegroup, unit, needsRoll);
+  if (await followUpdate(run, run.scope, live))
+    return nodegroup.status === 'UPDATING' && config.fields.length === 0 ? undefined : waiting;
   const hasChanges = needsRoll || config.fields.length > 0 || nodegroup.status === 'DELETE_FAILED';
   const hasFailed = nodegroup.status === 'CREATE_FAILED' || nodegroup.status === 'DELETE_FAILED';
 

@@ -13,6 +13,7 @@ import { observeUnit, runningIn, unitKind } from '../../resources/live-unit.ts';
 import type { Scope } from '../../resources/scope.ts';
 import { securityGroup } from '../../resources/security-group.ts';
 import type { Change } from '../../spec/change.ts';
+import { tenthOf } from '../../spec/policy.ts';
 import { sum } from '../../spec/sum.ts';
 import type { GroupRecord, RunRecord } from '../../store/group-record.ts';
 import { scopeFor, without } from '../inventory.ts';
@@ -121,6 +122,7 @@ export async function compare(
         predecessors,
         isFull,
         policy: plan.policy,
+        widestSurge: Math.min(freeSlots, tenthOf(sum(sizes)) * (plan.policy.waitsForEmpty ? 1 : 2)),
         unwanted,
       },
       showUserData,

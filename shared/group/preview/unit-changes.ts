@@ -22,6 +22,8 @@ export interface UnitView {
   /** No reservation slot is free to launch into first. */
   isFull: boolean;
   policy: NodePolicy;
+  /** At the default pace: a tenth of the group that launches, beside a tenth that still drains. */
+  widestSurge: number;
   /** Instances that are to be replaced although their template is not. */
   unwanted: string[];
 }
@@ -30,12 +32,12 @@ export const going = (instances: Instance[]): GoingNode[] | undefined =>
   instances.length > 0 ? instances.map(({ InstanceId = '' }) => ({ instanceId: InstanceId })) : undefined;
 
 /** EKS adds up to twice the number of zones, or its `maxUnavailable` if that is more. */
-function surgeOf({ unit, size, policy }: UnitView, isByEks: boolean): number {
+function surgeOf({ unit, size, policy, widestSurge }: UnitView, isByEks: boolean): number {
+  if (policy.hasDefaultPace && !isByEks) return widestSurge;
   if (unit.type === 'self-managed') return resolveCount(policy.maxSurge ?? 1, size.desired, Math.ceil);
   if (policy.maxSurge === 0) return 0;
-  return isByEks
-    ? Math.max(2 * unit.zones.length, resolveCount(policy.maxUnavailable ?? 1, size.desired, Math.ceil))
-    : 1;
+  const batch = policy.maxUnavailable ?? unit.input.updateConfig?.maxUnavailable ?? 1;
+  return isByEks ? Math.max(2 * unit.zones.length, resolveCount(batch, size.desired, Math.ceil)) : 1;
 }
 
 function templateChange(
@@ -98,7 +100,7 @@ function update(scope: Scope, view: UnitView, live: LiveUnit, version: number, c
   const fields = [
     ...versionFields,
     ...(unit.type === 'managed'
-      ? compareInPlace(scope, live, unit)
+      ? compareInPlace(scope, live, unit, versionFields.length > 0)
       : live.asg
         ? compareAsg(scope, live.asg, unit, version)
         : []),

@@ -22,7 +22,8 @@ function launchesByMarket(draft: Draft): { spot: boolean; nodes: number }[] {
 /** Reserved slots were counted when they were reserved. Of several types, one that fits is enough. */
 const quotaSuffices: Rule = (draft) => {
   const { types, facts, site, spec } = draft;
-  if (site.reservation.usesReservation || spec.placement.tenancy === 'host') return [];
+  if (site.reservation.usesReservation || spec.placement.tenancy === 'host' || instancesToLaunch(draft) === 0)
+    return [];
   if (Object.values(facts.quotas).includes('unchecked')) {
     return [unchecked('size', 'the vCPU quota', 'servicequotas:GetServiceQuota or ec2:DescribeInstances')];
   }

@@ -8,6 +8,7 @@ import type { Identity } from '../identity/identity.ts';
 import type { UnitNames } from '../names.ts';
 import { groupTags } from '../tags.ts';
 import { nodeLabels } from './autoscaler.ts';
+import { defaultBatch, hasDefaultBatch } from './pace.ts';
 import { capacityTypeOf } from './purchase.ts';
 import { amountOf, type Share } from './shares.ts';
 
@@ -24,12 +25,15 @@ function mustTerminateFirst(draft: ImagedDraft, { zones, maxUnavailable }: Share
   return freeSlots !== undefined && freeSlots - instancesToLaunch(draft) < added;
 }
 
-const updateConfig = (draft: ImagedDraft, share: Share): NodegroupUpdateConfig =>
-  compact({
-    maxUnavailable: asCount(share.maxUnavailable),
-    maxUnavailablePercentage: asPercent(share.maxUnavailable),
-    updateStrategy: mustTerminateFirst(draft, share) ? 'MINIMAL' : 'DEFAULT',
+function updateConfig(draft: ImagedDraft, share: Share): NodegroupUpdateConfig {
+  const terminatesFirst = mustTerminateFirst(draft, share);
+  const batch = hasDefaultBatch(draft) && !terminatesFirst ? defaultBatch(draft, share) : share.maxUnavailable;
+  return compact({
+    maxUnavailable: asCount(batch),
+    maxUnavailablePercentage: asPercent(batch),
+    updateStrategy: terminatesFirst ? 'MINIMAL' : 'DEFAULT',
   });
+}
 
 function repairConfig({ nodeRepair }: Spec): NodeRepairConfig | undefined {
   if (typeof nodeRepair !== 'object') return nodeRepair === undefined ? undefined : { enabled: nodeRepair };

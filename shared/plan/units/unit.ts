@@ -11,6 +11,7 @@ import { renderUserData } from '../user-data/render.ts';
 import { asgTags, nodeLabels } from './autoscaler.ts';
 import { nodeHash, shapeHash } from './hashes.ts';
 import { managedInput, managedRelease, managedShape } from './managed.ts';
+import { hasDefaultBatch } from './pace.ts';
 import { selfManagedParts, selfManagedPurchase, selfManagedShape } from './self-managed.ts';
 import type { Share } from './shares.ts';
 
@@ -79,7 +80,13 @@ export function planUnit(draft: ImagedDraft, share: Share, identity: Identity): 
     },
   };
   const unit: Unit = isManaged
-    ? { type, ...common, input: managedInput(draft, share, identity, names), asgTags: asgTags(draft, share) }
+    ? {
+        type,
+        ...common,
+        input: managedInput(draft, share, identity, names),
+        asgTags: asgTags(draft, share),
+        ...(hasDefaultBatch(draft) && { hasDefaultBatch: true }),
+      }
     : { type, ...common, ...selfManagedParts(draft, share, names) };
   return { unit, problems, installSteps };
 }

@@ -76,7 +76,11 @@ export const update = z.strictObject({
     .enum(['drain', 'when-empty'])
     .optional()
     .describe('`drain`, the default, evicts pods. `when-empty` taints old nodes and waits, on self-managed groups.'),
-  maxSurge: countOrPercent.optional().describe('Extra nodes during a roll, as a count or a percentage.'),
+  maxSurge: countOrPercent
+    .optional()
+    .describe(
+      'Extra nodes during a roll, as a count or a percentage. With neither this nor `maxUnavailable`, a roll takes a tenth at a time.',
+    ),
   maxUnavailable: countOrPercent.optional().describe('Nodes that may be missing during a roll.'),
   drainTimeout: seconds.optional().describe('How long a node may take to drain: seconds, or a duration such as `15m`.'),
   joinTimeout: seconds.optional().describe('How long an instance may take to become a Ready node.'),
