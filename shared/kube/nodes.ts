@@ -1,5 +1,5 @@
 import type { Cluster } from './cluster.ts';
-import { type Condition, editObject, listObjects, type ObjectMeta } from './objects.ts';
+import { type Condition, editObject, getObject, listObjects, type ObjectMeta } from './objects.ts';
 import type { KubeNode } from './types.ts';
 
 interface Node {
@@ -44,15 +44,26 @@ function summarize(node: Node): KubeNode {
   };
 }
 
-export async function listNodes(cluster: Cluster): Promise<KubeNode[]> {
+const NODES = '/api/v1/nodes';
+const pathOf = (name: string): string => `${NODES}/${encodeURIComponent(name)}`;
+
+/** Without a selector this reads the whole cluster, which no poll may do. */
+export async function listNodes(cluster: Cluster, labelSelector?: string, most = Infinity): Promise<KubeNode[]> {
   const nodes: KubeNode[] = [];
-  for await (const node of listObjects<Node>(cluster, '/api/v1/nodes')) nodes.push(summarize(node));
+  for await (const node of listObjects<Node>(cluster, NODES, labelSelector ? { labelSelector } : {}, most)) {
+    if (nodes.push(summarize(node)) >= most) break;
+  }
   return nodes;
+}
+
+export async function getNode(cluster: Cluster, name: string): Promise<KubeNode | undefined> {
+  const node = await getObject<Node>(cluster, pathOf(name));
+  return node && summarize(node);
 }
 
 /** A node that has gone needs no change. */
 function patchNode(cluster: Cluster, name: string, change: (node: Node) => NodePatch | undefined): Promise<void> {
-  const path = `/api/v1/nodes/${encodeURIComponent(name)}`;
+  const path = pathOf(name);
   return editObject<Node>(cluster, path, (node) => {
     const patch = node && change(node);
     if (!patch) return undefined;

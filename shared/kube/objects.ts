@@ -35,10 +35,11 @@ export async function* listObjects<T>(
   cluster: Cluster,
   path: string,
   selectors: Record<string, string> = {},
+  most = Infinity,
 ): AsyncGenerator<T> {
   let next: string | undefined;
   do {
-    const query = { ...selectors, limit: String(PAGE_SIZE), ...(next && { continue: next }) };
+    const query = { ...selectors, limit: String(Math.min(most, PAGE_SIZE)), ...(next && { continue: next }) };
     const answer = await cluster.send<{ metadata: { continue?: string }; items: T[] }>({ method: 'GET', path, query });
     if (!answer.ok) return;
     yield* answer.object.items;

@@ -4,7 +4,6 @@ import { unlessFailed } from '../aws/errors.ts';
 import { refOf } from '../group/units.ts';
 import { openCluster } from '../kube/cluster.ts';
 import { evictPods } from '../kube/drain.ts';
-import { listNodes } from '../kube/nodes.ts';
 import type { KubeNode } from '../kube/types.ts';
 import { healthIssue } from '../resources/launch-failures.ts';
 import type { LiveUnit, UnitName } from '../resources/live-unit.ts';
@@ -14,6 +13,7 @@ import type { Scope } from '../resources/scope.ts';
 import type { Run } from '../runs/run.ts';
 import { saveUnit } from '../runs/run.ts';
 import { failureFrom } from '../spec/errors.ts';
+import { findNodes } from './find-nodes.ts';
 /** That EKS is being asked is on record first, since reads of the ASG cannot be believed while it works. */
 export async function askEks(run: Run, unit: UnitName, ask: () => Promise<string | undefined>): Promise<void> {
   await saveUnit(run, unit, { update: {} });
@@ -25,8 +25,9 @@ export async function askEks(run: Run, unit: UnitName, ask: () => Promise<string
 async function blockedPods(scope: Scope, live: LiveUnit, { errors = [] }: Update): Promise<string[]> {
   const cluster = openCluster(scope.aws, scope.cluster);
   const named = errors.flatMap(({ resourceIds = [] }) => resourceIds);
-  const own = runningIn(live).map(({ InstanceId }) => InstanceId);
-  const nodes = (await listNodes(cluster)).filter(({ instanceId }) => own.includes(instanceId));
+  const own = runningIn(live).map(({ InstanceId = '' }) => InstanceId);
+  const found = await findNodes(scope, own, { nodegroups: [live.name] });
+  const nodes = own.flatMap((id) => found.get(id) ?? []);
   const suspects = nodes.filter(({ name, instanceId = '' }) => named.includes(instanceId) || named.includes(name));
   const tryDrain = async ({ name }: KubeNode) => (await evictPods(cluster, name, { isDryRun: true })).blocked;
   return (await pMap((suspects.length > 0 ? suspects : nodes).slice(0, 50), tryDrain, { concurrency: 8 })).flat();

@@ -21,11 +21,11 @@ import { getGroup } from '../store/groups.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { decide } from './decide.ts';
 import { askEks } from './eks-updates.ts';
+import { findNodes } from './find-nodes.ts';
 import { acknowledge } from './ledger.ts';
 import type { Action, Decision, Goal, NodeAction, UnitAction } from './model.ts';
-import { nodesOf } from './model.ts';
+import { idsOf, nodesOf } from './model.ts';
 import type { LiveNode, LiveNodeUnit, Observation } from './observe.ts';
-import { nodesByInstance } from './observe.ts';
 import { reportNodes } from './report.ts';
 
 const NODES_AT_ONCE = { concurrency: 16 };
@@ -73,11 +73,11 @@ async function actOnNode(
   }
 }
 
-/** A list that was shared may be older than a node, and an instance with no node is terminated without a drain. */
-async function findLateNodes({ observed }: Poll, nodes: LiveNode[]): Promise<void> {
+/** A node may have registered since the poll began, and an instance with no node is terminated without a drain. */
+async function findLateNodes({ scope, observed }: Poll, nodes: LiveNode[]): Promise<void> {
   const unregistered = nodes.filter(({ kube, inService }) => !kube && inService);
   if (unregistered.length === 0 || observed.unreachable) return;
-  const kubeNodes = await nodesByInstance(observed.cluster);
+  const kubeNodes = await findNodes(scope, idsOf(unregistered), { isThorough: true });
   for (const node of unregistered) {
     node.kube = kubeNodes.get(node.instanceId);
     if (node.kube) node.health = node.kube.ready ? 'usable' : 'unusable';

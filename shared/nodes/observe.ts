@@ -1,10 +1,8 @@
 import type { Instance } from '@aws-sdk/client-auto-scaling';
-import { cached } from '../aws/cache.ts';
 import { classify } from '../aws/errors.ts';
 import { isSameUnit, isStale, observeUnits, refOf } from '../group/units.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { openCluster } from '../kube/cluster.ts';
-import { listNodes } from '../kube/nodes.ts';
 import type { KubeNode } from '../kube/types.ts';
 import type { Plan, Unit } from '../plan/types.ts';
 import type { LiveUnit } from '../resources/live-unit.ts';
@@ -17,6 +15,7 @@ import type { NodeStatus } from '../spec/status.ts';
 import { tagMap } from '../spec/tags.ts';
 import { loadPlan } from '../store/group-items.ts';
 import type { RunRecord } from '../store/group-record.ts';
+import { findNodes } from './find-nodes.ts';
 import type { Observed, ObservedNode, ObservedUnit } from './model.ts';
 import { isUsable, nodesOf } from './model.ts';
 
@@ -41,12 +40,6 @@ export interface Observation extends Observed {
   /** Why the cluster could not be asked. */
   unreachable?: Failure;
 }
-
-/** Groups of one cluster that poll in the same second share one list. No group polls twice in that time. */
-const SHARED_LIST_SECONDS = 0.9;
-
-export const nodesByInstance = async (cluster: Cluster): Promise<Map<string | undefined, KubeNode>> =>
-  new Map((await listNodes(cluster)).map((node) => [node.instanceId, node]));
 
 /** Whether the plan makes this unit's nodes of something else than the last good plan did. */
 export const isUnproven = ({ name, nodeHash }: Unit, lastGood: Plan | undefined): boolean =>
@@ -166,12 +159,11 @@ export async function observe(
   ]);
   let kubeNodes = new Map<string | undefined, KubeNode>();
   let unreachable: Failure | undefined;
-  if (lives.some((live) => runningIn(live).length > 0)) {
+  const instanceIds = lives.flatMap(runningIn).map(({ InstanceId = '' }) => InstanceId);
+  const nodegroups = lives.flatMap(({ nodegroup, name }) => (nodegroup ? name : []));
+  if (instanceIds.length > 0) {
     try {
-      const list = () => nodesByInstance(cluster);
-      kubeNodes = await (fresh
-        ? list()
-        : cached(scope.aws, `nodes ${scope.cluster.endpoint}`, SHARED_LIST_SECONDS, list));
+      kubeNodes = await findNodes(scope, instanceIds, { nodegroups, isThorough: fresh });
     } catch (error) {
       unreachable = classify(error);
       if (!unreachable || unreachable.code === 'ClusterBusy') throw error;

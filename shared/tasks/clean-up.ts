@@ -51,7 +51,7 @@ export async function cleanUp(run: Run): Promise<Outcome> {
       : drained;
   }
 
-  const observed = await observe(scope, record, { plan, fresh: true });
+  const observed = await observe(scope, record, { plan });
   await reportNodes(run, observed);
   for (const { live } of observed.units) await unlessFailed(followUpdate(run, scope, live));
   for (const unit of observed.units) unit.cannotLaunch = ['Capacity', 'Quota'].includes(operation.cause.class);

@@ -51,10 +51,8 @@ export async function replaceNodes(bare: Run): Promise<Outcome> {
   const run = await withPlan(bare);
   const { host, plan, scope } = run;
   const heldBack = await heldBackAddons(run);
-  // A list of nodes that others fetched a moment ago may be older than a new group.
-  const fresh = !run.record.desired.request.updates && !watchOf(run).nodesSeen;
   const [observed, reservation] = await Promise.all([
-    observe(scope, run.record, { plan, fresh }),
+    observe(scope, run.record, { plan }),
     reservationPhase(scope.aws, plan),
   ]);
   const planned = observed.units.filter((unit) => unit.planned);

@@ -1,23 +1,45 @@
 import { conditionOf } from '../../aws/context.ts';
+import { own } from '../../aws/state/wire.ts';
+import { lookUp } from '../../aws/table-index.ts';
+import { followInstances } from '../controllers/nodes.ts';
 import { withStatus } from '../eviction.ts';
 import { listedNode } from '../stale-nodes.ts';
-import type { Kube, Node } from '../state.ts';
-import { all, keyOf, podsOn } from '../store.ts';
+import type { Kube, KubeObject, Node } from '../state.ts';
+import { all, keyOf, podsOn, tableOf } from '../store.ts';
 import type { Kind } from './kinds.ts';
 import type { Route } from './route.ts';
 import { badRequest } from './status.ts';
+
+const LABEL_VALUE = /^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
+
+/** Of all label selectors, the sandbox knows `key in (a,b)`. */
+function withLabel(kube: Kube, kind: string, selector: string): KubeObject[] {
+  const [, key, list = ''] = /^(\S+) in \((.*)\)$/.exec(selector) ?? [];
+  const values = [...new Set(list.split(','))];
+  if (!key || !values.every((value) => LABEL_VALUE.test(value)))
+    throw badRequest(`unable to parse requirement: ${selector}`);
+  const valuesOf = ({ metadata }: KubeObject) => [metadata.labels?.[key] ?? []].flat();
+  return values.flatMap((value) => lookUp(tableOf(kube, kind), key, valuesOf, value));
+}
 
 /** The token is the last key that was served, so objects that come and go between pages shift nothing. */
 export function list(kube: Kube, { kind }: Kind, { apiVersion, namespace, query }: Route): object {
   const selector = query.get('fieldSelector');
   const nodeName = kind === 'Pod' ? /^spec\.nodeName=([^,=]*)$/.exec(selector ?? '')?.[1] : undefined;
   if (selector && nodeName === undefined) throw badRequest(`field label not supported: ${selector}`);
-  if (query.has('labelSelector') || query.has('watch'))
-    throw badRequest('the sandbox neither watches nor selects by label');
+  if (query.has('watch')) throw badRequest('the sandbox does not watch');
+  const labelSelector = query.get('labelSelector');
+  const select = () => (labelSelector ? withLabel(kube, kind, labelSelector) : all(kube, kind));
+  // Readiness rests on entries and policies too, whose changes leave no other trace.
+  if (kind === 'Node')
+    followInstances(
+      kube,
+      select().flatMap(({ metadata: { name } }) => (own(kube.state.machines, name) ? name : [])),
+    );
 
   const token = query.get('continue');
   const after = token === null ? '' : Buffer.from(token, 'base64url').toString().slice(1);
-  const rest = (nodeName === undefined ? all(kube, kind) : podsOn(kube, nodeName))
+  const rest = (nodeName === undefined ? select() : podsOn(kube, nodeName))
     .filter(({ metadata }) => namespace === undefined || metadata.namespace === namespace)
     .map((object) => ({ key: keyOf(object.metadata), object }))
     .filter(({ key }) => key > after)

@@ -1,6 +1,5 @@
 import { parse } from 'yaml';
 import { reportRollouts } from '../controllers/rollouts.ts';
-import { settle } from '../controllers/settle.ts';
 import { evict, startTermination } from '../eviction.ts';
 import type { Kube, KubeObject, Pod } from '../state.ts';
 import { find, remove } from '../store.ts';
@@ -83,8 +82,6 @@ export function serve(kube: Kube, user: User, { method, path, headers, body: tex
   if (!kind || (route.namespace && !kind.namespaced)) throw noSuchPath();
   authorize(kube, user, route);
 
-  // Readiness rests on entries and policies too, whose changes leave no other trace.
-  if (route.verb === 'list' && kind.kind === 'Node') settle(kube);
   if (route.verb === 'list') return [200, list(kube, kind, route)];
   if (kind.namespaced && !route.namespace) throw noSuchPath();
   if (route.verb === 'create' && !route.name) return [201, create(kube, kind, route, body)];

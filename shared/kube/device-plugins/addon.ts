@@ -33,7 +33,7 @@ const isInstalledByOthers = async (cluster: Cluster, { installedAs }: DevicePlug
   (await daemonSetsIn(cluster)).some(({ isOurs, names }) => !isOurs && names.some((name) => installedAs.test(name)));
 
 /** Upstream manifests list instance types by hand, and so miss each new one. */
-async function typesWithDevices(aws: Aws, { candidates, hasDevices }: DevicePlugin): Promise<string[]> {
+export async function typesWithDevices(aws: Aws, { candidates, hasDevices }: DevicePlugin): Promise<string[]> {
   const pages = paginateDescribeInstanceTypes(
     { client: aws.client(EC2Client), pageSize: 100 },
     { Filters: [candidates] },

@@ -1,5 +1,7 @@
+import pMap from 'p-map';
 import { cached } from '../../aws/cache.ts';
 import type { Aws } from '../../aws/clients.ts';
+import { LIFETIMES } from '../../aws/discover/lookup.ts';
 import { classify } from '../../aws/errors.ts';
 import type { Plan } from '../../plan/types.ts';
 import { type ReadyMadeAddon, readyMadeAddons } from '../../spec/addons.ts';
@@ -8,7 +10,7 @@ import { type Problem, warning } from '../../spec/problem.ts';
 import type { Spec } from '../../spec/request/node-group.ts';
 import { type Cluster, openCluster } from '../cluster.ts';
 import { listNodes } from '../nodes.ts';
-import { daemonSetsIn, PLUGINS } from './addon.ts';
+import { daemonSetsIn, PLUGINS, typesWithDevices } from './addon.ts';
 
 /** Drivers for Dynamic Resource Allocation hand out the same devices, and the GPU Operator brings its own plugin. */
 const ALTERNATIVES: Record<ReadyMadeAddon, RegExp> = {
@@ -42,8 +44,12 @@ const unlessUnanswered = <T>(answer: Promise<T>): Promise<T | undefined> =>
     return undefined;
   });
 
+/** A plugin runs on every node with its device, so a few of those tell. */
+const SAMPLE = 20;
+
 /** Listing DaemonSets is an optional right. Without it, a node that advertises the resource shows a plugin. */
 async function absentFrom(
+  aws: Aws,
   cluster: Cluster,
   addons: ReadyMadeAddon[],
 ): Promise<{ absent: ReadyMadeAddon[]; isCertain: boolean }> {
@@ -54,10 +60,13 @@ async function absentFrom(
   if (daemonSets) {
     return { absent: addons.filter((addon) => !daemonSets.some(({ names }) => serves(addon, names))), isCertain: true };
   }
-  const nodes = await listNodes(cluster);
-  const isAdvertised = (addon: ReadyMadeAddon): boolean =>
-    nodes.some(({ allocatable }) => Number(allocatable[PLUGINS[addon].resource]) > 0);
-  return { absent: addons.filter((addon) => !isAdvertised(addon)), isCertain: false };
+  const absent = await pMap(addons, async (addon) => {
+    const types = await cached(aws, `types for ${addon}`, LIFETIMES.fixed, () => typesWithDevices(aws, PLUGINS[addon]));
+    const nodes =
+      types.length > 0 ? await listNodes(cluster, `node.kubernetes.io/instance-type in (${types})`, SAMPLE) : [];
+    return nodes.some(({ allocatable }) => Number(allocatable[PLUGINS[addon].resource]) > 0) ? [] : addon;
+  });
+  return { absent: absent.flat(), isCertain: false };
 }
 
 /** A node is Ready without its device plugins, so nothing else would tell that its devices are of no use. */
@@ -65,7 +74,7 @@ export async function missingPlugins(aws: Aws, spec: Spec, plan: Plan | undefine
   const wanted = plan ? unserved(aws, spec, plan) : [];
   if (!plan || wanted.length === 0) return [];
   // The groups of one file mostly ask the same of one cluster.
-  const look = () => unlessUnanswered(absentFrom(openCluster(aws, plan.cluster), wanted));
+  const look = () => unlessUnanswered(absentFrom(aws, openCluster(aws, plan.cluster), wanted));
   const { absent = wanted, isCertain } =
     (await cached(aws, `plugins ${wanted} at ${plan.cluster.endpoint}`, 10, look)) ?? {};
   if (absent.length === 0) return [];

@@ -83,6 +83,20 @@ export function nodesContract(subject: () => Subject) {
     expect(await summaryOf('leaving')).toBeUndefined();
   });
 
+  test('nodes are selected by a set of values of one label, and a sample is one short page', async () => {
+    for (const name of ['ip-10-0-0-1.ec2.internal', 'i-0123456789abcdef0', 'unasked']) {
+      const metadata = { name, labels: { 'kubernetes.io/hostname': name } };
+      await must(subject().admin('POST', '/api/v1/nodes', { apiVersion: 'v1', kind: 'Node', metadata, spec: {} }));
+    }
+    const selector = 'kubernetes.io/hostname in (i-0123456789abcdef0,ip-10-0-0-1.ec2.internal,absent)';
+
+    const names = (await listNodes(subject().cluster, selector)).map(({ name }) => name);
+
+    expect(names.sort()).toEqual(['i-0123456789abcdef0', 'ip-10-0-0-1.ec2.internal']);
+    expect(await listNodes(subject().cluster, selector, 1)).toHaveLength(1);
+    await expect(listNodes(subject().cluster, 'kubernetes.io/hostname in (trailing-)')).rejects.toThrow(/parse/);
+  });
+
   test('readiness is read by provider id, over more nodes than fit on a page', async () => {
     const idOf = (index: number) => `i-${index.toString(16).padStart(17, '0')}`;
     const statusOf = (index: number) => ({
