@@ -119,6 +119,7 @@ functions:
   # fleet
   fleet-observe: { handler: functions/tasks/fleet-observe.handler }
   fleet-submit: { handler: functions/tasks/fleet-submit.handler, timeout: 300 }
+  fleet-wait: { handler: functions/tasks/fleet-wait.handler }
   fleet-park: { handler: functions/tasks/fleet-park.handler }
   fleet-continue: { handler: functions/tasks/fleet-continue.handler }
   fleet-finish: { handler: functions/tasks/fleet-finish.handler }

@@ -25,6 +25,8 @@ statements:
     Action: states:StartExecution
     Resource:
       Fn::Sub: arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${self:custom.prefix}-rebalance
+  # AWS lists no resource for this action. It needs a task's token, which only the table holds.
+  - &endWait { Effect: Allow, Action: "states:SendTaskSuccess", Resource: "*" }
   - &describeRuns
     Effect: Allow
     Action: states:DescribeExecution
@@ -91,7 +93,7 @@ functions:
       *describeFleet,
       *announce,
     ]
-  recover: [*getItem, *putItem, *deleteItem, *queryItems, *startRuns, *deadLetter]
+  recover: [*getItem, *putItem, *deleteItem, *queryItems, *startRuns, *endWait, *deadLetter]
   fleet-ended: [*getItem, *putItem, *startFleet, *announce, *deadLetter]
 
   # provision and teardown
@@ -118,6 +120,7 @@ functions:
   # fleet
   fleet-observe: [*getItem, *putItem, *queryItems]
   fleet-submit: [*getItem, *putItem, *queryItems, *readMembers, *startRuns]
+  fleet-wait: [*getItem, *putItem, *endWait]
   fleet-park: [*getItem, *putItem, *deleteItem, *startFleet]
   fleet-continue: [*getItem, *putItem, *startFleet]
   fleet-finish: [*getItem, *putItem, *startFleet, *announce]

@@ -35,9 +35,10 @@ States:
       - { Variable: $.next, StringEquals: finish, Next: SumUp }
       - { Variable: $.next, StringEquals: park, Next: ParkUntilUnfrozen }
       - { Variable: $.next, StringEquals: stop, Next: TakenOver }
-      # A round is 9 history events, and 42 if its tasks use up their retries. An execution may have 25,000.
+      # A round is up to 15 history events, and 48 if its tasks use up their retries. An execution may have 25,000.
       - { Variable: $.round, NumericGreaterThanEquals: 500, Next: ContinueInNewExecution }
       - { Variable: $.next, StringEquals: submit, Next: SubmitGroups }
+      - { Variable: $.next, StringEquals: back-off, Next: BackOff }
     Default: WaitForGroups
 
   SubmitGroups:
@@ -47,9 +48,23 @@ States:
     Retry: *retry
     Next: WhatNext
 
+  # The end of a group's run ends this wait. The time-out is for a group that parks or pauses, and for a lost call.
   WaitForGroups:
+    Type: Task
+    Resource: arn:${AWS::Partition}:states:::lambda:invoke.waitForTaskToken
+    Parameters:
+      FunctionName: { "Fn::GetAtt": [fleet-wait, Arn] }
+      Payload: { fleetId.$: $.fleetId, correlationId.$: $.correlationId, token.$: $$.Task.Token }
+    TimeoutSeconds: 30
+    ResultPath: null
+    Catch:
+      - { ErrorEquals: [States.Timeout], ResultPath: null, Next: ObserveGroups }
+      - { ErrorEquals: [States.ALL], ResultPath: null, Next: BackOff }
+    Next: ObserveGroups
+
+  BackOff:
     Type: Wait
-    SecondsPath: $.waitSeconds
+    Seconds: 15
     Next: ObserveGroups
 
   SumUp:

@@ -29,8 +29,12 @@ interface CallOptions {
   correlationId?: string;
 }
 export type SubmitOptions = CallOptions & { ifGeneration?: number; dryRun?: boolean; reviewed?: Taking };
-/** `reviewed` is in the order of the requests. */
-export type FleetOptions = CallOptions & { rollout?: Rollout; reviewed?: [id: string, Taking][] };
+/** `reviewed` and `unchanged` are in the order of the requests. */
+export type FleetOptions = CallOptions & {
+  rollout?: Rollout;
+  reviewed?: [id: string, Taking][];
+  unchanged?: (string | undefined)[];
+};
 
 /** Group ids are `account/region/cluster/name`. Requests are sent as they are, for the API to check. */
 export interface ApiClient {
@@ -153,8 +157,9 @@ export function createApiClient(transport: ApiTransport): ApiClient {
       const nextPart = () => {
         const groups = batchFrom(requests, sent);
         const reviewed = options.reviewed && Object.fromEntries(options.reviewed.slice(sent, sent + groups.length));
+        const unchanged = options.unchanged?.slice(sent, sent + groups.length).filter((id) => id !== undefined);
         sent += groups.length;
-        return { groups, reviewed, more: sent < requests.length };
+        return { groups, reviewed, unchanged: unchanged?.length ? unchanged : undefined, more: sent < requests.length };
       };
       let fleet = await createFleet({ action: 'apply', consent: options.consent, ...nextPart() }, options);
       for (let part = 1; sent < requests.length; part++) {

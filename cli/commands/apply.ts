@@ -68,11 +68,14 @@ async function submit(session: Session, planned: PlannedInput, flags: ApplyFlags
   const options = { consent: session.flags.yes || consentReasons(planned.groups).length > 0, force: flags.force };
   const requests = planned.input.map(({ request }) => request);
   session.screen.progress(['']);
+  const unchanged = planned.groups.map((group) => (group.unchanged ? group.id : undefined));
   if (requests.length === 1) {
-    const { status } = await target.api.applyGroup(requests[0], { ...options, reviewed: reviewed?.[0]?.[1] });
+    const status = unchanged[0]
+      ? await target.api.getGroup(unchanged[0], { live: false })
+      : (await target.api.applyGroup(requests[0], { ...options, reviewed: reviewed?.[0]?.[1] })).status;
     return followGroups(session, target, [status], flags.wait);
   }
-  const fleet = await target.api.applyFleet(requests, { ...options, reviewed, rollout: rolloutOf(flags) });
+  const fleet = await target.api.applyFleet(requests, { ...options, reviewed, unchanged, rollout: rolloutOf(flags) });
   return followFleet(session, target, fleet, flags.wait);
 }
 

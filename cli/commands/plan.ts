@@ -35,8 +35,8 @@ function reportOf(group: CheckedGroup, preview: Preview | undefined): GroupRepor
   const problems = problemsOf(group, [...group.findings, ...(preview?.problems ?? [])]);
   const report = unrecorded(nameOf(group), problems, group.id);
   if (!preview || hasErrors(problems)) return report;
-  const { nodes, changes, needsConsent, installSteps } = preview;
-  return { ...report, nodes, changes, needsConsent, installSteps };
+  const { unchanged, nodes, changes, needsConsent, installSteps } = preview;
+  return { ...report, unchanged, nodes, changes, needsConsent, installSteps };
 }
 
 async function previewGroups(target: Target, groups: CheckedGroup[], flags: PlanFlags): Promise<GroupReport[]> {

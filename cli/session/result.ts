@@ -14,6 +14,8 @@ export interface GroupReport extends Partial<GroupStatus> {
   changes: Change[];
   needsConsent?: string[];
   installSteps?: string[];
+  /** Applying it would do nothing. */
+  unchanged?: boolean;
   /** In its fleet. */
   outcome?: MemberOutcome;
   timeline?: TimelineEntry[];

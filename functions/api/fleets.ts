@@ -51,7 +51,7 @@ async function startFleet(call: Call<unknown, FleetRequest>): Promise<FleetRecor
     const upgrade = { ...order, kubernetesVersion: body.kubernetesVersion };
     return createFleet(host, upgrade, await selectForUpgrade(host, upgrade, body.selector));
   }
-  const members = await storeSpecs(host, order, specs, body.reviewed);
+  const members = await storeSpecs(host, order, specs, body);
   return createFleet(host, { ...order, consent: body.consent }, members, body.more);
 }
 

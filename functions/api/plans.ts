@@ -1,5 +1,6 @@
 import pMap from 'p-map';
 import { lastingProblems, vet, withWarnings } from '../../shared/access/vet.ts';
+import { isAnyFleetApplying } from '../../shared/fleet/runs.ts';
 import { previewGroup } from '../../shared/group/preview.ts';
 import { planRequestSchema, plansSchema } from '../../shared/spec/api.ts';
 import { API_LIMITS } from '../../shared/spec/api-limits.ts';
@@ -43,7 +44,9 @@ async function planBatch(call: Call, requests: unknown[], showUserData?: boolean
   };
   const previews = await pMap(requests, planInTime, { concurrency: 25 });
   const firstGap = previews.indexOf(undefined);
-  return (firstGap < 0 ? previews : previews.slice(0, firstGap)) as Preview[];
+  const plans = (firstGap < 0 ? previews : previews.slice(0, firstGap)) as Preview[];
+  const mustBeSent = plans.some(({ unchanged }) => unchanged) && (await isAnyFleetApplying(call.host));
+  return mustBeSent ? plans.map((plan) => ({ ...plan, unchanged: undefined })) : plans;
 }
 
 export const planRoute: Route = route({

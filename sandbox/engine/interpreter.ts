@@ -8,10 +8,12 @@ import {
 import { JSONPath } from 'jsonpath-plus';
 import { type Ending, type Execution, type HistoryEntry, MAX_HISTORY_EVENTS, MAX_PAYLOAD_BYTES } from './execution.ts';
 import './json-path.ts';
-import { functionOf, statesOf } from './states.ts';
+import { functionOf, statesOf, waitsForToken } from './states.ts';
 
 export interface Listener {
   invoke(functionName: string, input: unknown): Promise<unknown>;
+  /** A new task token, and the output that comes back with it. The execution's earlier token is void. */
+  openToken(): { token: string; output: Promise<unknown> };
   onEntry(entry: HistoryEntry): void;
   onCheckpoint(): void;
   onEnd(ending: Ending): void;
@@ -20,6 +22,8 @@ export interface Listener {
 type Overrides = NonNullable<NonNullable<RunOptions['overrides']>['taskResourceLocalHandlers']>;
 
 const RESUME_STATE = '(resumed)';
+/** The interpreter has one context for a whole execution, so this stands for each task's token. */
+const TASK_TOKEN = '(task token)';
 const REST_STATE = '(rest of the wait)';
 
 /** An invocation adds Scheduled, Started and its outcome; a Map or Parallel state adds Started and its outcome. */
@@ -96,6 +100,12 @@ export function interpret(definition: StateMachineDefinition, execution: Executi
     return withinLimit(stateName, await listener.invoke(functionName, input));
   };
 
+  const tokenTask = (invoke: (payload: unknown) => Promise<unknown>) => async (input: { Payload: unknown }) => {
+    const { token, output } = listener.openToken();
+    await invoke(JSON.parse(JSON.stringify(input.Payload).replaceAll(TASK_TOKEN, token)));
+    return output;
+  };
+
   function record(entry: HistoryEntry): void {
     const { type, state } = entry;
     if (isHalted || state?.name === RESUME_STATE || state?.name === REST_STATE) return;
@@ -113,12 +123,18 @@ export function interpret(definition: StateMachineDefinition, execution: Executi
   }
 
   const tasks = statesOf(definition).filter(([, state]) => state.Type === 'Task');
-  const handlers = Object.fromEntries(tasks.map(([name, state]) => [name, task(name, functionOf(state))]));
+  const handlers = Object.fromEntries(
+    tasks.map(([name, state]) => {
+      const invoke = task(name, functionOf(state));
+      return [name, waitsForToken(state) ? tokenTask(invoke) : invoke];
+    }),
+  );
   const machine = new StateMachine(startingAt(definition, execution), { validationOptions: { noValidate: true } });
   const run = machine.run(JSON.parse(execution.input), {
     overrides: { taskResourceLocalHandlers: handlers as Overrides },
     context: {
       Execution: { Id: execution.arn, Name: execution.name },
+      Task: { Token: TASK_TOKEN },
       StateMachine: { Id: execution.stateMachineArn, Name: execution.stateMachineArn.split(':').at(-1) },
     },
   });

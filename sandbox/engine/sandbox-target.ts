@@ -15,9 +15,9 @@ const exampleConfigIn = (partition: string): unknown =>
 /** The table, the executions and simulated AWS are saved together at the end, so a killed command leaves no trace. */
 export function openSandbox({ file, isWriter, telemetry, config, region = '' }: TargetOptions): Target {
   const snapshot = file ? readStateFile<Snapshot>(file, JSON.parse) : undefined;
-  // A fleet yields to the requests of a later second than its own, and here commands can follow one another in no time.
+  // A fleet yields to the requests that come after it, and here commands can follow one another in no time.
   const fleets = Object.values(snapshot?.executions ?? {}).filter(({ stateMachine }) => stateMachine === 'fleet');
-  const afterFleets = fleets.flatMap(({ status, startedAt }) => (status === 'RUNNING' ? startedAt + 1000 : []));
+  const afterFleets = fleets.flatMap(({ status, startedAt }) => (status === 'RUNNING' ? startedAt + 1 : []));
   const startsAt = Math.max(snapshot?.now ?? 0, nativeTime.now(), ...afterFleets);
   const partition = partitionOf(snapshot?.region ?? region);
   const simulation = createSimulation({

@@ -2,6 +2,7 @@
 export interface State {
   Type: string;
   Resource?: unknown;
+  Parameters?: { FunctionName?: unknown };
   TimeoutSeconds?: number;
   Next?: string;
   Default?: string;
@@ -26,8 +27,13 @@ export const statesOf = (flow: { States: object }): [string, State][] =>
     ...flowsIn(entry[1]).flatMap(statesOf),
   ]);
 
+/** Such a task hands its function a token, and ends when somebody sends that back. */
+export const waitsForToken = ({ Resource }: State): boolean =>
+  `${Resource}`.endsWith(':lambda:invoke.waitForTaskToken');
+
 /** The key in serverless.yml of a task's function. */
-export function functionOf({ Resource }: State): string {
+export function functionOf(state: State): string {
+  const Resource = waitsForToken(state) ? state.Parameters?.FunctionName : state.Resource;
   const [name] = (Resource as { 'Fn::GetAtt'?: string[] })['Fn::GetAtt'] ?? [];
   if (!name) throw new Error(`A task's Resource must be Fn::GetAtt of a function, not ${JSON.stringify(Resource)}.`);
   return name;

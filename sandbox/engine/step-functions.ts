@@ -1,5 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import type { DescribeExecutionInput, StartExecutionInput, StopExecutionInput } from '@aws-sdk/client-sfn';
+import type {
+  DescribeExecutionInput,
+  SendTaskSuccessInput,
+  StartExecutionInput,
+  StopExecutionInput,
+} from '@aws-sdk/client-sfn';
 import { AwsError } from '../aws/aws-error.ts';
 import type { Clock } from './clock.ts';
 import type { EventBus } from './event-bus.ts';
@@ -56,6 +61,8 @@ export function createStepFunctions({
   const kept = Object.values(saved).filter(({ stoppedAt = Infinity }) => stoppedAt + RETENTION_MS > clock.now());
   const executions = new Map<string, Execution>(kept.map((old) => [old.arn, { ...old, history: [] }]));
   const halters = new Map<string, () => void>();
+  /** By execution, the task that waits for its token. */
+  const waits = new Map<string, { token: string; end(output: unknown): void }>();
   let isSuspended = false;
   const save = (execution: Execution) => onChange?.(execution.arn, withoutHistory(execution));
 
@@ -76,6 +83,7 @@ export function createStepFunctions({
     if (execution.status !== 'RUNNING') return;
     halters.get(arn)?.();
     halters.delete(arn);
+    waits.delete(arn);
     save(Object.assign(execution, ending, { stoppedAt: clock.now(), checkpoint: undefined }));
     if (!silently) announce(execution);
   };
@@ -90,7 +98,14 @@ export function createStepFunctions({
     }
     const listener = {
       invoke: (functionName: string, input: unknown) => lambda.invoke(functionName, input, arn),
-      onEntry: (entry: HistoryEntry) => keepsHistory && execution.history.push(entry),
+      openToken() {
+        const token = `${arn} ${randomUUID()}`;
+        return { token, output: new Promise((end) => waits.set(arn, { token, end })) };
+      },
+      onEntry(entry: HistoryEntry) {
+        if (entry.type === 'StateCaught') waits.delete(arn);
+        if (keepsHistory) execution.history.push(entry);
+      },
       onCheckpoint: () => save(execution),
       onEnd: (ending: Ending) => end(arn, ending),
     };
@@ -139,8 +154,18 @@ export function createStepFunctions({
     return { stopDate: clock.now() / 1000 };
   }
 
+  function SendTaskSuccess({ taskToken = '', output = '' }: SendTaskSuccessInput): object {
+    const [arn = ''] = taskToken.split(' ');
+    const wait = waits.get(arn);
+    if (wait?.token !== taskToken)
+      throw new AwsError('TaskTimedOut', "Task Timed Out: 'Provided task does not exist anymore'");
+    waits.delete(arn);
+    wait.end(JSON.parse(output));
+    return {};
+  }
+
   return {
-    service: { StartExecution, DescribeExecution, StopExecution },
+    service: { SendTaskSuccess, StartExecution, DescribeExecution, StopExecution },
     executions,
     get runningCount() {
       return halters.size;

@@ -6,12 +6,12 @@ import { obstacleToUpgrade } from '../group/intake.ts';
 import type { Rollout, Selector } from '../spec/api-fleet.ts';
 import { tooLarge, within } from '../spec/api-input.ts';
 import { API_LIMITS } from '../spec/api-limits.ts';
-import type { Taking } from '../spec/change.ts';
 import { Refusal } from '../spec/errors.ts';
 import { addressOf } from '../spec/group-id.ts';
 import { problem } from '../spec/problem.ts';
 import type { Spec } from '../spec/request/node-group.ts';
 import { changeFleet, type FleetOrder, type FleetRecord, insertFleet, lettersOf } from './fleet-record.ts';
+import type { Review } from './roster.ts';
 import { type Member, membersOf, storeRoster, storeSpecs } from './roster.ts';
 import { startRun } from './runs.ts';
 
@@ -31,7 +31,7 @@ export function rolloutFor(host: Host, action: FleetOrder['action'], asked: Roll
 const tooMany = (path: string): Refusal => tooLarge(path, `A fleet holds at most ${API_LIMITS.groupsPerFleet} groups.`);
 
 const waiting = (members: Member[]): string =>
-  lettersOf(members.map(({ obstacle }) => (obstacle ? 'skipped' : 'waiting')));
+  lettersOf(members.map(({ obstacle, isUnchanged }) => (obstacle ? 'skipped' : isUnchanged ? 'unchanged' : 'waiting')));
 
 /** Refuses all if it refuses one. Paths count from the start of the fleet, which has the groups `earlier` already. */
 export function vetAll(
@@ -107,19 +107,14 @@ export async function createFleet(
 export async function addPart(
   host: Host,
   fleet: FleetRecord,
-  {
-    number,
-    groups,
-    reviewed,
-    more,
-  }: { number: number; groups: unknown[]; reviewed?: Record<string, Taking>; more?: boolean },
+  { number, groups, more, ...review }: Review & { number: number; groups: unknown[]; more?: boolean },
 ): Promise<FleetRecord> {
   const conflict = (message: string) => new Refusal('conflict', [problem('UnexpectedPart', '', message)]);
   if (number > fleet.parts.length) throw conflict(`Part ${fleet.parts.length} has to come first.`);
   if (number === fleet.parts.length && fleet.state !== 'Open') throw conflict('The fleet has had its last part.');
 
   const earlier = await membersOf(host, { ...fleet, parts: fleet.parts.slice(0, number) });
-  const members = await storeSpecs(host, fleet, vetAll(host, fleet, groups, earlier), reviewed);
+  const members = await storeSpecs(host, fleet, vetAll(host, fleet, groups, earlier), review);
   const digest = await storeRoster(host, fleet, members);
   const grown = await changeFleet(host, fleet, ({ state, parts, outcomes }) => {
     if (state !== 'Open' || parts.length !== number) return undefined;

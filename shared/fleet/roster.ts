@@ -18,8 +18,16 @@ export interface Member {
   /** The digest of the page that holds its spec. A group that is only upgraded has none. */
   page?: string;
   reviewed?: Taking;
+  /** Its plan showed the caller nothing to do. That is believed, since they could as well have left the group out. */
+  isUnchanged?: boolean;
   /** Why it is left out from the start. */
   obstacle?: Problem;
+}
+
+/** What the caller has seen in a plan of the groups. */
+export interface Review {
+  reviewed?: Record<string, Taking>;
+  unchanged?: string[];
 }
 
 export const digestOf = (value: unknown): string =>
@@ -57,13 +65,18 @@ export async function storeSpecs(
   host: Host,
   fleet: FleetKey,
   specs: Spec[],
-  reviewed: Record<string, Taking> = {},
+  { reviewed = {}, unchanged }: Review = {},
 ): Promise<Member[]> {
-  const pages = pagesOf(specs).map(async (content) => {
+  const idle = new Set(unchanged);
+  const pages = pagesOf(specs.filter((spec) => !idle.has(idOf(spec)))).map(async (content) => {
     const page = await putContent(host, fleet, content);
-    return content.map((spec) => ({ id: idOf(spec), page, reviewed: reviewed[idOf(spec)] }));
+    return content.map((spec) => [spec, page] as const);
   });
-  return (await Promise.all(pages)).flat();
+  const pageOf = new Map((await Promise.all(pages)).flat());
+  return specs.map((spec) => {
+    const id = idOf(spec);
+    return idle.has(id) ? { id, isUnchanged: true } : { id, page: pageOf.get(spec), reviewed: reviewed[id] };
+  });
 }
 
 export const storeRoster = (host: Host, fleet: FleetKey, members: Member[]): Promise<string> =>

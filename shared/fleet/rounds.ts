@@ -18,12 +18,8 @@ import { standingsOf } from './status.ts';
 import type { Standing } from './waves.ts';
 import { courseOf } from './waves.ts';
 
-const POLL_SECONDS = { least: 5, most: 120 };
-const RETRY_SECONDS = 15;
-
 export interface Round extends FleetRun {
-  next: 'submit' | 'wait' | 'park' | 'finish' | 'stop';
-  waitSeconds: number;
+  next: 'submit' | 'wait' | 'back-off' | 'park' | 'finish' | 'stop';
 }
 
 /** What a round learned of one group. `waiting` means that its submission is to be tried again. */
@@ -68,14 +64,8 @@ async function nextStep(host: Host, fleet: FleetRecord, findings: Finding[]): Pr
   const start = await startable(host, fleet);
   if (start.length === 0) return isBusy ? 'wait' : 'finish';
   if (await isFrozen(host)) return isBusy ? 'wait' : 'park';
-  return findings.some(needsRetry) || (await roomForRuns(host)) === 0 ? 'wait' : 'submit';
-}
-
-/** Many changes take a second or two. A longer one is noticed within an eighth of the time that it took. */
-function secondsToWait({ updatedAt }: FleetRecord, findings: Finding[]): number {
-  if (findings.some(needsRetry)) return RETRY_SECONDS;
-  const quiet = (Date.now() - updatedAt) / 1000;
-  return quiet < 2 ? 1 : Math.round(Math.min(POLL_SECONDS.most, Math.max(POLL_SECONDS.least, quiet / 8)));
+  if (findings.some(needsRetry)) return 'back-off';
+  return (await roomForRuns(host)) === 0 ? 'wait' : 'submit';
 }
 
 /** Does one round's `work` for the run that holds the fleet, stores what it found, and says what comes next. */
@@ -86,9 +76,9 @@ export async function playRound(
 ): Promise<Round> {
   const payload = { fleetId, run, correlationId, round: round + 1 };
   const before = await getFleet(host, fleetId);
-  if (before?.run !== run || before.state !== 'Running') return { ...payload, next: 'stop', waitSeconds: 0 };
+  if (before?.run !== run || before.state !== 'Running') return { ...payload, next: 'stop' };
 
   const findings = await work(before);
   const fleet = await record(host, before, findings);
-  return { ...payload, next: await nextStep(host, fleet, findings), waitSeconds: secondsToWait(fleet, findings) };
+  return { ...payload, next: await nextStep(host, fleet, findings) };
 }

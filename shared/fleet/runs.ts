@@ -2,8 +2,8 @@ import pMap from 'p-map';
 import type { Host } from '../aws/host.ts';
 import { isFrozen } from '../group/freeze.ts';
 import { type Claim, startClaim } from '../runs/executions.ts';
-import { deleteItem, putItem, queryItems } from '../store/items.ts';
-import { changeFleet, type FleetRecord, getFleet } from './fleet-record.ts';
+import { deleteItem, firstItems, putItem, queryItems } from '../store/items.ts';
+import { changeFleet, countsOf, type FleetRecord, getFleet, runningFleets } from './fleet-record.ts';
 
 /** All that travels through the state machine. */
 export interface FleetRun {
@@ -52,6 +52,12 @@ export async function parkFleet(host: Host, { fleetId, run }: FleetRun): Promise
   await putItem(host, { pk: FROZEN_FLEETS, sk: fleetId }, fleetId);
   // Whoever lifted the freeze or halted the fleet a moment ago has not seen it parked.
   if (reason || !(await isFrozen(host))) await thawFleet(host, fleetId);
+}
+
+/** While a fleet has groups yet to apply, even a request that changes nothing must go on record, to outrank it. */
+export async function isAnyFleetApplying(host: Host): Promise<boolean> {
+  const [running, frozen] = await Promise.all([runningFleets(host), firstItems(host, FROZEN_FLEETS, 1)]);
+  return frozen.length > 0 || running.some((fleet) => fleet.action === 'apply' && countsOf(fleet).waiting > 0);
 }
 
 export async function thawFleets(host: Host): Promise<void> {

@@ -19,7 +19,7 @@ const MAX_RETRIES = 8;
 function submitter(host: Host, fleet: FleetRecord): (member: Member) => Promise<Submitted> {
   const { caller, correlationId, consent, force, kubernetesVersion } = fleet;
   // A round that dies halfway is played again, and the key keeps that from counting as a second request.
-  const submission = { caller, correlationId, consent, force, idempotencyKey: `fleet-${fleet.id}` };
+  const submission = { caller, correlationId, fleetId: fleet.id, consent, force, idempotencyKey: `fleet-${fleet.id}` };
   if (fleet.action === 'upgrade') return ({ id }) => upgradeGroup(host, id, { kubernetesVersion }, submission);
 
   const specOf = specReader(host, fleet);

@@ -15,7 +15,7 @@ import type { GroupRecord } from '../store/group-record.ts';
 import { REPLACED_INSTEAD } from './eks-limits.ts';
 import { admit, soundPreview } from './intake/admit.ts';
 import type { Accepted, Submission } from './intake/submission.ts';
-import { desiring, existing, isSame, living, withSpec } from './intake/wishes.ts';
+import { asksFor, desiring, existing, living, withSpec } from './intake/wishes.ts';
 import { followsSpec } from './operation.ts';
 import { previewDeletion, previewRecord } from './preview.ts';
 
@@ -26,8 +26,7 @@ const losses = ({ needsConsent }: Preview, advice: string): Problem[] =>
 
 export async function applyGroup(host: Host, spec: Spec, submission: Submission): Promise<Accepted> {
   authorize(host, submission.caller, 'apply', spec);
-  const isWanted = (record: GroupRecord) =>
-    record.desired.request.action !== 'delete' && isSame(record.desired.spec, withSpec(record, spec).desired.spec);
+  const isWanted = (record: GroupRecord) => asksFor(record, spec);
   const check = async (wanted: GroupRecord, current?: GroupRecord) => {
     if (submission.waitUntil !== undefined) return undefined;
     const preview = await soundPreview(host, wanted, { current });

@@ -20,11 +20,13 @@ import type { GroupRecord } from '../store/group-record.ts';
 import { getGroup } from '../store/groups.ts';
 import { assess } from './assess.ts';
 import { replaceWhatEksCannotRoll } from './eks-limits.ts';
-import { isSame, withSpec } from './intake/wishes.ts';
+import { asksFor, isSame, withSpec } from './intake/wishes.ts';
 import { scopeFor } from './inventory.ts';
+import { followsSpec } from './operation.ts';
 import { compare, deletion, unitDeletion } from './preview/compare.ts';
 import { withGoingNodes } from './preview/going-nodes.ts';
 import { settingsChanges } from './preview/settings.ts';
+import { stateOf } from './status.ts';
 import { observeLive } from './units.ts';
 
 export const ONLY_UNPROTECTED = 'OnlyUnprotected';
@@ -124,5 +126,14 @@ export async function previewGroup(
   authorize(host, caller, 'plan', spec);
   const current = await getGroup(host, idOf(spec));
   const wanted = keepProtected(current, withSpec(current, spec));
-  return withGoingNodes(host, wanted, await previewRecord(host, wanted, { current, showUserData }));
+  const preview = await previewRecord(host, wanted, { current, showUserData });
+  const isIdle = current && asksFor(current, spec) && hasAllItAskedFor(current) && !hasErrors(preview.problems);
+  return isIdle && changesNothing(preview) ? { ...preview, unchanged: true } : withGoingNodes(host, wanted, preview);
+}
+
+export const changesNothing = ({ changes }: Preview): boolean => changes.every(({ action }) => action === 'none');
+
+export function hasAllItAskedFor(record: GroupRecord): boolean {
+  const { nodes, reading } = record.status;
+  return stateOf(record) === 'Ready' && nodes.ready >= nodes.desired && !reading?.trouble && followsSpec(record);
 }

@@ -60,6 +60,7 @@ export async function startOwner(host: Host, record: RunRecord | undefined): Pro
     execution,
     generation,
     correlationId: request.correlationId,
+    fleetId: request.fleetId,
     waitSeconds: restsUntil > Date.now() ? Math.ceil((restsUntil - Date.now()) / 1000) : undefined,
   };
   await startClaim(host, record.owner, input);

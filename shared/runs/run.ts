@@ -39,6 +39,8 @@ export interface RunState {
   correlationId: string;
   /** The request that this execution serves. */
   generation: number;
+  /** The fleet that waits for the execution to end. */
+  fleetId?: string;
   type?: Spec['type'];
   polls?: number;
   outcome?: Outcome['is'];

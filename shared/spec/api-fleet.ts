@@ -43,6 +43,14 @@ const reviewed = z
   .optional()
   .describe('By group id, the nodes that a reviewed plan took. A group that would take more fails with `PlanStale`.');
 
+const unchanged = z
+  .array(z.string().max(256))
+  .max(API_LIMITS.groupsPerBatch)
+  .optional()
+  .describe(
+    'The ids of the groups that a plan has just found `unchanged`. They count as such, and are not compared again.',
+  );
+
 const fleetOptions = {
   rollout: rolloutSchema.optional(),
   force: z.boolean().optional().describe('Terminates nodes whose drain has timed out.'),
@@ -53,6 +61,7 @@ export const fleetRequestSchema = z.discriminatedUnion('action', [
     action: z.literal('apply'),
     groups: requestBatchSchema,
     reviewed,
+    unchanged,
     more: z.boolean().optional().describe('Further parts follow. Nothing starts before the last.'),
     consent: z.boolean().optional().describe('Allows changes that shrink or replace a group.'),
     ...fleetOptions,
@@ -66,7 +75,12 @@ export const fleetRequestSchema = z.discriminatedUnion('action', [
 ]);
 export type FleetRequest = z.infer<typeof fleetRequestSchema>;
 
-export const fleetPartSchema = z.strictObject({ groups: requestBatchSchema, reviewed, more: z.boolean().optional() });
+export const fleetPartSchema = z.strictObject({
+  groups: requestBatchSchema,
+  reviewed,
+  unchanged,
+  more: z.boolean().optional(),
+});
 
 export const memberOutcomeSchema = z.enum(['waiting', 'running', 'succeeded', 'unchanged', 'failed', 'skipped']);
 export type MemberOutcome = z.infer<typeof memberOutcomeSchema>;

@@ -66,5 +66,9 @@ export const previewSchema = z.object({
   nodes: z.object({ ready: z.number(), desired: z.number() }),
   needsConsent: z.array(z.string()).describe('A sentence for each way in which this shrinks or replaces the group.'),
   installSteps: z.array(z.string()).optional(),
+  unchanged: z
+    .boolean()
+    .optional()
+    .describe('The group has this request and is Ready, so applying it would do nothing.'),
 });
 export type Preview = z.infer<typeof previewSchema>;

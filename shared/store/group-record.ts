@@ -17,6 +17,7 @@ const requestSchema = z.object({
   at: time,
   /** The group had served before this request. */
   updates: z.boolean(),
+  fleetId: z.string().optional(),
   consent: z.boolean(),
   force: z.boolean(),
   /** How many nodes its plan showed to be going without a successor. */

@@ -49,7 +49,11 @@ export const tableClient = (host: Host): DynamoDBClient => hubClient(host, Dynam
 
 const keyOf = ({ pk, sk }: ItemKey): Item => ({ pk: { S: pk }, sk: { S: sk } });
 
+/** A run saves its record many times in a task, and what this process has written needs no checking. */
+const written = new WeakSet<Item>();
+
 export function bodyOf<T>(item: Item, read: Reader<T> = (body) => body as T): T {
+  if (written.has(item)) return remembered(JSON.parse(item.body?.S ?? ''), item);
   const format = Number(item.format?.N);
   if (!(format >= 1 && format <= FORMAT)) {
     const message = `The item ${item.pk?.S} has format ${item.format?.N}, and this release reads formats up to ${FORMAT}.`;
@@ -58,14 +62,19 @@ export function bodyOf<T>(item: Item, read: Reader<T> = (body) => body as T): T 
   return remembered(read(JSON.parse(item.body?.S ?? ''), format), item);
 }
 
-function itemOf<T>(key: ItemKey, body: T, { expiresInDays, indexKeys }: WriteOptions<T>): Item {
+function itemOf<T>(
+  key: ItemKey,
+  body: T,
+  { expiresInDays, indexKeys }: WriteOptions<T>,
+  text = JSON.stringify(body),
+): Item {
   const indexed = Object.entries(indexKeys?.(body) ?? {}).map(([name, value]) => [name, { S: value }]);
   return {
     ...keyOf(key),
     ...Object.fromEntries(indexed),
     format: { N: `${FORMAT}` },
     revision: { S: randomUUID() },
-    body: { S: JSON.stringify(body) },
+    body: { S: text },
     ...(expiresInDays && { expiresAt: { N: `${Math.ceil(Date.now() / 1000 + expiresInDays * 86_400)}` } }),
   };
 }
@@ -124,9 +133,11 @@ export async function updateItem<T>(
 
     const body = change(seen && bodyOf(seen, options.read));
     if (body === undefined) return seen && bodyOf(seen, options.read);
-    attempted = itemOf(key, body, options);
-    if (attempted.body?.S === seen?.body?.S) return remembered(body, seen as Item);
-    if (await replace(host, seen, attempted)) return remembered(body, attempted);
+    const text = JSON.stringify(body);
+    const isSame = text === seen?.body?.S;
+    attempted = isSame ? seen : itemOf(key, body, options, text);
+    written.add(attempted);
+    if (isSame || (await replace(host, seen, attempted))) return remembered(body, attempted);
   }
   throw new Failure('Transient', 'ItemContention', `Too many writers are changing ${key.pk} at once.`);
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { createYard, group } from '../support/yard.ts';
-import { groups, http } from './support/fixtures.ts';
+import { finished, groups, http } from './support/fixtures.ts';
 
 test('a fleet that waited out a freeze undoes neither a fix nor a deletion that came after it', async () => {
   const yard = await createYard();
@@ -48,4 +48,19 @@ test('a request outranks a fleet that was ordered earlier in the same second', a
   await yard.settle();
 
   expect((await yard.plan(group({ size: { min: 1, max: 6 } }))).changes.filter(({ fields }) => fields)).toEqual([]);
+});
+
+test.each([1, 2])('taking a change back outranks the fleet that has yet to reach these %i groups', async (count) => {
+  const yard = await createYard();
+  const [first, ...rest] = groups(count + 1);
+  await finished(yard, yard.api.applyFleet([first, ...rest]));
+  const changed = [first, ...rest].map((request) => ({ ...request, size: { min: 2, max: 2 } }));
+  await yard.api.applyFleet(changed, { rollout: { canary: 1 } });
+  await yard.advance(5);
+
+  expect((await yard.api.plan(rest)).filter(({ unchanged }) => unchanged)).toEqual([]);
+  await (count === 1 ? yard.submit(rest[0]) : yard.api.applyFleet(rest));
+  await yard.settle();
+
+  expect((await yard.api.allGroups()).map(({ nodes }) => nodes.desired)).toEqual([2, ...rest.map(() => 1)]);
 });

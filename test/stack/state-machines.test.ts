@@ -3,13 +3,14 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { readAsset, readYamlAsset } from '../../sandbox/engine/assets.ts';
 import { loadStack } from '../../sandbox/engine/stack.ts';
-import { functionOf, statesOf } from '../../sandbox/engine/states.ts';
+import { functionOf, statesOf, waitsForToken } from '../../sandbox/engine/states.ts';
 import { ROOT } from '../../scripts/bundling.ts';
 import { withDiagrams } from '../../scripts/diagram.ts';
 
 const stack = loadStack('prod', { partition: 'aws', account: '111122223333', region: 'us-east-1' });
 const machines = Object.values(stack.stateMachines);
 const tasksOf = (definition) => statesOf(definition).filter(([, { Type }]) => Type === 'Task');
+const callsOf = (definition) => tasksOf(definition).filter(([, task]) => !waitsForToken(task));
 
 const LAMBDA_ERRORS = [
   'Lambda.ServiceException',
@@ -37,13 +38,23 @@ describe.each(machines)('$name', ({ definition }) => {
   });
 
   test('gives every task a time-out that its function reaches first', () => {
-    for (const [name, task] of tasksOf(definition)) {
+    for (const [name, task] of callsOf(definition)) {
       expect(task.TimeoutSeconds, name).toBeGreaterThan(stack.functions[functionOf(task)].timeout);
     }
   });
 
+  test('goes on when a token never comes back, or its function fails', () => {
+    for (const [name, task] of tasksOf(definition).filter(([, task]) => waitsForToken(task))) {
+      expect(task.TimeoutSeconds, name).toBeGreaterThan(0);
+      expect(
+        task.Catch.flatMap(({ ErrorEquals }) => ErrorEquals),
+        name,
+      ).toEqual(['States.Timeout', 'States.ALL']);
+    }
+  });
+
   test("retries every task on Lambda's own errors", () => {
-    for (const [name, task] of tasksOf(definition)) {
+    for (const [name, task] of callsOf(definition)) {
       const retried = task.Retry?.flatMap(({ ErrorEquals }) => ErrorEquals) ?? [];
       if (!retried.includes('States.ALL')) expect(retried, name).toEqual(expect.arrayContaining(LAMBDA_ERRORS));
     }

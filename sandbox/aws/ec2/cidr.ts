@@ -2,7 +2,7 @@ import ipaddr from 'ipaddr.js';
 
 /** EC2 keeps a range without its host bits, and writes IPv6 in its shortest form. */
 export function storedCidr(range: string): string {
-  const [address, length] = ipaddr.parseCIDR(range);
+  const [address, length] = (range.includes(':') ? ipaddr.IPv6 : ipaddr.IPv4).parseCIDR(range);
   return `${(address.kind() === 'ipv6' ? ipaddr.IPv6 : ipaddr.IPv4).networkAddressFromCIDR(range)}/${length}`;
 }
 

@@ -76,7 +76,7 @@ const ALL_CALLS: Record<string, Locate> = {
   dynamodb: ({ TableName, IndexName }, context) => [
     untagged(arnOf(context, 'dynamodb', `table/${TableName}${IndexName ? `/index/${IndexName}` : ''}`)),
   ],
-  states: ({ stateMachineArn, executionArn }) => [untagged(stateMachineArn ?? executionArn)],
+  states: ({ stateMachineArn, executionArn }) => [untagged(stateMachineArn ?? executionArn ?? '*')],
   events: ({ Entries = [] }, context) =>
     Entries.map(({ EventBusName = 'default' }) => untagged(arnOf(context, 'events', `event-bus/${EventBusName}`))),
   lambda: ({ FunctionName }, context) => [untagged(arnOf(context, 'lambda', `function:${FunctionName}`))],

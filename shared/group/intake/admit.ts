@@ -1,4 +1,5 @@
 import type { Host } from '../../aws/host.ts';
+import { isAnyFleetApplying } from '../../fleet/runs.ts';
 import { startOwner } from '../../runs/owner.ts';
 import type { Preview } from '../../spec/change.ts';
 import { Refusal } from '../../spec/errors.ts';
@@ -6,10 +7,9 @@ import { addressOf } from '../../spec/group-id.ts';
 import { hasErrors, problem } from '../../spec/problem.ts';
 import type { GroupRecord } from '../../store/group-record.ts';
 import { getGroup, updateGroup } from '../../store/groups.ts';
-import { followsSpec } from '../operation.ts';
 import { withGoingNodes } from '../preview/going-nodes.ts';
 import type { PreviewOptions } from '../preview.ts';
-import { ONLY_UNPROTECTED, previewRecord } from '../preview.ts';
+import { changesNothing, hasAllItAskedFor, ONLY_UNPROTECTED, previewRecord } from '../preview.ts';
 import { stateOf, statusOf } from '../status.ts';
 import { answerWithoutRecording, noteRequest, type Request, recordRequest } from './record-request.ts';
 import type { Accepted } from './submission.ts';
@@ -39,15 +39,8 @@ export async function soundPreview(host: Host, wanted: GroupRecord, options?: Pr
 const isBeingServed = ({ owner, operation }: GroupRecord): boolean =>
   Boolean(owner) && (operation?.kind === 'apply' || operation?.kind === 'delete');
 
-function isAtRest(record: GroupRecord, { action }: Request): boolean {
-  const {
-    nodes: { ready, desired },
-    reading,
-  } = record.status;
-  return action === 'delete'
-    ? stateOf(record) === 'Deleted'
-    : stateOf(record) === 'Ready' && ready >= desired && !reading?.trouble && followsSpec(record);
-}
+const isAtRest = (record: GroupRecord, { action }: Request): boolean =>
+  action === 'delete' ? stateOf(record) === 'Deleted' : hasAllItAskedFor(record);
 
 /** Without a member role, the credentials at hand are all there is. A run would only record that they do not fit. */
 function assertReachable({ settings }: Host, id: string): void {
@@ -92,10 +85,9 @@ export async function admit(host: Host, request: Request, wish: Wish): Promise<A
   const wanted = wish.on(current);
   const preview = await wish.check?.(wanted, current);
   if (preview?.problems.some(({ code }) => code === ONLY_UNPROTECTED)) return liftProtection(host, request, preview);
-  const changesNothing = preview?.changes.every(({ action }) => action === 'none') ?? true;
-  if (current && isAtRest(current, request) && changesNothing && wish.mayBeIdle?.(current)) {
-    // An unchanged request writes nothing, unless it is an event: those may overtake one another.
-    if (request.submission.sentAt !== undefined) await noteRequest(host, request);
+  if (current && isAtRest(current, request) && (!preview || changesNothing(preview)) && wish.mayBeIdle?.(current)) {
+    // An unchanged request writes nothing, unless an earlier event or fleet could still undo it.
+    if (request.submission.sentAt !== undefined || (await isAnyFleetApplying(host))) await noteRequest(host, request);
     return { outcome: 'unchanged', status: statusOf(current), preview };
   }
   return { ...(await recordRequest(host, request, wish.on, preview)), preview };

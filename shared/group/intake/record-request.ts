@@ -112,6 +112,7 @@ function nextGeneration(
     action,
     requestedBy: callerName(submission.caller),
     correlationId: submission.correlationId,
+    fleetId: submission.fleetId,
     at: now,
     updates: hasServed(record),
     // An unfinished request's consent covers the work that this one inherits from it.

@@ -6,6 +6,8 @@ import type { GroupStatus } from '../../spec/status.ts';
 export interface Submission {
   caller: Caller;
   correlationId: string;
+  /** The fleet that is to be told when the request's run ends. */
+  fleetId?: string;
   /** The group may shrink or be replaced. */
   consent?: boolean;
   /** Neither a disruption budget nor an unreachable cluster stops a node's removal. */

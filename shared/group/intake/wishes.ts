@@ -51,3 +51,7 @@ export function living(id: string, current: GroupRecord | undefined): GroupRecor
   const message = `The newest request for ${id} was to delete it. Apply its request to bring it back.`;
   throw new Refusal(stateOf(record) === 'Deleted' ? 'not-found' : 'conflict', [problem('GroupDeleted', '', message)]);
 }
+
+/** The group's newest request asked for the same. */
+export const asksFor = (record: GroupRecord, spec: Spec): boolean =>
+  record.desired.request.action !== 'delete' && isSame(record.desired.spec, withSpec(record, spec).desired.spec);
