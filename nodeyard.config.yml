@@ -35,6 +35,7 @@ blueprints:
       cluster: { name: main, region: us-east-1 }
       labels: { account: "{{account.slug}}" }
       tags: { account-name: "{{account.name}}" }
+      nodeRepair: true
     groups:
       - name: system
         instanceTypes: [m6i.large]
@@ -51,6 +52,7 @@ blueprints:
     defaults:
       cluster: { name: main, region: us-east-1 }
       tags: { account-name: "{{account.name}}" }
+      nodeRepair: true
     groups:
       - name: system
         instanceTypes: [m6i.large]

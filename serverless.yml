@@ -99,6 +99,12 @@ stepFunctions:
       definition: ${file(statemachines/rebalance.asl.yml)}
       tracingConfig: { enabled: true }
       useExactVersion: true
+    heal:
+      id: HealMachine
+      name: ${self:custom.prefix}-heal
+      definition: ${file(statemachines/heal.asl.yml)}
+      tracingConfig: { enabled: true }
+      useExactVersion: true
 
 resources:
   - ${file(stack/resources.yml)}

@@ -1,5 +1,5 @@
 AWSTemplateFormatVersion: "2010-09-09"
-Description: Forwards this account's and region's vending and capacity events to a nodeyard pipeline
+Description: Forwards this account's and region's vending, capacity and node events to a nodeyard pipeline
 
 Parameters:
   HubBusArn:
@@ -10,7 +10,7 @@ Parameters:
     Type: String
     Default: capacity
     AllowedValues: [capacity, vending, both]
-    Description: capacity wherever reservations are used; vending in the management account.
+    Description: capacity wherever groups run or reservations are used; vending in the management account.
 
 Conditions:
   ForwardsVending:
@@ -62,5 +62,22 @@ Resources:
           - EC2 Capacity Reservation Instance Interruption Warning
           - EC2 Capacity Reservation Active
           - EC2 Capacity Reservation Expired
+      Targets:
+        - { Id: nodeyard, Arn: { Ref: HubBusArn }, RoleArn: { "Fn::GetAtt": [ForwardingRole, Arn] } }
+
+  NodeRule:
+    Type: AWS::Events::Rule
+    Condition: ForwardsCapacity
+    Properties:
+      EventPattern:
+        $or:
+          - source: [aws.ec2]
+            detail-type: [EC2 Spot Instance Interruption Warning, EC2 Instance Rebalance Recommendation]
+          - source: [aws.autoscaling]
+            detail-type: [EC2 Instance-terminate Lifecycle Action]
+            detail: { LifecycleHookName: [nodeyard-drain] }
+          - source: [aws.health]
+            detail-type: [AWS Health Event]
+            detail: { service: [EC2], eventTypeCategory: [scheduledChange] }
       Targets:
         - { Id: nodeyard, Arn: { Ref: HubBusArn }, RoleArn: { "Fn::GetAtt": [ForwardingRole, Arn] } }

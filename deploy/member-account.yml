@@ -98,6 +98,8 @@ Resources:
                "iam:ListRolePolicies", "iam:ListRoles", "kms:DescribeKey", "kms:GetKeyPolicy", "kms:ListGrants",
                "servicequotas:GetServiceQuota", "resource-groups:GetGroup", "resource-groups:GetTags",
                "resource-groups:ListGroupResources", "cloudformation:DescribeStacks",
+               "autoscaling:DescribeLifecycleHooks", "ec2:DescribeInstanceStatus", "events:DescribeRule",
+               "events:ListRuleNamesByTarget",
                "cloudformation:ListStackResources", "tag:GetResources"]
           - Sid: ReadImageIdsAndOwnParameters
             Effect: Allow
@@ -123,6 +125,7 @@ Resources:
             NotAction:
               ["autoscaling:Describe*", "cloudformation:Describe*", "cloudformation:List*", "ec2:Describe*", "ec2:Get*",
                "eks:Describe*", "iam:Get*", "iam:List*", "kms:Decrypt", "kms:Describe*", "kms:Get*", "kms:List*",
+               "events:Describe*", "events:List*",
                "organizations:Describe*", "organizations:List*", "resource-groups:Get*", "resource-groups:List*",
                "servicequotas:Get*", "ssm:Get*", "tag:Get*", "lambda:InvokeFunction"]
             Condition:
@@ -214,6 +217,8 @@ Resources:
                "autoscaling:CreateOrUpdateTags", "autoscaling:DeleteAutoScalingGroup", "autoscaling:DeleteTags",
                "autoscaling:DetachLoadBalancers", "autoscaling:DetachLoadBalancerTargetGroups",
                "autoscaling:DisableMetricsCollection", "autoscaling:EnableMetricsCollection",
+               "autoscaling:CompleteLifecycleAction", "autoscaling:PutLifecycleHook",
+               "autoscaling:RecordLifecycleActionHeartbeat",
                "autoscaling:ResumeProcesses", "autoscaling:SetInstanceProtection", "autoscaling:SuspendProcesses",
                "autoscaling:TerminateInstanceInAutoScalingGroup", "autoscaling:UpdateAutoScalingGroup",
                "ec2:AuthorizeSecurityGroupEgress", "ec2:AuthorizeSecurityGroupIngress",

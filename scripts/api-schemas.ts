@@ -11,6 +11,12 @@ import {
   organizationsSchema,
 } from '../shared/spec/events-in.ts';
 import { EVENT_SOURCE, eventsOut } from '../shared/spec/events-out.ts';
+import {
+  lifecycleActionSchema,
+  rebalanceRecommendationSchema,
+  scheduledChangeSchema,
+  spotWarningSchema,
+} from '../shared/spec/node-events.ts';
 import { operatorConfigSchema } from '../shared/spec/operator-config.ts';
 import { capacityEventSchema } from '../shared/spec/rebalance.ts';
 import { openApiDocument, REQUEST_SCHEMA } from './openapi.ts';
@@ -31,6 +37,10 @@ export const eventSchemas: Record<string, z.ZodType> = {
   'capacity-block-delivered': capacityEventSchema,
   'capacity-block-expiration-warning': capacityEventSchema,
   'capacity-interruption-warning': capacityEventSchema,
+  'spot-interruption-warning': spotWarningSchema,
+  'rebalance-recommendation': rebalanceRecommendationSchema,
+  'lifecycle-action': lifecycleActionSchema,
+  'scheduled-retirement': scheduledChangeSchema,
   ...Object.fromEntries(published),
 };
 

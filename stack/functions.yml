@@ -58,6 +58,27 @@ functions:
               - EC2 Capacity Reservation Instance Interruption Warning
               - EC2 Capacity Reservation Active
               - EC2 Capacity Reservation Expired
+  node-events:
+    <<: *asynchronous
+    handler: functions/triggers/node-events.handler
+    events:
+      - eventBridge:
+          <<: *onOwnBus
+          pattern:
+            source: [aws.ec2]
+            detail-type: [EC2 Spot Instance Interruption Warning, EC2 Instance Rebalance Recommendation]
+      - eventBridge:
+          <<: *onOwnBus
+          pattern:
+            source: [aws.autoscaling]
+            detail-type: [EC2 Instance-terminate Lifecycle Action]
+            detail: { LifecycleHookName: [nodeyard-drain] }
+      - eventBridge:
+          <<: *onOwnBus
+          pattern:
+            source: [aws.health]
+            detail-type: [AWS Health Event]
+            detail: { service: [EC2], eventTypeCategory: [scheduledChange] }
   # A schedule needs no dead letters: the next run does the same work.
   rebalance-schedule:
     handler: functions/triggers/rebalance-schedule.handler
@@ -94,6 +115,21 @@ functions:
             detail:
               status: [FAILED, TIMED_OUT, ABORTED]
               stateMachineArn: [{ Ref: FleetMachine }]
+  healer-ended:
+    <<: *asynchronous
+    handler: functions/triggers/healer-ended.handler
+    events:
+      - eventBridge:
+          <<: *onDefaultBus
+          pattern:
+            source: [aws.states]
+            detail-type: [Step Functions Execution Status Change]
+            detail:
+              status: [FAILED, TIMED_OUT, ABORTED]
+              stateMachineArn: [{ Ref: HealMachine }]
+
+  # heal
+  heal: { handler: functions/tasks/heal.handler }
 
   # provision and teardown
   validate: { handler: functions/tasks/validate.handler }

@@ -204,6 +204,23 @@ template:
         AlarmDescription: A rebalancing run failed.
         Dimensions: [{ Name: StateMachineArn, Value: { Ref: RebalanceMachine } }]
 
+    HealFailedAlarm:
+      Type: AWS::CloudWatch::Alarm
+      Properties:
+        <<: *executionsFailed
+        AlarmDescription: A group's interrupted or sick nodes could not be seen to. The log of the function heal says why.
+        Dimensions: [{ Name: StateMachineArn, Value: { Ref: HealMachine } }]
+
+    SickNodesAlarm:
+      Type: AWS::CloudWatch::Alarm
+      Properties:
+        <<: [*alarm, *pipelineMetric]
+        AlarmDescription: Some node or other has been sick for an hour. `nodeyard status` names each, and what its repair waits for.
+        MetricName: SickNodes
+        Statistic: Minimum
+        Period: 600
+        EvaluationPeriods: 6
+
     Dashboard:
       Type: AWS::CloudWatch::Dashboard
       Properties:
@@ -220,7 +237,8 @@ template:
                 ["nodeyard", "RunsInFlight", "service", "${self:custom.prefix}"],
                 ["nodeyard", "RunsQueued", "service", "${self:custom.prefix}"],
                 ["nodeyard", "SkippedWork", "service", "${self:custom.prefix}"]]}},
-              {"type": "metric", "width": 8, "properties": {"title": "Drift and orphans", "region": "${AWS::Region}", "stat": "Maximum", "metrics": [
+              {"type": "metric", "width": 8, "properties": {"title": "Sick nodes, drift and orphans", "region": "${AWS::Region}", "stat": "Maximum", "metrics": [
+                ["nodeyard", "SickNodes", "service", "${self:custom.prefix}"],
                 ["nodeyard", "DriftedGroups", "service", "${self:custom.prefix}"],
                 ["nodeyard", "OrphanedResources", "service", "${self:custom.prefix}"]]}},
               {"type": "metric", "width": 8, "properties": {"title": "Reservations", "region": "${AWS::Region}", "stat": "Maximum", "metrics": [

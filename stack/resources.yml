@@ -64,6 +64,10 @@ Resources:
               - AWS Service Event via CloudTrail
               - "*Capacity Reservation*"
               - Capacity Block*
+              - EC2 Spot Instance Interruption Warning
+              - EC2 Instance Rebalance Recommendation
+              - EC2 Instance-terminate Lifecycle Action
+              - AWS Health Event
 
   # Holds events that EventBridge could not deliver, and events on which a function failed three times.
   DeadLetters:

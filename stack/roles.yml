@@ -27,6 +27,16 @@ statements:
       Fn::Sub: arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${self:custom.prefix}-rebalance
   # AWS lists no resource for this action. It needs a task's token, which only the table holds.
   - &endWait { Effect: Allow, Action: "states:SendTaskSuccess", Resource: "*" }
+  - &startHealer
+    Effect: Allow
+    Action: states:StartExecution
+    Resource:
+      Fn::Sub: arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${self:custom.prefix}-heal
+  - &describeHealer
+    Effect: Allow
+    Action: states:DescribeExecution
+    Resource:
+      Fn::Sub: arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${self:custom.prefix}-heal:*
   - &describeRuns
     Effect: Allow
     Action: states:DescribeExecution
@@ -74,7 +84,18 @@ functions:
   requested: [*getItem, *putItem, *queryItems, *readMembers, *startRuns, *announce, *deadLetter]
   vending: [*getItem, *putItem, *readMembers, *startFleet, *announce, *deadLetter]
   capacity-events:
-    [*getItem, *putItem, *queryItems, *queryIndexes, *writeMembers, *startRuns, *startRebalance, *deadLetter]
+    [
+      *getItem,
+      *putItem,
+      *queryItems,
+      *queryIndexes,
+      *readMembers,
+      *startRuns,
+      *startRebalance,
+      *startHealer,
+      *deadLetter,
+    ]
+  node-events: [*getItem, *putItem, *queryIndexes, *writeMembers, *startHealer, *deadLetter]
   rebalance-schedule: [*getItem, *putItem, *startRebalance]
 
   # Recovery
@@ -91,10 +112,16 @@ functions:
       *describeRuns,
       *startFleet,
       *describeFleet,
+      *startHealer,
+      *describeHealer,
       *announce,
     ]
   recover: [*getItem, *putItem, *deleteItem, *queryItems, *startRuns, *endWait, *deadLetter]
   fleet-ended: [*getItem, *putItem, *startFleet, *announce, *deadLetter]
+  healer-ended: [*getItem, *putItem, *startHealer, *deadLetter]
+
+  # heal
+  heal: [*getItem, *putItem, *writeMembers, *startHealer, *announce]
 
   # provision and teardown
   validate: [*getItem, *putItem, *readMembers]

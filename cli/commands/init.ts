@@ -17,6 +17,7 @@ cluster:
 type: managed  # or self-managed: an Auto Scaling group that nodeyard rolls
 instanceTypes: [m6i.large]
 size: { min: 1, desired: 2, max: 4 }
+nodeRepair: true  # drains sick nodes, and reboots or replaces them
 
 # Without more, nodes run Amazon Linux 2023 in private subnets, with encrypted
 # gp3 volumes, IMDSv2 and no SSH. Take the # off what you need.

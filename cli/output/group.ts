@@ -8,9 +8,11 @@ import {
   nodeTable,
   pausedText,
   readyText,
+  repairLines,
   rollText,
   secondsOf,
   shortDevices,
+  sickLines,
   stateText,
 } from './status.ts';
 import { bar, duration, moment, table, wrap } from './text.ts';
@@ -73,6 +75,8 @@ export function detailLines(status: GroupStatus, style: Style, wide = false): st
     ...fact('Paused', pausedText(status)),
     ...fact('Waits', status.waitingFor && `for ${status.waitingFor}`),
     ...(status.cause ? causeLines(status.cause, style) : []),
+    ...sickLines(status, style),
+    ...repairLines(status, style),
     ...fact('Type', [status.type, ...status.instanceTypes].join(', ')),
     ...fact('Image', imageText(status)),
     ...fact('Zones', status.zones?.join(', ')),

@@ -39,6 +39,27 @@ export const rollText = ({ roll }: Pick<GroupReport, 'roll'>): string | undefine
 export const factLines = (label: string, text: string | undefined, { width }: Style): string[] =>
   text ? wrap(text, width, `  ${label.padEnd(7)}`) : [];
 
+const SICK_LISTED = 5;
+
+export function sickLines({ sickNodes = [] }: Pick<GroupReport, 'sickNodes'>, style: Style): string[] {
+  const lines = sickNodes
+    .slice(0, SICK_LISTED)
+    .map(({ instanceId, condition, reason, since, repair }) =>
+      printable(`${instanceId}: ${[condition, reason].filter(Boolean).join(' ')}, for ${ageOf(since)}. ${repair}`),
+    );
+  const more = sickNodes.length > SICK_LISTED ? ['More nodes are sick. --json lists them.'] : [];
+  return [...lines, ...more].flatMap((line) => factLines('Sick', line, style));
+}
+
+export const repairLines = ({ repairs = [] }: Pick<GroupReport, 'repairs'>, style: Style): string[] =>
+  repairs
+    .slice(-SICK_LISTED)
+    .map(
+      ({ instanceId, action, at }) =>
+        `${instanceId} was ${action === 'Reboot' ? 'rebooted' : 'replaced'} at ${moment(at)}`,
+    )
+    .flatMap((line) => factLines('Repair', line, style));
+
 function explanation(group: GroupReport, style: Style): string[] {
   const { id, name, cause, waitingFor } = group;
   const lines = [
@@ -46,6 +67,8 @@ function explanation(group: GroupReport, style: Style): string[] {
     ...factLines('Paused', pausedText(group), style),
     ...factLines('Waits', waitingFor && `for ${waitingFor}`, style),
     ...(cause ? causeLines(cause, style) : []),
+    ...sickLines(group, style),
+    ...repairLines(group, style),
   ];
   return lines.length > 0 ? ['', style.colors.bold(id ?? name), ...lines] : [];
 }

@@ -13,6 +13,7 @@ export const handler = lambda(async (_event: unknown, host, context) => {
 
   metrics.addMetric('RunsInFlight', MetricUnit.Count, found.runsInFlight);
   metrics.addMetric('RunsQueued', MetricUnit.Count, found.runsQueued);
+  metrics.addMetric('SickNodes', MetricUnit.Count, found.sickNodes);
   metrics.addMetric('SkippedWork', MetricUnit.Count, found.skipped.length);
   if (!found.totals) return;
   metrics.addMetric('DriftedGroups', MetricUnit.Count, found.totals.drifted);

@@ -28,6 +28,7 @@ import { outlines } from './eks/outlines.ts';
 import { nodeRepair } from './eks/repair.ts';
 import { eksTagging } from './eks/tagging.ts';
 import { updates } from './eks/updates.ts';
+import { eventRules } from './event-rules.ts';
 import { policies } from './iam/policies.ts';
 import { policyVersions } from './iam/policy-versions.ts';
 import { profiles } from './iam/profiles.ts';
@@ -74,5 +75,6 @@ export const SERVICES: Service[] = [
   ...EKS,
   relays,
   nodeRepair,
+  eventRules,
   incidents,
 ];

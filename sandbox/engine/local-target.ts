@@ -58,7 +58,7 @@ export async function openLocal({ file, isWriter, config, telemetry }: TargetOpt
     credentialsFor: () => ({ accessKeyId: 'local', secretAccessKey: 'local' }),
     members: () => ({ ...NETWORK_OPTIONS, credentials }),
     gate: ({ isWrite }, perform) => (isWrite ? perform().finally(writer?.flush) : perform()),
-    settings: { memberRole: undefined, nodeBoundary: undefined },
+    settings: { memberRole: undefined, nodeBoundary: undefined, isLocal: true },
   };
   const engine: Engine = createEngine({
     stack: loadStack(journal.installation, place),

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Spec } from '../../shared/spec/request/node-group.ts';
 import type { GroupStatus } from '../../shared/spec/status.ts';
-import { capacityOf, liveMembersOf } from '../aws/autoscaling/members.ts';
+import { capacityOf, liveMembersOf, type Member } from '../aws/autoscaling/members.ts';
 import type { Context } from '../aws/context.ts';
 import { conditionOf } from '../aws/context.ts';
 import type { GroupView } from '../aws/group-view.ts';
@@ -14,6 +14,9 @@ import { launchImages, zonesIn } from './episode.ts';
 
 /** After its last look at the nodes, a run still deletes what they replaced. */
 const TAIL_MS = 5 * 60_000;
+
+/** A repair watches a node for a while after its reboot. */
+const PROBATION_MS = 5 * 60_000;
 
 interface Ending {
   context: Context;
@@ -67,7 +70,10 @@ function leavesNoMark({ context, view, nodes, warned, last }: Ending): string | 
   const isMarked = ({ metadata, spec }: Node) =>
     metadata.annotations?.['nodeyard/cordoned'] !== undefined ||
     spec.taints?.some(({ key }) => key === 'nodeyard/retiring');
-  const marked = nodes.find((node) => isMarked(node) && !warned.has(node.spec.providerID?.split('/').at(-1) ?? ''));
+  const isInRepair = ({ instance }: Member) =>
+    instance.fault || (instance.healedAt !== undefined && context.now < instance.healedAt + PROBATION_MS);
+  const excused = new Set([...warned, ...view.members.filter(isInRepair).map(({ instanceId }) => instanceId)]);
+  const marked = nodes.find((node) => isMarked(node) && !excused.has(node.spec.providerID?.split('/').at(-1) ?? ''));
   if (marked) return `${marked.metadata.name} is left cordoned or tainted`;
   const isAsked =
     view.asgs.some((asg) => asg.NewInstancesProtectedFromScaleIn) || last.spec.autoScalingGroup.scaleInProtection;

@@ -20,6 +20,7 @@ import type { SavedExecution } from '../engine/execution.ts';
 import { judgeEnding } from './ending.ts';
 import type { Asked, Episode, Finding } from './episode.ts';
 import { addMove, addRequest, beginEpisode } from './episode.ts';
+import { drainsFirst, judgeRelease, judgeRepair } from './healing.ts';
 import { isNearReclaim, judgeTaking } from './taking.ts';
 
 /** Each breach is published here as a sentence. The judge sits only while somebody listens. */
@@ -34,6 +35,8 @@ interface Case {
   unfinished?: Episode;
   /** The last times that others resized the group or took a node from it. */
   moves: { at: number; change: number }[];
+  /** Some request of its has. */
+  asksForRepair?: boolean;
   /** The execution that holds the group. */
   execution?: string;
 }
@@ -109,7 +112,11 @@ export function createJudge(aws: SimulatedAws, saved: Record<string, Item> = {})
     cases.set(id, known);
     if (generation > (known.last?.status.generation ?? 0)) onRequest(id, known, asked);
     if (known.episode && !execution && observedGeneration === generation) onRest(id, known, known.episode, asked);
-    Object.assign(known, { last: asked, execution });
+    Object.assign(known, {
+      last: asked,
+      execution,
+      asksForRepair: known.asksForRepair || Boolean(asked.spec.nodeRepair),
+    });
   }
 
   function onExecution({ name, status, error }: SavedExecution): void {
@@ -128,7 +135,13 @@ export function createJudge(aws: SimulatedAws, saved: Record<string, Item> = {})
     const midway = { ...open, size: { low: 0, high: Infinity }, sizes: { low: 0, high: Infinity } };
     const standing =
       state === 'Ready' ? { goodSpec: asked.spec } : settled ? { unfinished: midway } : { episode: midway };
-    cases.set(id, { last: asked, execution: asked.execution, moves: [], ...standing });
+    cases.set(id, {
+      last: asked,
+      execution: asked.execution,
+      asksForRepair: Boolean(asked.spec.nodeRepair),
+      moves: [],
+      ...standing,
+    });
   }
 
   onTermination(aws.contextOf().cloud, (context, instance, by) => {
@@ -145,8 +158,11 @@ export function createJudge(aws: SimulatedAws, saved: Record<string, Item> = {})
     if (by === 'call' && !isOthers) terminated.add(InstanceId);
     if (!isOthers) {
       if (episode) report(id, judgeTaking(context, episode, instance, by), `${id}, ending ${InstanceId} by ${by}`);
+      else if (by === 'call')
+        report(id, judgeRepair(context, instance, Boolean(cases.get(id)?.asksForRepair), 'ended'));
       else if (by === 'scale-in' && instance.node && cases.has(id))
         report(id, [['Drain first', `its ASG ended ${InstanceId} after the run`]]);
+      if (instance.fault) noteMove(id, 0, context.now);
       return;
     }
     unsettledByOthers.add(groupName);
@@ -173,7 +189,11 @@ export function createJudge(aws: SimulatedAws, saved: Record<string, Item> = {})
 
     const before = asg.DesiredCapacity;
     if (isPipeline(call.caller)) {
-      if (terminated.has(instanceId)) report(id, [['Once', `${instanceId} is terminated again`]]);
+      const held = call.operation === 'CompleteLifecycleAction' && own(context.region.instances, instanceId);
+      const last = cases.get(id)?.last;
+      if (held && last && !terminated.has(instanceId)) report(id, judgeRelease(context, held, last));
+      if (call.operation === 'TerminateInstanceInAutoScalingGroup' && terminated.has(instanceId))
+        report(id, [['Once', `${instanceId} is terminated again`]]);
       if (capacityOf(liveMembersOf(context, asg)) === before) unsettledByOthers.delete(name);
       return proceed();
     }
@@ -181,6 +201,20 @@ export function createJudge(aws: SimulatedAws, saved: Record<string, Item> = {})
     unsettledByOthers.add(name);
     noteMove(id, asg.DesiredCapacity - before, context.now);
     return answer;
+  });
+
+  aws.intercept((call, proceed) => {
+    if (call.operation !== 'RebootInstances' || !isPipeline(call.caller)) return proceed();
+    const context = aws.contextOf(call);
+    for (const instance of (call.input.InstanceIds as string[]).flatMap(
+      (one) => own(context.region.instances, one) ?? [],
+    )) {
+      const id = groupIdOf(instance) ?? '';
+      const { episode, asksForRepair = false } = cases.get(id) ?? {};
+      if (!episode) report(id, judgeRepair(context, instance, asksForRepair, 'rebooted'));
+      else if (!episode.requests.some(({ force }) => force)) report(id, drainsFirst(context, instance, 'rebooted'));
+    }
+    return proceed();
   });
 
   return {

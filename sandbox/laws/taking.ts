@@ -23,7 +23,7 @@ const OVERDUE_MS = 5 * 60_000;
 /** EC2 and EKS begin to take back a reservation's instances this long before its end, at most. */
 const RECLAIM_MS = 90 * 60_000;
 
-function podsLost(context: Context, instance: Instance): string[] {
+export function podsLost(context: Context, instance: Instance): string[] {
   const kube = clustersIn(context).find((one) => nodeOf(one, instance));
   if (!kube) return [];
   if (kube.state.settings.workloads?.length) settleOnce(kube);
@@ -34,6 +34,9 @@ function podsLost(context: Context, instance: Instance): string[] {
     .filter((pod) => !isDaemon(pod) && !isFinished(pod) && !hasHadItsTime(pod))
     .map(({ metadata }) => keyOf(metadata));
 }
+
+export const isSick = (context: Context, instance: Instance): boolean =>
+  !isServing(context, instance) || instance.fault !== undefined;
 
 export function isNearReclaim(context: Context, { CapacityReservationId }: Instance): boolean {
   const { EndDate = Infinity } = own(reservationsIn(context), CapacityReservationId) ?? {};
@@ -57,7 +60,7 @@ function floorFinding(context: Context, episode: Episode, view: GroupView, insta
   // EKS does not look again between its batches, and nobody can tell a node that is lost from one that serves at once.
   const since = by === 'call' ? context.now - lagOf(context) - UNNOTICED_MS : 0;
   const unnoticed = losses.filter(({ at }) => at >= since).reduce((sum, { weight }) => sum + weight, 0);
-  const silent = capacityOf(view.members.filter((member) => member.instance.node && !view.ready.includes(member)));
+  const silent = capacityOf(view.members.filter((member) => member.instance.node && isSick(context, member.instance)));
   const heaviest = Math.max(...view.members.map(({ weight = 1 }) => weight));
   const specs = [before.spec ?? [], ...requests.map(({ spec }) => spec)].flat();
   const unavailable = Math.max(...specs.map((spec) => unavailableUnder(spec, sizes.high, heaviest)));
@@ -75,7 +78,7 @@ export function judgeTaking(context: Context, episode: Episode, instance: Instan
   if (pods.length > 0) findings.push(['Drain first', `${pods.join(', ')} still ran on it`]);
   // The rebalancer's orders, and a reservation's end, take nodes that nothing can stand in for.
   const isOrdered = requests.some(({ action }) => action === 'assign') || isNearReclaim(context, instance);
-  if (!isServing(context, instance) || isOrdered) return findings;
+  if (isSick(context, instance) || isOrdered) return findings;
 
   const floor = floorFinding(context, episode, viewGroup(context, groupIdOf(instance) ?? ''), instance, by);
   if (floor) findings.push(floor);

@@ -18,6 +18,8 @@ const READ_ONLY = JSON.stringify({
         'ec2:Get*',
         'eks:Describe*',
         'eks:List*',
+        'events:Describe*',
+        'events:List*',
         'iam:Get*',
         'iam:List*',
         'kms:DescribeKey',

@@ -1,43 +1,15 @@
-import { connect } from '../aws/clients.ts';
 import type { Host } from '../aws/host.ts';
-import { ownInstances } from '../aws/reservations/instances.ts';
 import { wakeGroup } from '../group/intake.ts';
 import { stateOf } from '../group/status.ts';
-import { openCluster } from '../kube/cluster.ts';
-import { evictPods } from '../kube/drain.ts';
-import { cordon, listNodes } from '../kube/nodes.ts';
-import { isTerminated } from '../nodes/ledger.ts';
-import { GROUP_TAG } from '../spec/ownership.ts';
+import { evacuate } from '../health/node-events.ts';
 import type { CapacityEvent } from '../spec/rebalance.ts';
-import { tagMap } from '../spec/tags.ts';
 import type { GroupRecord } from '../store/group-record.ts';
-import { allGroups, updateGroup } from '../store/groups.ts';
+import { allGroups } from '../store/groups.ts';
 import { startRebalance } from './runs.ts';
 
 const CALLER = { kind: 'pipeline', name: 'capacity-events' } as const;
 
 const COALESCE_MS = 30_000;
-
-/** EC2 terminates the instance in two minutes, so its pods get one round of eviction and no waiting. */
-async function evacuate(host: Host, { account, region }: CapacityEvent, instanceId: string): Promise<void> {
-  const aws = connect(host, { account, region }, 'write');
-  const [instance] = await ownInstances(aws, { 'instance-id': instanceId });
-  const groupId = tagMap(instance?.Tags)[GROUP_TAG];
-  // It is on record before the cordon, so that no run takes that for a leftover of its own.
-  const noteInterruption = (record?: GroupRecord) => {
-    if (!record || isTerminated(record, instanceId, Date.now())) return undefined;
-    record.disruptions[instanceId] = { reason: 'interruption', phase: 'draining', since: Date.now() };
-    return record;
-  };
-  const access = groupId && (await updateGroup(host, groupId, noteInterruption))?.inventory.cluster;
-  if (!access) return;
-
-  const cluster = openCluster(aws, access);
-  const node = (await listNodes(cluster)).find((candidate) => candidate.instanceId === instanceId);
-  if (!node) return;
-  await cordon(cluster, node.name);
-  await evictPods(cluster, node.name);
-}
 
 const groupsAt = (host: Host, { account, region }: CapacityEvent): Promise<GroupRecord[]> =>
   allGroups(host, `${account}/${region}/`);

@@ -4,6 +4,7 @@ import type { Check, DoctorReport } from '../spec/api.ts';
 import { checkAccount, checkMemberRole } from './account-checks.ts';
 import { skipped } from './check.ts';
 import { CLUSTER_CHECKS, checkCluster } from './cluster-checks.ts';
+import { checkHealthWatch, HEALTH_CHECKS } from './event-checks.ts';
 
 type Patient = Pick<DoctorReport, 'account' | 'region' | 'cluster'>;
 
@@ -12,10 +13,19 @@ async function runChecks(host: Host, patient: Patient): Promise<Check[]> {
   const aws = connect({ ...host }, patient, 'read');
   const memberRole = await checkMemberRole(aws);
   if (memberRole.result === 'failed') {
-    const rest = ['node-boundary', 'service-linked-roles', ...(patient.cluster ? CLUSTER_CHECKS : [])];
+    const rest = [
+      'node-boundary',
+      'service-linked-roles',
+      ...HEALTH_CHECKS,
+      ...(patient.cluster ? CLUSTER_CHECKS : []),
+    ];
     return [memberRole, ...skipped(rest, 'Needs the member role.')];
   }
-  const others = await Promise.all([checkAccount(aws), patient.cluster ? checkCluster(aws, patient.cluster) : []]);
+  const others = await Promise.all([
+    checkAccount(aws),
+    checkHealthWatch(aws),
+    patient.cluster ? checkCluster(aws, patient.cluster) : [],
+  ]);
   return [memberRole, ...others.flat()];
 }
 

@@ -110,7 +110,7 @@ export async function rollBackGroup(host: Host, id: string, submission: Submissi
 export async function actOnNode(
   host: Host,
   id: string,
-  { action, node }: { action: 'replace-node' | 'reboot-node'; node: string },
+  { action, node, isRetiring }: { action: 'replace-node' | 'reboot-node'; node: string; isRetiring?: boolean },
   submission: Submission,
 ): Promise<Accepted> {
   authorizePlace(host, submission.caller, action, addressOf(id));
@@ -130,7 +130,7 @@ export async function actOnNode(
     if (isReboot && record.owner && !record.owner.parked && known?.reason !== 'reboot') {
       throw conflict('GroupBusy', `${id} is in the middle of a request. Wait for it, or pause the group.`);
     }
-    const reason = isReboot ? 'reboot' : 'operator';
+    const reason = isReboot ? 'reboot' : isRetiring ? 'retirement' : 'operator';
     const disruption = known?.reason === reason ? known : ({ reason, phase: 'pending', since: Date.now() } as const);
     return { ...record, disruptions: { ...record.disruptions, [found.instanceId]: disruption } };
   };

@@ -8,6 +8,7 @@ import { idsOf, nodesOf } from '../nodes/model.ts';
 import { lacksDevices, observe } from '../nodes/observe.ts';
 import { idOf } from '../plan/names.ts';
 import type { Plan, Planned } from '../plan/types.ts';
+import { hookWarnings } from '../resources/drain-hook.ts';
 import type { LiveUnit } from '../resources/live-unit.ts';
 import { memberAws } from '../runs/run.ts';
 import type { Caller } from '../spec/caller.ts';
@@ -72,6 +73,7 @@ async function changesTo(
     needsConsent,
     problems: [
       ...problems,
+      ...(await hookWarnings(scopeFor(aws, record), plan, live)),
       ...(isHeldBack ? [warning('GroupPaused', '', 'The group is paused, so no node goes until it is resumed.')] : []),
     ],
     nodes: { ready: record.status.nodes.ready, desired },

@@ -1,7 +1,8 @@
 import type { Host } from '../aws/host.ts';
-import type { GroupStatus, State, Step, TimelineEntry } from '../spec/status.ts';
+import { recentRepairs } from '../nodes/repair.ts';
+import type { GroupStatus, SickNode, State, Step, TimelineEntry } from '../spec/status.ts';
 import { loadNodes } from '../store/group-items.ts';
-import type { GroupRecord, RunRecord } from '../store/group-record.ts';
+import type { GroupRecord, Health, RunRecord } from '../store/group-record.ts';
 import { hasServed } from '../store/group-record.ts';
 import { failureOf } from './operation.ts';
 
@@ -41,10 +42,14 @@ function healthOf(record: RunRecord): Pick<GroupStatus, 'state' | 'cause' | 'evi
   return { state, cause: failureOf(record) ?? cause, evidence: isUnknown ? 'ec2-only' : evidence };
 }
 
+export const sickNodesIn = ({ sick }: Pick<Health, 'sick'>): SickNode[] =>
+  Object.entries(sick).map(([instanceId, sickness]) => ({ instanceId, ...sickness, since: isoOf(sickness.since) }));
+
 export function statusOf(record: GroupRecord): GroupStatus {
   const { id, owner, status, inventory } = record;
   const { spec, request, pins, generation, paused } = record.desired;
   const total = Math.max(status.outdated, status.nodes.desired);
+  const repairs = recentRepairs(record, Date.now()).map((repair) => ({ ...repair, at: isoOf(repair.at) }));
   return {
     id,
     name: spec.name,
@@ -72,6 +77,8 @@ export function statusOf(record: GroupRecord): GroupStatus {
     correlationId: request.correlationId,
     updatedAt: isoOf(status.updatedAt),
     problems: [...status.problems, ...status.drift],
+    sickNodes: record.health?.sickCount ? sickNodesIn(record.health) : undefined,
+    repairs: repairs.length > 0 ? repairs : undefined,
   };
 }
 

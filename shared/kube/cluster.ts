@@ -30,11 +30,11 @@ function readRefusal(body: string): KubeStatus {
 }
 
 /** Through the cluster's relay if it has one. A hiccup of Parameter Store must not cut off a cluster that has none. */
-async function transportTo(aws: Aws, { name }: ClusterAccess): Promise<KubeTransport> {
+async function transportTo(aws: Aws, { name }: ClusterAccess, relaySeconds?: number): Promise<KubeTransport> {
   const direct = aws.host.kubeTransport ?? httpsTransport;
   let relay: string | undefined;
   try {
-    relay = await findRelay(aws, name);
+    relay = await findRelay(aws, name, relaySeconds);
   } catch (cause) {
     const message = `Cluster ${name} does not answer, and its relay cannot be looked up: ${(cause as Error).message}`;
     return (call) =>
@@ -43,9 +43,10 @@ async function transportTo(aws: Aws, { name }: ClusterAccess): Promise<KubeTrans
   return relay ? (await import('./relay-transport.ts')).relayTransport(aws, relay, direct) : direct;
 }
 
-export function openCluster(aws: Aws, access: ClusterAccess): Cluster {
+/** `relaySeconds` is how old the knowledge may be of whether it has a relay. */
+export function openCluster(aws: Aws, access: ClusterAccess, relaySeconds?: number): Cluster {
   async function send<T>({ method, path, query, body, contentType, tolerate }: KubeCall): Promise<KubeAnswer<T>> {
-    const transport = await transportTo(aws, access);
+    const transport = await transportTo(aws, access, relaySeconds);
     const response = await transport({
       endpoint: access.endpoint,
       certificateAuthority: access.certificateAuthority,

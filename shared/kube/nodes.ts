@@ -26,6 +26,11 @@ const OUT_OF_LOAD_BALANCERS = 'node.kubernetes.io/exclude-from-external-load-bal
 const hasRetiringTaint = ({ spec }: Node): boolean => spec.taints?.some(({ key }) => key === RETIRING_TAINT) ?? false;
 const cordonChanges = ({ metadata }: Node): string[] | undefined => metadata.annotations?.[CORDONED]?.split(',');
 
+const AGENT_CONDITIONS = /^(AcceleratedHardware|ContainerRuntime|Kernel|Networking|Storage)Ready$/;
+
+const isFailing = ({ type, status }: Condition): boolean =>
+  type === 'Ready' ? status !== 'True' : AGENT_CONDITIONS.test(type) && status === 'False';
+
 function summarize(node: Node): KubeNode {
   const condition = node.status?.conditions?.find(({ type }) => type === 'Ready');
   const ready = condition?.status === 'True';
@@ -35,6 +40,14 @@ function summarize(node: Node): KubeNode {
     createdAt: Date.parse(node.metadata.creationTimestamp ?? ''),
     ready,
     notReadyReason: ready ? undefined : (condition?.message ?? 'The kubelet has not reported yet.'),
+    failing: (node.status?.conditions ?? [])
+      .filter(isFailing)
+      .map(({ type, status, reason, lastTransitionTime = '' }) => ({
+        type,
+        status,
+        reason,
+        since: Date.parse(lastTransitionTime) || undefined,
+      })),
     kubeletVersion: node.status?.nodeInfo?.kubeletVersion,
     bootId: node.status?.nodeInfo?.bootID,
     unschedulable: node.spec.unschedulable ?? false,

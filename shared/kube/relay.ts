@@ -9,7 +9,7 @@ const REUSE_SECONDS = 120;
  * The name of the cluster's relay function, if it has one. deploy/cluster-access.yml leaves it in a parameter: with a
  * well-known name instead, anybody who may create a function would be sent the cluster's tokens.
  */
-export function findRelay(aws: Aws, clusterName: string): Promise<string | undefined> {
+export function findRelay(aws: Aws, clusterName: string, reuseSeconds = REUSE_SECONDS): Promise<string | undefined> {
   const read = async () => {
     const command = new GetParameterCommand({ Name: `/nodeyard/relays/${clusterName}` });
     try {
@@ -20,5 +20,5 @@ export function findRelay(aws: Aws, clusterName: string): Promise<string | undef
       throw error;
     }
   };
-  return cached(aws, `relay ${clusterName}`, REUSE_SECONDS, read);
+  return cached(aws, `relay ${clusterName} ${reuseSeconds}`, reuseSeconds, read);
 }

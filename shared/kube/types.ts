@@ -1,3 +1,10 @@
+export interface FailingCondition {
+  type: string;
+  status: string;
+  reason?: string;
+  since?: number;
+}
+
 export interface KubeNode {
   name: string;
   /** From `spec.providerID`. */
@@ -6,6 +13,8 @@ export interface KubeNode {
   ready: boolean;
   /** The Ready condition's message, when it is not true. */
   notReadyReason?: string;
+  /** `Ready` and the monitoring agent's conditions, where they are not well. */
+  failing: FailingCondition[];
   kubeletVersion?: string;
   /** Changes with each start of the machine. */
   bootId?: string;

@@ -35,7 +35,7 @@ export interface Budget {
 
 /** Others ask for these disruptions. The rest follow from the plan, and lapse with it. */
 export const isRequested = (disruption?: Disruption): disruption is Disruption =>
-  disruption?.reason === 'unusable' || disruption?.reason === 'rebalance' || disruption?.reason === 'operator';
+  ['unusable', 'rebalance', 'operator', 'retirement'].includes(disruption?.reason ?? '');
 
 export const isOld = ({ goal, ledger }: Pick<Budget, 'goal' | 'ledger'>, node: ObservedNode): boolean =>
   goal.mode === 'converge' && (node.outdated || isRequested(ledger.disruptions[node.instanceId]));

@@ -1,12 +1,14 @@
 import { tenthOf } from '../spec/policy.ts';
 import type { Disruption, Ledger } from '../store/ledger.ts';
+import { isHealers } from '../store/ledger.ts';
 import type { Budget, BudgetedUnit } from './budget.ts';
 import { budgetFor, isOld, isRequested } from './budget.ts';
 import type { Candidate } from './candidates.ts';
 import { accountedFor, candidatesIn, isInterrupted, progressOf, successorsLack, withinFloor } from './candidates.ts';
-import { READ_LAG_MS } from './ledger.ts';
+import { decideHealing, releases } from './heal.ts';
+import { isTerminated, READ_LAG_MS } from './ledger.ts';
 import type { Action, Decision, Goal, Observed, ObservedNode } from './model.ts';
-import { idsOf, isUsable, nodesOf, weightOf } from './model.ts';
+import { idsOf, isUsable, listedIn, nodesOf, weightOf } from './model.ts';
 import { stepReboot } from './reboot.ts';
 import { isProtected, resize, setProtection } from './resize.ts';
 
@@ -87,7 +89,7 @@ function nextToDrain(budget: Budget, cordoned: Candidate[], busy: number): Set<O
   return new Set(next.slice(0, Math.max(0, MOST_DRAINED_PER_POLL - cordoned.length + waiting.length)));
 }
 
-/** Cordons and drains what is going or interrupted, gives all else back, and enters that in `ledger`. */
+/** Cordons and drains what is going, gives back all else but the healer's, and enters that in `ledger`. */
 function disrupt(
   budget: Budget,
   cordoned: Candidate[],
@@ -100,7 +102,11 @@ function disrupt(
     const { instanceId } = node;
     const known = budget.ledger.disruptions[instanceId];
     const wasCordoned = known !== undefined && known.phase !== 'pending';
-    const reason = reasons.get(node) ?? (isInterrupted(budget, node) ? 'interruption' : undefined);
+    const reason = reasons.get(node);
+    if (!reason && isHealers(known)) {
+      ledger.disruptions[instanceId] = known;
+      return [];
+    }
     const isRebooting = !reason && known?.reason === 'reboot' && budget.goal.mode === 'converge' && !isUnreachable;
     const reboot = isRebooting && stepReboot(node, known, isEmpty(budget, node), budget.now);
     if (reboot) {
@@ -114,7 +120,7 @@ function disrupt(
       return !isUnreachable && (wasCordoned || node.isCordoned) ? [{ type: 'uncordon', instanceId }] : [];
     }
     const evicts = evictsPods(budget.goal) || reason === 'interruption' || reason === 'operator';
-    const drains = toDrain.has(node) || (!node.drain && !reasons.has(node));
+    const drains = toDrain.has(node);
     const phase = evicts && (drains || node.drain) ? 'draining' : 'cordoned';
     const goesOn = known?.reason === reason && (known.phase === phase || known.phase === 'draining');
     ledger.disruptions[instanceId] = goesOn ? known : { reason, phase, since: budget.now };
@@ -135,9 +141,15 @@ function stepUnit(
   const isHalt = budget.goal.mode === 'halt';
   const own = going.flatMap((candidate) => (candidate.unit === unit ? candidate.node : []));
   const emptied = own.filter((node) => isEmpty(budget, node));
+  // To delete an ASG cuts short the drains that its hook waits for.
+  const awaitsHook = unit.held?.some(
+    ({ instanceId }) =>
+      isHealers(budget.ledger.disruptions[instanceId]) && !isTerminated(budget.ledger, instanceId, budget.now),
+  );
   // A unit that has served stays, even empty, for as long as a rollback may need it.
   if (
     isLeaving &&
+    (!awaitsHook || budget.goal.force) &&
     !unit.hasDoubt &&
     emptied.length === nodes.length &&
     (!unit.hasServed || successorsLack(budget) <= 0)
@@ -185,16 +197,14 @@ const hasItsNodes = ({ bounds, nodes, size, state }: BudgetedUnit): boolean =>
     weightOf(nodes) >= size.desired &&
     nodes.every((node) => node.outdated || accountedFor([node]) > 0));
 
-const listedIn = ({ units }: Observed): Set<string> =>
-  new Set(units.flatMap(({ nodes, shuttingDown }) => [...idsOf(nodes), ...shuttingDown]));
-
 /** What the ledger keeps whatever is decided: the targets, and all that a stale read could still contradict. */
 function carriedOver({ units, ledger, now }: Budget, observed: Observed): Ledger {
   const running = new Set(idsOf(nodesOf(units)));
   const listed = listedIn(observed);
   const isRecent = (time = now) => now < time + READ_LAG_MS;
-  const isKept = ([id, { phase, since }]: [string, Disruption]) =>
-    !running.has(id) && (isRecent(since) || (listed.has(id) && phase === 'terminated'));
+  const isKept = ([id, known]: [string, Disruption]) =>
+    !running.has(id) &&
+    (isRecent(known.since) || (listed.has(id) && (known.phase === 'terminated' || isHealers(known))));
   return {
     disruptions: Object.fromEntries(Object.entries(ledger.disruptions).filter(isKept)),
     sizes: {
@@ -211,19 +221,20 @@ function carriedOver({ units, ledger, now }: Budget, observed: Observed): Ledger
 function missesCordonedNode({ disruptions }: Ledger, observed: Observed): boolean {
   const listed = listedIn(observed);
   return Object.entries(disruptions).some(
-    ([id, { reason, phase }]) =>
-      (phase === 'cordoned' || phase === 'draining') &&
-      reason !== 'replace' &&
-      reason !== 'interruption' &&
+    ([id, known]) =>
+      (known.phase === 'cordoned' || known.phase === 'draining') &&
+      known.reason !== 'replace' &&
+      !isHealers(known) &&
       !listed.has(id),
   );
 }
 
 /**
- * Decides all that is done to a group's nodes: rolls, shrinks, replacements, deletes and the rebalancer's orders. They
- * share one budget, so none can undo another. It is pure, and each call starts from what is live.
+ * Decides all that is done to a group's nodes: rolls, shrinks, replacements, deletes, repairs and the rebalancer's orders.
+ * They share one budget, so none can undo another. It is pure, and each call starts from what is live.
  */
 export function decide(goal: Goal, observed: Observed, earlier: Ledger, now: number): Decision {
+  if (goal.mode === 'heal') return decideHealing(goal, observed, earlier, now);
   const budget = budgetFor(goal, observed, earlier, now);
   const { units } = budget;
   const ledger = carriedOver(budget, observed);
@@ -259,7 +270,11 @@ export function decide(goal: Goal, observed: Observed, earlier: Ledger, now: num
     going.length === 0 &&
     units.every(({ state }) => state === 'steady') &&
     ofUnits.every(({ type }) => type === 'unprotect');
-  actions.push(...ofUnits, ...(isQuiet ? nextUpdate(budget, ledger, isUnreachable) : []));
+  actions.push(
+    ...releases(observed, earlier, now),
+    ...ofUnits,
+    ...(isQuiet ? nextUpdate(budget, ledger, isUnreachable) : []),
+  );
 
   const overdue = draining.filter((node) => isOverdue(budget, node));
   if (overdue.length > 0) return { actions, ledger, draining: overdue, next: 'drain-blocked' };

@@ -8,6 +8,7 @@ import type { DrainProgress } from '../kube/types.ts';
 import { discoveryTags } from '../plan/units/autoscaler.ts';
 import { retagAsg } from '../resources/asg-tags.ts';
 import { growAsg, protectInstances, resizeAsg } from '../resources/auto-scaling-group.ts';
+import { answerHook } from '../resources/drain-hook.ts';
 import { rebootInstance } from '../resources/instances.ts';
 import { healthIssue } from '../resources/launch-failures.ts';
 import { isInStandby, isUpdatable } from '../resources/live-unit.ts';
@@ -19,12 +20,13 @@ import { save, saveUnit } from '../runs/run.ts';
 import { Failure, failureFrom } from '../spec/errors.ts';
 import { getGroup } from '../store/groups.ts';
 import type { Ledger } from '../store/ledger.ts';
+import { isHealers } from '../store/ledger.ts';
 import { decide } from './decide.ts';
 import { askEks } from './eks-updates.ts';
 import { findNodes } from './find-nodes.ts';
-import { acknowledge } from './ledger.ts';
+import { acknowledge, mergeDisruptions } from './ledger.ts';
 import type { Action, Decision, Goal, NodeAction, UnitAction } from './model.ts';
-import { idsOf, nodesOf } from './model.ts';
+import { heldIn, idsOf, nodesOf } from './model.ts';
 import type { LiveNode, LiveNodeUnit, Observation } from './observe.ts';
 import { reportNodes } from './report.ts';
 
@@ -36,25 +38,22 @@ interface Poll {
   scope: Scope;
   goal: Goal;
   observed: Observation;
+  /** The disruptions as this poll found them, or last stored them. */
+  stored: Ledger['disruptions'];
 }
 
-/** An interruption that was recorded since this task began stays, whatever the task has decided. */
-function store(run: Run, ledger: Ledger): Promise<void> {
-  const known = run.record.disruptions;
-  return save(run, (record) => {
-    const announced = Object.entries(record.disruptions).filter(
-      ([id, { reason }]) =>
-        reason === 'interruption' &&
-        known[id]?.reason !== reason &&
-        !ledger.disruptions[id]?.phase.startsWith('terminat'),
-    );
-    Object.assign(record, ledger, { disruptions: { ...ledger.disruptions, ...Object.fromEntries(announced) } });
+/** A run, its group's healer and AWS's events all write disruptions, so each stores only those that it has changed. */
+async function store(poll: Poll, { disruptions, sizes, protections, repairs }: Ledger): Promise<void> {
+  await save(poll.run, (record) => {
+    record.disruptions = mergeDisruptions(poll.stored, disruptions, record.disruptions);
+    Object.assign(record, poll.goal.mode === 'heal' ? { repairs } : { sizes, protections });
   });
+  poll.stored = structuredClone(disruptions);
 }
 
 /** What it learns of the node goes into the observation, for the next decision. */
 async function actOnNode(
-  { scope, goal, observed: { cluster } }: Poll,
+  { scope, goal, observed: { cluster, units } }: Poll,
   node: LiveNode,
   action: NodeAction,
 ): Promise<void> {
@@ -65,7 +64,10 @@ async function actOnNode(
   };
   if (action.type === 'inspect') node.pods = await pods(goal.mode === 'halt', true);
   else if (action.type === 'reboot') await rebootInstance(scope, node.instanceId);
-  else if (action.type === 'drain') node.drain = await pods(action.evicts);
+  else if (action.type === 'heartbeat' || action.type === 'release') {
+    const unit = units.find(({ nodes, held = [] }) => nodes.includes(node) || held.includes(node));
+    await answerHook(scope.aws, action.type, unit?.name ?? '', node.instanceId);
+  } else if (action.type === 'drain') node.drain = await pods(action.evicts);
   else {
     const mark = action.type !== 'cordon' ? uncordon : action.evicts ? cordon : taintRetiring;
     if (name) await mark(cluster, name);
@@ -177,7 +179,7 @@ async function changeUnit(poll: Poll, unit: LiveNodeUnit, actions: UnitAction[],
 /** What is undone goes first, then the ledger, then the rest. So a crash leaves nothing that is not on record. */
 async function execute(poll: Poll, { actions, ledger, next }: Decision): Promise<void> {
   const { run, observed } = poll;
-  const nodes = new Map(nodesOf(observed.units).map((node) => [node.instanceId, node]));
+  const nodes = new Map([...nodesOf(observed.units), ...heldIn(observed.units)].map((node) => [node.instanceId, node]));
   const ofType = (...types: Action['type'][]) => actions.filter(({ type }) => types.includes(type));
   const onNodes = (some: Action[]) =>
     pMap(
@@ -198,11 +200,15 @@ async function execute(poll: Poll, { actions, ledger, next }: Decision): Promise
 
   const uncordons = ofType('uncordon') as NodeAction[];
   const newest = uncordons.length > 0 ? await getGroup(run.host, run.record.id) : undefined;
-  await onNodes(uncordons.filter(({ instanceId }) => newest?.disruptions[instanceId]?.reason !== 'interruption'));
+  const isTakenSince = ({ instanceId }: NodeAction) =>
+    isHealers(newest?.disruptions[instanceId]) &&
+    newest.disruptions[instanceId]?.reason !== poll.stored[instanceId]?.reason;
+  await onNodes(uncordons.filter((action) => !isTakenSince(action)));
   await onUnits(ofType('unprotect'));
 
   const cordons = ofType('cordon') as NodeAction[];
-  if (next !== 'again' || ofType('cordon', 'reboot').length > 0) await store(run, ledger);
+  if (next !== 'again' || ofType('cordon', 'reboot').length > 0) await store(poll, ledger);
+  await onNodes(ofType('heartbeat', 'release'));
   await findLateNodes(
     poll,
     cordons.map(({ instanceId }) => nodes.get(instanceId) as LiveNode),
@@ -213,18 +219,20 @@ async function execute(poll: Poll, { actions, ledger, next }: Decision): Promise
   try {
     await onUnits(actions.filter(({ type }) => type !== 'unprotect'));
   } finally {
-    await store(run, ledger);
+    await store(poll, ledger);
   }
 }
 
 /** Takes the nodes one step towards the goal. This is the only place that cordons, resizes or terminates for a run. */
 export async function advanceNodes(run: Run, scope: Scope, goal: Goal, observed: Observation): Promise<Decision> {
-  const { disruptions, sizes, protections } = run.record;
-  let ledger = { disruptions, sizes, protections };
+  const { disruptions, sizes, protections, repairs } = run.record;
+  const poll = { run, scope, goal, observed, stored: structuredClone(disruptions) };
+  let ledger: Ledger = { disruptions, sizes, protections, repairs };
   for (;;) {
     const decision = decide(goal, observed, ledger, Date.now());
-    await execute({ run, scope, goal, observed }, decision);
-    if (decision.actions.some(({ type }) => type === 'uncordon')) await reportNodes(run, observed);
+    await execute(poll, decision);
+    if (goal.mode !== 'heal' && decision.actions.some(({ type }) => type === 'uncordon'))
+      await reportNodes(run, observed);
     if (decision.next !== 'again') return decision;
     ledger = decision.ledger;
   }

@@ -1,3 +1,5 @@
+import { Failure } from '../spec/errors.ts';
+import { isSame } from '../spec/is-same.ts';
 import type { Ledger, SizeTarget } from '../store/ledger.ts';
 import type { UnitAction } from './model.ts';
 
@@ -8,6 +10,25 @@ export const READ_LAG_MS = 120_000;
 export function isTerminated({ disruptions }: Ledger, instanceId: string, now: number): boolean {
   const { phase, since = 0 } = disruptions[instanceId] ?? {};
   return phase === 'terminated' || (phase === 'terminating' && now < since + READ_LAG_MS);
+}
+
+type Disruptions = Ledger['disruptions'];
+
+/**
+ * Lays a poll's changes since `base` over the `newest` disruptions. Where another has changed the same one, that stays,
+ * unless the poll has ended the instance. It may not begin to end one that another has taken in hand meanwhile.
+ */
+export function mergeDisruptions(base: Disruptions, own: Disruptions, newest: Disruptions): Disruptions {
+  const merged = Object.keys({ ...own, ...newest }).flatMap((id) => {
+    const isContested = !isSame(base[id], newest[id]) && !isSame(own[id], newest[id]);
+    const beginsToEnd = own[id]?.phase === 'terminating' && base[id]?.phase !== 'terminating';
+    if (isContested && beginsToEnd && newest[id])
+      throw new Failure('Transient', 'NodeInHand', `${id} was taken in hand for a ${newest[id].reason} just now.`);
+    const hasEnded = own[id]?.phase.startsWith('terminat') && !isSame(base[id], own[id]);
+    const kept = isContested && !hasEnded ? newest[id] : own[id];
+    return kept ? [[id, kept] as const] : [];
+  });
+  return Object.fromEntries(merged);
 }
 
 type Resize = NonNullable<SizeTarget['resize']>;

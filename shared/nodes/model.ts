@@ -3,15 +3,27 @@ import type { NodePolicy, Size } from '../plan/types.ts';
 import { sum } from '../spec/sum.ts';
 import type { Ledger } from '../store/ledger.ts';
 
+export interface RepairOrder {
+  action: 'Reboot' | 'Replace';
+  /** How far it may go for now. `cordon` is for a fault that should take no new pods while its repair waits. */
+  may: 'nothing' | 'cordon' | 'repair';
+  isFatal: boolean;
+}
+
 /** What the nodes are to become. */
 export interface Goal {
-  /** `halt` begins nothing, and undoes cordons and the surge. `vacate` empties every unit, but keeps its wanted size. */
-  mode: 'converge' | 'halt' | 'vacate';
+  /**
+   * `halt` begins nothing, and undoes cordons and the surge. `vacate` empties every unit, but keeps its wanted size.
+   * `heal` takes only the nodes that AWS is taking or that are sick, and moves no size.
+   */
+  mode: 'converge' | 'halt' | 'vacate' | 'heal';
+  /** For `heal`, by sick instance. `batch` is how many are repaired at once. */
+  repairs?: Record<string, RepairOrder>;
   /** The bounds of the units that the plan wants, by name. */
   planned: Record<string, Pick<Size, 'min' | 'max'> & { hasMixedWeights?: boolean }>;
   /** The units to drain and delete. A unit that is in neither list is left as it is. */
   leaving: string[];
-  policy: Omit<NodePolicy, 'joinSeconds' | 'shortageSeconds'>;
+  policy: Omit<NodePolicy, 'shortageSeconds'>;
   /** How many nodes drain at once when they are not being replaced. */
   batch: number;
   /** The reservation slots that the group can hold, where it may launch nowhere else. */
@@ -36,9 +48,11 @@ export interface ObservedNode {
   isProtected: boolean;
   /**
    * `usable` is Ready, with the devices that the request requires. A node that is `unusable` may run pods all the same,
-   * as when only the control plane is out of reach. One that is `broken` was NotReady on a good template before this work.
+   * as when only the control plane is out of reach. One that is `broken` was NotReady on a good template before this work,
+   * or is being repaired.
    */
   health: 'unregistered' | 'unusable' | 'broken' | 'usable';
+  isReady?: boolean;
   outdated: boolean;
   /** It has come since the group was last at rest. */
   isRecent: boolean;
@@ -59,6 +73,8 @@ export interface ObservedUnit<Node extends ObservedNode = ObservedNode> {
   /** Without the instances that are in Standby or shutting down. The latter still hold their reservation slots. */
   nodes: Node[];
   shuttingDown: string[];
+  /** Those of them that a hook keeps running. */
+  held?: Node[];
   /** `updating`: EKS is at work on it. `unsettled`: it takes no change of size yet, or this read of it is stale. */
   state: 'steady' | 'updating' | 'unsettled' | 'deleting';
   /** EKS has to roll it. */
@@ -75,7 +91,7 @@ export interface Observed {
 }
 
 export type NodeAction =
-  | { type: 'uncordon' | 'inspect' | 'reboot'; instanceId: string }
+  | { type: 'uncordon' | 'inspect' | 'reboot' | 'heartbeat' | 'release'; instanceId: string }
   /** Without `evicts`, the node is only tainted, and its pods are only counted. */
   | { type: 'cordon' | 'drain'; instanceId: string; evicts: boolean };
 
@@ -106,6 +122,12 @@ export const weightOf = (nodes: { weight: number }[]): number => sum(nodes.map((
 export const nodesOf = <Node extends ObservedNode>(units: { nodes: Node[] }[]): Node[] =>
   units.flatMap(({ nodes }) => nodes);
 
+export const heldIn = <Node extends ObservedNode>(units: { held?: Node[] }[]): Node[] =>
+  units.flatMap(({ held = [] }) => held);
+
 export const isUsable = ({ health }: ObservedNode): boolean => health === 'usable';
 
 export const idsOf = (nodes: ObservedNode[]): string[] => nodes.map(({ instanceId }) => instanceId);
+
+export const listedIn = ({ units }: Observed): Set<string> =>
+  new Set(units.flatMap(({ nodes, shuttingDown }) => [...idsOf(nodes), ...shuttingDown]));

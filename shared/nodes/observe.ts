@@ -6,7 +6,7 @@ import { openCluster } from '../kube/cluster.ts';
 import type { KubeNode } from '../kube/types.ts';
 import type { Plan, Unit } from '../plan/types.ts';
 import type { LiveUnit } from '../resources/live-unit.ts';
-import { isLeavingAsg, isStray, runningIn } from '../resources/live-unit.ts';
+import { heldByHook, isLeavingAsg, isStray, runningIn } from '../resources/live-unit.ts';
 import { diffVersions } from '../resources/managed-node-group.ts';
 import type { Scope } from '../resources/scope.ts';
 import type { Failure } from '../spec/errors.ts';
@@ -101,7 +101,8 @@ function unitOf(
     const unproven = isOfPlan && isUnproven(planned, lastGood);
     const isRecent = !kube || kube.createdAt >= (record.operation?.startedAt ?? Infinity);
     const wasBroken = !isRecent && !kube.ready && planned && !outdated && !unproven;
-    const isUsable = kube?.ready && !(plan?.requiresDevices && lacksDevices({ devices }));
+    const isInRepair = record.disruptions[instanceId]?.reason === 'repair';
+    const isUsable = kube?.ready && !isInRepair && !(plan?.requiresDevices && lacksDevices({ devices }));
     return {
       instanceId,
       instanceType,
@@ -109,7 +110,8 @@ function unitOf(
       weight: Number(instance.WeightedCapacity ?? 1),
       inService: instance.LifecycleState === 'InService',
       isProtected: Boolean(instance.ProtectedFromScaleIn),
-      health: !kube ? 'unregistered' : isUsable ? 'usable' : wasBroken ? 'broken' : 'unusable',
+      health: !kube ? 'unregistered' : isUsable ? 'usable' : wasBroken || isInRepair ? 'broken' : 'unusable',
+      isReady: kube?.ready,
       outdated,
       isRecent,
       isUnproven: unproven,
@@ -141,6 +143,7 @@ function unitOf(
     size: live.size,
     nodes,
     shuttingDown: live.instances.filter(isLeavingAsg).map(({ InstanceId = '' }) => InstanceId),
+    held: heldByHook(live).map(nodeOf),
     state: stateOf(scope, record, live, isComplete),
     needsUpdate,
     mayHideNodes: Date.now() < (retemplated?.hidesUntil ?? 0),
@@ -150,7 +153,7 @@ function unitOf(
 export async function observe(
   scope: Scope,
   record: RunRecord,
-  { plan, fresh }: { plan?: Plan; fresh?: boolean } = {},
+  { plan, fresh, bearsBusy }: { plan?: Plan; fresh?: boolean; bearsBusy?: boolean } = {},
 ): Promise<Observation> {
   const cluster = openCluster(scope.aws, scope.cluster);
   const [lives, lastGood] = await Promise.all([
@@ -159,14 +162,16 @@ export async function observe(
   ]);
   let kubeNodes = new Map<string | undefined, KubeNode>();
   let unreachable: Failure | undefined;
-  const instanceIds = lives.flatMap(runningIn).map(({ InstanceId = '' }) => InstanceId);
+  const instanceIds = lives
+    .flatMap((live) => [...runningIn(live), ...heldByHook(live)])
+    .map(({ InstanceId = '' }) => InstanceId);
   const nodegroups = lives.flatMap(({ nodegroup, name }) => (nodegroup ? name : []));
   if (instanceIds.length > 0) {
     try {
       kubeNodes = await findNodes(scope, instanceIds, { nodegroups, isThorough: fresh });
     } catch (error) {
       unreachable = classify(error);
-      if (!unreachable || unreachable.code === 'ClusterBusy') throw error;
+      if (!unreachable || (unreachable.code === 'ClusterBusy' && !bearsBusy)) throw error;
     }
   }
   const units = lives.map((live) => unitOf(scope, record, { plan, lastGood }, live, kubeNodes));

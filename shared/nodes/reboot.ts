@@ -3,7 +3,7 @@ import type { NodeAction, ObservedNode } from './model.ts';
 import { isUsable } from './model.ts';
 
 /** A node that is still Ready after this never went down. One that is not may be starting, which takes large ones long. */
-const ASK_AGAIN_MS = 2 * 60_000;
+export const ASK_AGAIN_MS = 2 * 60_000;
 
 /** The next step of a node's reboot: cordon, drain, reboot, and wait until it serves. Nothing once that is over. */
 export function stepReboot(

@@ -25,7 +25,7 @@ export interface Trouble {
 const DIAGNOSE_AFTER_SECONDS = 45;
 const DIAGNOSE_EVERY_SECONDS = 15;
 /** For a device plugin's image to be pulled. */
-const DEVICE_SECONDS = 10 * 60;
+export const DEVICE_SECONDS = 10 * 60;
 /** More than the replacement of stragglers accounts for. */
 const MAX_LOSSES = 5;
 /** Long enough to ride out a blip before the cluster is taken to be out of reach. */

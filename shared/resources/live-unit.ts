@@ -35,6 +35,10 @@ export const unitKind = ({ type }: Pick<UnitName, 'type'>): ResourceKind =>
 export const isLeavingAsg = ({ LifecycleState = 'Pending' }: Partial<Instance>): boolean =>
   /^(Terminat|Detach)/.test(LifecycleState);
 
+/** They are on their way out, and run on until their lifecycle hooks are answered. A managed group's are EKS's to drain. */
+export const heldByHook = ({ nodegroup, instances }: LiveUnit): Instance[] =>
+  nodegroup ? [] : instances.filter(({ LifecycleState }) => LifecycleState === 'Terminating:Wait');
+
 /** Somebody has set it aside. It does not count towards the desired size. */
 export const isInStandby = ({ LifecycleState = 'Pending' }: Partial<Instance>): boolean =>
   LifecycleState.endsWith('Standby');

@@ -7,7 +7,7 @@ import type { Host } from '../aws/host.ts';
  * name is started. Whoever finds a claim may start it, since a name starts only once, or replace one that has ended.
  */
 export interface Claim {
-  machine: 'provision' | 'teardown' | 'fleet' | 'rebalance';
+  machine: 'provision' | 'teardown' | 'fleet' | 'rebalance' | 'heal';
   execution: string;
 }
 

@@ -9,15 +9,18 @@ import type { RunState } from './run.ts';
 import { machineFor } from './run.ts';
 import { takeSlot } from './slots.ts';
 
+/** Step Functions keeps a name for 90 days, which may be longer than a table lives. */
+export function executionName(id: string, label: string | number, salt = ''): string {
+  const unique = createHash('sha256').update(`${id} ${Date.now()}${salt}`).digest('hex').slice(0, 12);
+  return `${addressOf(id)
+    .name.slice(0, 50)
+    .replace(/[^\w-]/g, '-')}-${label}-${unique}`;
+}
+
 /** Gives the group to an execution that is yet to be started. */
 export function claim(record: RunRecord, waitSeconds = 0): void {
   const claimedAt = Date.now();
-  record.runs++;
-  // Step Functions keeps a name for 90 days, which may be longer than a table lives.
-  const unique = createHash('sha256').update(`${record.id} ${claimedAt}`).digest('hex').slice(0, 12);
-  const execution = `${addressOf(record.id)
-    .name.slice(0, 50)
-    .replace(/[^\w-]/g, '-')}-${record.runs}-${unique}`;
+  const execution = executionName(record.id, ++record.runs);
   const restsUntil = waitSeconds > 0 ? claimedAt + waitSeconds * 1000 : undefined;
   record.owner = { machine: machineFor(record), execution, claimedAt, restsUntil };
 }

@@ -6,7 +6,7 @@ import type { Outcome, Run, RunState } from './run.ts';
 import { isCurrent, machineFor, Overtaken, save } from './run.ts';
 
 /** A poll costs about 9 history events and a retry 3 more, of the 25,000 that end an execution. */
-const MAX_POLLS = 1000;
+export const MAX_POLLS = 1000;
 
 /** A shorter wait is not worth a write. */
 const REST_SECONDS = 20;

@@ -62,6 +62,8 @@ export interface Run {
   execution: string;
   generation: number;
   record: RunRecord;
+  /** It serves no request, and holds the group beside its owner. */
+  isHealer?: boolean;
 }
 
 export interface PlannedRun extends Run {
@@ -75,8 +77,10 @@ export class Overtaken extends Error {}
 export const machineFor = ({ desired }: RunRecord): 'provision' | 'teardown' =>
   desired.request.action === 'delete' ? 'teardown' : 'provision';
 
-export const isCurrent = ({ execution, generation }: Run, record: RunRecord | undefined): boolean =>
-  record?.owner?.execution === execution && record.desired.generation === generation;
+export const isCurrent = ({ execution, generation, isHealer }: Run, record: RunRecord | undefined): boolean =>
+  isHealer
+    ? record?.healer?.execution === execution
+    : record?.owner?.execution === execution && record.desired.generation === generation;
 
 /** Lets `change` edit the newest record, and writes it if it differs, provided that the run is still the current one. */
 export async function save(run: Run, change: (record: RunRecord) => unknown): Promise<void> {
@@ -84,7 +88,7 @@ export async function save(run: Run, change: (record: RunRecord) => unknown): Pr
     if (!record || !isCurrent(run, record)) throw new Overtaken();
     const before = JSON.stringify(record);
     change(record);
-    if (JSON.stringify(record) !== before) record.status.updatedAt = Date.now();
+    if (!run.isHealer && JSON.stringify(record) !== before) record.status.updatedAt = Date.now();
     return record;
   };
   run.record = (await updateGroup(run.host, run.record.id, edit, run.record)) ?? run.record;

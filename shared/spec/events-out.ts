@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { problemSchema } from './problem.ts';
 import { capacityReportDetailSchema } from './rebalance.ts';
-import { groupStatusSchema } from './status.ts';
+import { groupStatusSchema, sickNodeSchema } from './status.ts';
 
 export const EVENT_SOURCE = 'nodeyard';
 
@@ -20,6 +20,13 @@ export const groupEventSchema = groupStatusSchema
     correlationId: true,
   })
   .extend({ account: z.string(), region: z.string(), cluster: z.string() });
+
+export const sicknessEventSchema = groupEventSchema
+  .pick({ id: true, name: true, account: true, region: true, cluster: true })
+  .extend({
+    nodes: z.array(sickNodeSchema).describe('Those that have fallen sick since the last look.'),
+    sickCount: z.number().describe("All of the group's sick nodes."),
+  });
 
 export const fleetEventSchema = z.object({
   id: z.string(),
@@ -47,6 +54,7 @@ export const eventsOut = {
   'NodeGroup Degraded': groupEventSchema,
   'NodeGroup Failed': groupEventSchema,
   'NodeGroup Deleted': groupEventSchema,
+  'Nodes Sick': sicknessEventSchema,
   'Fleet Finished': fleetEventSchema,
   'Capacity Report': capacityReportDetailSchema,
   'Event Refused': refusalEventSchema,

@@ -11,6 +11,10 @@ const limitsSchema = z.strictObject({
     .union([z.int().min(1).max(500), z.literal('unlimited')])
     .default(25)
     .describe('Groups that the whole installation works on at once. Further requests queue.'),
+  driftChecksPerHour: z
+    .union([z.int().min(1), z.literal('unlimited')])
+    .default(40)
+    .describe('Groups that the sweeper compares with their plans in an hour, at about ten calls each.'),
   vendingWait: seconds.prefault('24h').describe('How long a new account may take to gain its role and cluster.'),
 });
 

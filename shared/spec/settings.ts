@@ -12,6 +12,8 @@ export interface Settings {
   memberRole?: string;
   /** The name of the policy, in each member account, that bounds the node roles created there. */
   nodeBoundary?: string;
+  /** It runs only for as long as a command does, so it neither hears AWS's events nor watches nodes. */
+  isLocal?: boolean;
 }
 
 export function readSettings(env: Record<string, string | undefined>): Settings {

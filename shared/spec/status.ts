@@ -38,6 +38,16 @@ export const nodeStatusSchema = z.object({
 });
 export type NodeStatus = z.infer<typeof nodeStatusSchema>;
 
+export const sickNodeSchema = z.object({
+  instanceId: z.string(),
+  name: z.string().optional(),
+  condition: z.string().describe("A node's condition, `DevicesPresent`, or one of EC2's status checks."),
+  reason: z.string().optional(),
+  since: z.iso.datetime(),
+  repair: z.string().describe('What is being done about it, or why nothing is.'),
+});
+export type SickNode = z.infer<typeof sickNodeSchema>;
+
 export const stepSchema = z.object({ step: z.string(), startedAt: z.iso.datetime(), seconds: z.number().optional() });
 export type Step = z.infer<typeof stepSchema>;
 
@@ -103,6 +113,11 @@ export const groupStatusSchema = z.object({
   correlationId: z.string(),
   updatedAt: z.iso.datetime(),
   problems: z.array(problemSchema).describe('Warnings from the plan, and drift that the sweep found.'),
+  sickNodes: z.array(sickNodeSchema).optional().describe('Up to 100, those that have been sick longest first.'),
+  repairs: z
+    .array(z.object({ instanceId: z.string(), action: z.enum(['Reboot', 'Replace']), at: z.iso.datetime() }))
+    .optional()
+    .describe('Those of the last 24 hours.'),
   instances: z.array(nodeStatusSchema).optional().describe('Only when one group is read.'),
 });
 export type GroupStatus = z.infer<typeof groupStatusSchema>;

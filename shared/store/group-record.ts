@@ -3,7 +3,7 @@ import type { AccessPlan, Assignment, CapacityPlan, ClusterAccess, NodePolicy, P
 import { resourceKinds } from '../spec/change.ts';
 import { problemSchema } from '../spec/problem.ts';
 import type { Spec } from '../spec/request/node-group.ts';
-import { causeSchema, groupStatusSchema, imageSchema, timelineEntrySchema } from '../spec/status.ts';
+import { causeSchema, groupStatusSchema, imageSchema, sickNodeSchema, timelineEntrySchema } from '../spec/status.ts';
 import type { StoredPlan } from './group-items.ts';
 import { byName, emptyLedger, flag, ledgerSchema, time } from './ledger.ts';
 
@@ -189,6 +189,23 @@ const statusSchema = groupStatusSchema
     updatedAt: time,
   });
 
+const sicknessSchema = sickNodeSchema
+  .pick({ name: true, condition: true, reason: true, repair: true })
+  .extend({ since: time });
+
+/** What the last look at the nodes' health found. Requests leave it as it is. */
+const healthSchema = z.object({
+  /** By instance, up to a limit. `sickCount` counts all. */
+  sick: byName(sicknessSchema).default({}),
+  sickCount: z.number().default(0),
+  /** When repairs were last found stopped for the whole group. Each fault's wait begins again from then. */
+  stoppedAt: time.optional(),
+  /** At the last sweep, most of the cluster's nodes were not Ready, whichever group they are of. */
+  isClusterSick: flag,
+  /** By instance, the date of an event that EC2 has scheduled, and when its replacement was last ordered. */
+  retiring: byName(z.object({ at: time, orderedAt: time.optional() })).default({}),
+});
+
 export const groupRecordSchema = z.object({
   id: z.string(),
   desired: desiredSchema,
@@ -210,6 +227,9 @@ export const groupRecordSchema = z.object({
     })
     .optional(),
   runs: z.number(),
+  health: healthSchema.optional(),
+  /** The execution that drains interrupted nodes and repairs sick ones, and when its next poll is due. */
+  healer: z.object({ execution: z.string(), dueAt: time, restarts: z.number().optional() }).optional(),
 });
 
 export type GroupRecord = z.infer<typeof groupRecordSchema>;
@@ -219,6 +239,8 @@ export type RequestRecord = z.infer<typeof requestSchema>;
 export type ResourceRef = z.infer<typeof resourceSchema>;
 export type UnitRef = z.infer<typeof unitSchema>;
 export type Operation = z.infer<typeof operationSchema>;
+export type Health = z.infer<typeof healthSchema>;
+export type Sickness = z.infer<typeof sicknessSchema>;
 export type Reading = z.infer<typeof readingSchema>;
 
 export const emptyInventory = (): GroupRecord['inventory'] => ({
@@ -261,5 +283,7 @@ export function newRecord(id: string, spec: Spec): GroupRecord {
     runs: 0,
   };
 }
+
+export const healthOf = ({ health }: RunRecord): Health => health ?? { sick: {}, sickCount: 0, retiring: {} };
 
 export const hasServed = ({ inventory }: RunRecord): boolean => inventory.units.some(({ served }) => served);

@@ -11,8 +11,8 @@ import { bodyOf, getItem, type ItemKey, indexQuery, queryIndex, tableClient, upd
 export const groupKey = (id: string, sk = 'group'): ItemKey => ({ pk: `group#${id}`, sk });
 
 /** What every sweep must look at. The rest stay out of that index, so a sweep's cost follows the work at hand. */
-const isDue = ({ owner, inventory }: GroupRecord): boolean =>
-  Boolean(owner || inventory.wakeAt || Object.keys(inventory.annotations).length > 0);
+const isDue = ({ owner, healer, inventory }: GroupRecord): boolean =>
+  Boolean(owner || healer || inventory.wakeAt || Object.keys(inventory.annotations).length > 0);
 
 const read: Reader<GroupRecord> = (body, format) => groupRecordSchema.parse(format === 1 ? fromFormat1(body) : body);
 

@@ -15,12 +15,20 @@ const disruptionSchema = z.object({
     'interruption',
     'operator',
     'reboot',
+    'retirement',
+    'at-risk',
+    'repair',
   ]),
   /** `terminating` is recorded before the call, and `terminated` once AWS has taken it. */
   phase: z.enum(['pending', 'cordoned', 'draining', 'rebooting', 'terminating', 'terminated']),
   since: time,
   /** Of the node before its reboot. */
   bootId: z.string().optional(),
+  /** Of a repair's reboot: when it was last asked for, and when the node was first seen Ready again. */
+  askedAt: time.optional(),
+  backAt: time.optional(),
+  /** Of an instance that the drain hook holds: when the hook's time-out last began. */
+  beatAt: time.optional(),
 });
 
 /** Tells the pipeline's own changes of a unit's desired size from the autoscaler's. */
@@ -55,6 +63,8 @@ export const ledgerSchema = z.object({
   sizes: byName(sizeTargetSchema),
   /** By unit, the scale-in protection that the pipeline has put on all instances but those that `others` had. */
   protections: byName(z.object({ others: z.array(z.string()), liftedAt: time.optional() })),
+  /** Those of the last day, which limit the next. */
+  repairs: z.array(z.object({ instanceId: z.string(), action: z.enum(['Reboot', 'Replace']), at: time })).optional(),
 });
 
 export type Ledger = z.infer<typeof ledgerSchema>;
@@ -62,3 +72,7 @@ export type Disruption = z.infer<typeof disruptionSchema>;
 export type SizeTarget = z.infer<typeof sizeTargetSchema>;
 
 export const emptyLedger = (): Ledger => ({ disruptions: {}, sizes: {}, protections: {} });
+
+/** AWS or a fault causes these, and the group's healer carries them out beside any request. */
+export const isHealers = (disruption?: Disruption): disruption is Disruption =>
+  disruption?.reason === 'interruption' || disruption?.reason === 'at-risk' || disruption?.reason === 'repair';

@@ -8,6 +8,7 @@ import { stateOf } from '../group/status.ts';
 import { whyBeyondRepair } from '../group/units.ts';
 import { observe } from '../nodes/observe.ts';
 import { annotateNodes, nodeWarnings } from '../nodes/report.ts';
+import { hookWarnings, NO_DRAIN_HOOK } from '../resources/drain-hook.ts';
 import { memberAws } from '../runs/run.ts';
 import type { Change } from '../spec/change.ts';
 import { type Problem, warning } from '../spec/problem.ts';
@@ -47,6 +48,13 @@ async function findings(host: Host, record: GroupRecord): Promise<Partial<GroupR
         (damage) => damage ?? [],
       ),
       ...nodeWarnings(observed, emptyLedger()),
+      ...(record.status.problems.some(({ code }) => code === NO_DRAIN_HOOK) || host.settings.isLocal
+        ? []
+        : await hookWarnings(
+            scopeFor(aws, record),
+            plan,
+            observed.units.map(({ live }) => live),
+          )),
       ...changes.filter(({ action }) => action !== 'none').map(driftOf),
     ],
   };

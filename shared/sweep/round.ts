@@ -4,7 +4,7 @@ import type { Host } from '../aws/host.ts';
 import { keepRelayAwake } from '../kube/cluster.ts';
 import { addressOf } from '../spec/group-id.ts';
 import type { GroupRecord } from '../store/group-record.ts';
-import { allGroups, getGroup } from '../store/groups.ts';
+import { getGroup } from '../store/groups.ts';
 import { getItem, putItem } from '../store/items.ts';
 import { byAccount, type Job } from './by-account.ts';
 import { inspectGroup } from './inspect.ts';
@@ -18,13 +18,15 @@ const SAVE_EVERY_MS = 10_000;
 /** Sorts after every subject. */
 const ALL_DONE = '~';
 
-/** A round looks at every group and account. It takes as many sweeps as that needs. */
+/** A round looks at every group and account. That is costly, so a large installation's takes many hours. */
 interface Round {
   startedAt: number;
   /** The start of the last round that called the relays. */
   relaysAt?: number;
   /** By account, the last subject that is done. Unset once the round has ended. */
   reached?: Record<string, string>;
+  /** Since when, and for how many groups, this hour's share of the round has been spent. */
+  share?: { since: number; groups: number };
   drifted: number;
   orphans: number;
 }
@@ -75,13 +77,23 @@ async function roundInHand(host: Host): Promise<Round | undefined> {
   if (last?.reached) return last;
   if (last && now < last.startedAt + ROUND_EVERY_MS) return undefined;
   const relaysAt = last?.relaysAt && now < last.relaysAt + RELAYS_EVERY_MS ? last.relaysAt : now;
-  return { startedAt: now, relaysAt, drifted: 0, orphans: 0 };
+  return { startedAt: now, relaysAt, share: last?.share, drifted: 0, orphans: 0 };
 }
 
 /** Goes on with the round for as long as `hasTime`, and gives its totals if that ends it. */
-export async function continueRound(host: Host, tally: Tally, hasTime: () => boolean): Promise<Totals | undefined> {
+export async function continueRound(
+  host: Host,
+  groups: GroupRecord[],
+  tally: Tally,
+  hasTime: () => boolean,
+): Promise<Totals | undefined> {
   const round = await roundInHand(host);
   if (!round) return undefined;
+  const isSameHour = round.share && Date.now() < round.share.since + ROUND_EVERY_MS;
+  const share = (isSameHour && round.share) || { since: Date.now(), groups: 0 };
+  const { driftChecksPerHour: limit } = host.config.limits;
+  const allowed = (limit === 'unlimited' ? Infinity : limit) - share.groups;
+  if (allowed <= 0) return undefined;
   const reached = { ...round.reached };
   const totals = () => ({
     drifted: round.drifted + tally.drifted.length,
@@ -96,15 +108,22 @@ export async function continueRound(host: Host, tally: Tally, hasTime: () => boo
     savedAt = Date.now();
     await unlessFailed(putItem(host, KEY, { ...round, ...totals(), reached }));
   }
-  const jobs = jobsOf(host, await allGroups(host), round.relaysAt === round.startedAt, tally);
+  const jobs = jobsOf(host, groups, round.relaysAt === round.startedAt, tally);
   const open = jobs.filter(({ subject }) => subject > (reached[addressOf(subject).account] ?? ''));
-  const left = await byAccount(open, hasTime, keepPlace);
+  const ofGroups = (some: Job[]) => some.filter(({ subject }) => addressOf(subject).name);
+  const cutAt = ofGroups(open)[allowed];
+  const taken = cutAt ? open.slice(0, open.indexOf(cutAt)) : open;
+  const left = await byAccount(taken, hasTime, (account, subject, isLast) =>
+    keepPlace(account, subject, isLast && account !== addressOf(cutAt?.subject ?? '').account),
+  );
 
-  await putItem(host, KEY, { ...round, ...totals(), reached: left.length > 0 ? reached : undefined });
-  if (left.length === 0) return totals();
-  // These should have had their next turn by now.
-  if (Date.now() >= round.startedAt + ROUND_EVERY_MS) {
-    const error = new Error('The round has taken more than an hour.');
+  const isOver = left.length === 0 && !cutAt;
+  const spent = { ...share, groups: share.groups + ofGroups(taken).length - ofGroups(left).length };
+  await putItem(host, KEY, { ...round, ...totals(), share: spent, reached: isOver ? undefined : reached });
+  if (isOver) return totals();
+  // These should have had their turn by now.
+  if (round.reached && !isSameHour && (round.share?.groups ?? 0) < allowed) {
+    const error = new Error("An hour's share of the round has taken more than an hour.");
     tally.skipped.push(...left.map(({ subject }) => ({ subject, error })));
   }
   return undefined;

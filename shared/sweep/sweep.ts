@@ -2,16 +2,18 @@ import pMap from 'p-map';
 import type { Host } from '../aws/host.ts';
 import { runningFleets } from '../fleet/fleet-record.ts';
 import { wakeGroup } from '../group/intake.ts';
+import { recoverHealer } from '../runs/healer.ts';
 import { hasDeadline } from '../runs/owner.ts';
 import { queuedRuns } from '../runs/queue.ts';
 import { reclaimSlots, recoverGroup } from '../runs/recover.ts';
 import type { GroupRecord } from '../store/group-record.ts';
-import { dueGroups } from '../store/groups.ts';
-import { byAccount } from './by-account.ts';
+import { allGroups, dueGroups } from '../store/groups.ts';
+import { byAccount, type Job } from './by-account.ts';
 import { recoverFleet } from './fleets.ts';
 import { annotateLatecomers } from './inspect.ts';
 import { continueRound, type Totals } from './round.ts';
 import { orSkip, type Tally } from './tally.ts';
+import { watchJobs } from './watch.ts';
 
 const CALLER = { kind: 'pipeline', name: 'sweeper' } as const;
 const AT_ONCE = { concurrency: 8 };
@@ -37,6 +39,10 @@ async function tendRuns(host: Host, due: GroupRecord[], tally: Tally): Promise<n
 
   await each(due.filter(mustWake), wake);
   await each([...urgent], recover);
+  await each(
+    due.filter(({ healer }) => healer),
+    (record) => recoverHealer(host, record),
+  );
 
   await orSkip(tally, 'the queue', reclaimSlots(host));
   const queued = new Set((await queuedRuns(host)).map(({ execution }) => execution));
@@ -46,22 +52,30 @@ async function tendRuns(host: Host, due: GroupRecord[], tally: Tally): Promise<n
   return owned.length - urgent.size - started.length;
 }
 
-async function annotate(host: Host, due: GroupRecord[], tally: Tally, hasTime: () => boolean): Promise<void> {
-  const jobs = due
+const annotationJobs = (host: Host, due: GroupRecord[], tally: Tally): Job[] =>
+  due
     .filter((record) => !record.owner && !mustWake(record) && Object.keys(record.inventory.annotations).length > 0)
     .map((record) => ({ subject: record.id, run: () => orSkip(tally, record.id, annotateLatecomers(host, record)) }));
-  // Each sweep begins somewhere else, so that slow clusters do not always cost the same groups their turn.
+
+/** Each sweep begins somewhere else, so that slow clusters do not always cost the same groups their turn. */
+async function inTurn(jobs: Job[], purpose: string, tally: Tally, hasTime: () => boolean): Promise<void> {
   const first = Math.floor(Math.random() * jobs.length);
   const left = await byAccount([...jobs.slice(first), ...jobs.slice(0, first)], hasTime);
-  const error = new Error("There was no time to annotate the group's new nodes.");
+  const error = new Error(`There was no time to ${purpose}.`);
   tally.skipped.push(...left.map(({ subject }) => ({ subject, error })));
 }
 
 /** No member account or cluster is called until every deadline and run is seen to. They get what time is left. */
 export async function sweep(host: Host, hasTime: () => boolean): Promise<Sweep> {
-  const tally: Tally = { drifted: [], orphans: [], skipped: [] };
+  const tally: Tally = { drifted: [], sickNodes: 0, orphans: [], skipped: [] };
   const due = await dueGroups(host);
   const runsQueued = await tendRuns(host, due, tally);
-  const [totals] = await Promise.all([continueRound(host, tally, hasTime), annotate(host, due, tally, hasTime)]);
+  const groups = await allGroups(host);
+  const watching = await watchJobs(host, groups, tally);
+  const [totals] = await Promise.all([
+    continueRound(host, groups, tally, hasTime),
+    inTurn(watching, "look at the cluster's nodes", tally, hasTime),
+    inTurn(annotationJobs(host, due, tally), "annotate the group's new nodes", tally, hasTime),
+  ]);
   return { ...tally, runsInFlight: due.filter(({ owner }) => owner).length - runsQueued, runsQueued, totals };
 }

@@ -3,6 +3,7 @@ import type { Owned } from './orphans.ts';
 /** What one sweep has found. */
 export interface Tally {
   drifted: string[];
+  sickNodes: number;
   orphans: (Owned & { place: string })[];
   /** Each group, account or fleet that was due for something and did not get it. */
   skipped: { subject: string; error: unknown }[];

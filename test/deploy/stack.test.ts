@@ -51,8 +51,8 @@ const instancesOf = (name: string) =>
     .filter(({ Tags }) => Tags.some(({ Key, Value }) => Key === 'nodeyard:group' && Value.endsWith(`/${name}`)));
 const idsOf = (name: string) => instancesOf(name).map(({ InstanceId }) => InstanceId);
 
-function send(DetailType: string, detail: object) {
-  const entry = { EventBusName: PREFIX, Source: 'example', DetailType, Detail: JSON.stringify(detail) };
+function send(DetailType: string, detail: object, Source = 'example') {
+  const entry = { EventBusName: PREFIX, Source, DetailType, Detail: JSON.stringify(detail) };
   return hub.client(EventBridgeClient).send(new PutEventsCommand({ Entries: [entry] }));
 }
 
@@ -130,6 +130,47 @@ describe.concurrent('the deployed stack', () => {
 
     expect(totals).toMatchObject({ used: 1, idle: 0, nodesPaidTwice: 0 });
   });
+});
+
+test("each of AWS's events about a node goes from the bus to its drain", async () => {
+  const cluster = controlCluster(hub.members, 'ml', PLACE);
+  const { region } = hub.members.contextOf(PLACE);
+  const where = { cluster: { name: 'ml', region: PLACE.region }, size: { min: 0, desired: 4, max: 5 } };
+  const { id } = await apply(
+    group({ name: 'spot', type: 'self-managed', capacity: { spot: { rebalance: true } }, ...where }),
+  );
+  const isRunning = (instanceId: string) =>
+    hub.members.contextOf(PLACE).region.instances[instanceId]?.State.Name === 'running';
+  const nodeOf = (instanceId: string) => cluster.nodes().find((node) => node.instanceId === instanceId);
+  for (const on of Object.keys(region.instances)) cluster.addPod({ name: `pod-${on}`, on, graceSeconds: 1 });
+  function forward(name: string, fields: object) {
+    const sample = JSON.parse(readFileSync(`events/${name}.json`, 'utf8'));
+    return send(sample['detail-type'], { ...sample.detail, ...fields }, sample.source);
+  }
+
+  hub.members.addWorld({ incidents: [{ group: 'spot', kind: 'scale-in' }] });
+  const [{ AutoScalingGroupName, members }] = Object.values(hub.members.contextOf(PLACE).region.autoScalingGroups);
+  const [held] = Object.keys(members).filter((instanceId) => members[instanceId].held);
+  const [warned, atRisk, retiring] = Object.keys(members).filter((instanceId) => instanceId !== held);
+  await forward('lifecycle-action', { AutoScalingGroupName, EC2InstanceId: held, NotificationMetadata: `prod ${id}` });
+  await expect.poll(() => isRunning(held), PATIENTLY).toBe(false);
+
+  await forward('scheduled-retirement', {
+    affectedEntities: [{ entityValue: retiring }],
+    startTime: new Date(Date.now() + 14 * 86_400_000).toUTCString(),
+  });
+  const sweptAway = () => hub.invoke('sweeper', {}).then(() => !isRunning(retiring));
+  await expect.poll(sweptAway, { ...PATIENTLY, interval: 10_000 }).toBe(true);
+
+  await forward('rebalance-recommendation', { 'instance-id': atRisk });
+  await expect.poll(() => nodeOf(atRisk)?.taints, PATIENTLY).toMatchObject([{ key: 'nodeyard/retiring' }]);
+  await forward('spot-interruption-warning', { 'instance-id': warned });
+  await expect
+    .poll(() => cluster.evicted().map(({ pod }) => pod), PATIENTLY)
+    .toEqual([held, retiring, warned].map((instanceId) => `default/pod-${instanceId}`));
+
+  expect(cluster.killed()).toEqual([]);
+  expect((await succeeds('delete', 'spot', '--yes')).groups).toMatchObject([{ state: 'Deleted' }]);
 });
 
 describe('faults and deployments', () => {

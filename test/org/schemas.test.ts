@@ -18,6 +18,8 @@ test('the pipeline publishes each kind of event, in the shape of its schema', as
   const yard = await createYard();
   await finished(yard, yard.api.applyFleet([group()]));
   await yard.scale('workers', 3);
+  yard.aws.addWorld({ incidents: [{ group: 'workers', kind: 'accelerator-fault' }] });
+  await yard.invoke('sweeper');
   await yard.emit({ ...sample('node-group-requested'), account: '999988887777' });
   yard.aws.addWorld({ launchFailure: 'No instance can be launched.' });
   await yard.scale('workers', 4);

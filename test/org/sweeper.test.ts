@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { AwsError } from '../../sandbox/aws/aws-error.ts';
+import { deleteItem } from '../../shared/store/items.ts';
 import { cr, gpuGroup, HOUR, holding, liveNodes, reservation } from '../capacity/reserved.ts';
 import { createYard, group, type Yard } from '../support/yard.ts';
 import { finished, groups, HUB, published } from './support/fixtures.ts';
@@ -31,6 +32,10 @@ async function estate(yard: Yard, requests: object[]) {
 test('a round keeps its place, also when Lambda ends the sweep, and a slow account holds up no other', async () => {
   const yard = await createYard({ schedules: [] });
   await estate(yard, [...groups(9, inAccount(0)), group(inAccount(1))]);
+  // The first sweep reads each group for its health, and the next only those that have changed.
+  await yard.invoke('sweeper');
+  await deleteItem(yard.host, { pk: 'installation', sk: 'sweep' });
+  yard.metrics.length = 0;
   const looks = slowMembers(yard, 20);
   const stopKilling = yard.aws.intercept((call, proceed) => {
     if (String(call.input.AutoScalingGroupNames).includes('g-08')) yard.loseInvocation();
@@ -74,9 +79,10 @@ test('what a sweep cannot read is counted, and the rest is still done', async ()
 
   expect(yard.logs.flatMap(({ subject }) => subject ?? []).sort()).toEqual([
     `${accountOf(0)}/us-east-1`,
+    `${accountOf(0)}/us-east-1/ml`,
     yard.idOf('workers'),
   ]);
-  expect([valuesOf(yard, 'SkippedWork'), valuesOf(yard, 'DriftedGroups')]).toEqual([[2], [0]]);
+  expect([valuesOf(yard, 'SkippedWork'), valuesOf(yard, 'DriftedGroups')]).toEqual([[3], [0]]);
 });
 
 test('a fleet that was claimed and never started is started by the sweeper', async () => {

@@ -61,6 +61,7 @@ const ASPECTS = {
   weights: (dice) =>
     dice.pick([undefined, undefined, undefined, ['m6i.large', 'm6i.xlarge'], ['m6i.xlarge', 'm6i.large']]),
   note: (dice) => dice.pick([undefined, 'gold', 'silver']),
+  nodeRepair: (dice) => dice.chance(0.6),
   isBad: () => false,
 };
 
@@ -69,7 +70,21 @@ export function firstChoices(dice, name) {
   return { ...choices, name, purchase: name === 'a' ? dice.pick(['any', 'any', 'any', 'reservation', 'pool']) : 'any' };
 }
 
-export function requestFor({ name, version, type, zones, layout, desired, max, pace, weights, note, isBad, purchase }) {
+export function requestFor({
+  name,
+  version,
+  type,
+  zones,
+  layout,
+  desired,
+  max,
+  pace,
+  weights,
+  note,
+  nodeRepair,
+  isBad,
+  purchase,
+}) {
   const isWeighted = weights && type === 'self-managed' && purchase === 'any';
   const reserved = { reservation: { reservation: cr(1) }, pool: { pool: { tags: { pool: 'research' } } } }[purchase];
   return group({
@@ -81,6 +96,7 @@ export function requestFor({ name, version, type, zones, layout, desired, max, p
     capacity: { ...reserved, waitTimeout: '4m', ...(isWeighted && { weights: { 'm6i.large': 1, 'm6i.xlarge': 2 } }) },
     update: { ...pace, drainTimeout: 60, joinTimeout: 90 },
     labels: { group: name },
+    nodeRepair,
     userData: { before: [`echo ${version}`] },
     ...(note && { annotations: { 'example.com/tier': note }, tags: { tier: note } }),
     ...(isBad && { image: { id: BAD_IMAGE, family: 'al2023' } }),
@@ -202,6 +218,29 @@ export const MOVES = {
     await send(soak, new TerminateInstancesCommand({ InstanceIds: [id] }), EC2Client);
     return id;
   },
+  incident: [
+    6,
+    async (soak, name) => {
+      const { yard, dice, excuses } = soak;
+      const kind = dice.pick([
+        'spot-interruption',
+        'scale-in',
+        'retirement',
+        'not-ready',
+        'accelerator-fault',
+        'accelerator-fault',
+      ]);
+      const reason = kind === 'accelerator-fault' ? dice.pick(['NvidiaXID63Error', 'NvidiaXID79Error']) : undefined;
+      const incident = { group: name, kind, reason, nodes: dice.pick([1, 1, 1, 2]), rebootHeals: dice.chance(0.6) };
+      if (!readyNode(soak, name)) return undefined;
+      yard.aws.addWorld({ incidents: [incident] });
+      soak.hasIncidents = true;
+      if (kind === 'not-ready' || reason) excuses.push('NodeNotReady', 'NodesNotReady', 'NoReadyNodes');
+      // A sweep comes too seldom to meet the next moves by itself.
+      if (dice.chance(0.7)) await yard.invoke('sweeper');
+      return JSON.stringify(incident);
+    },
+  ],
   silence(soak, name) {
     const id = readyNode(soak, name)?.instanceId;
     if (id) soak.cluster.silence(id);

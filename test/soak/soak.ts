@@ -56,6 +56,26 @@ async function findingsOn(soak, name) {
   return left.length > 0 ? [`Tell the truth: ${name} is ${state}, and its plan has: ${JSON.stringify(left)}`] : [];
 }
 
+/** Once every wait has run out and no budget holds a pod, healing has ended, and has left no node that is well cordoned. */
+async function afterIncidents(soak) {
+  const { yard, cluster, region, choices } = soak;
+  setWorkloads(soak, [...choices.keys()]);
+  await yard.advance(30 * 60);
+  await yard.settle();
+  const isWell = ({ instanceId, ready }) => ready && !region().instances[instanceId].fault;
+  const isHealing = () =>
+    yard.executions.some(({ stateMachine, status }) => stateMachine === 'heal' && status === 'RUNNING');
+  const left = () =>
+    cluster.nodes().filter((node) => isWell(node) && (node.cordoned || node.annotations['nodeyard/cordoned']));
+  for (let tries = 0; tries < 6 && isHealing() && left().length > 0; tries++) await yard.advance(5 * 60);
+  await yard.settle();
+  const failed = yard.executions.filter(({ stateMachine, status }) => stateMachine === 'heal' && status === 'FAILED');
+  return [
+    ...left().map(({ instanceId }) => `Undo whole: ${instanceId} is well, and left cordoned`),
+    ...failed.map(({ name, cause }) => `It fails for no reason: ${name}: ${cause}`),
+  ];
+}
+
 /** One random story through the real state machines. Gives what was wrong, and the story. */
 export async function soak(seed: number, onYard = (_yard) => {}) {
   // Neighbouring seeds of the dice begin alike.
@@ -94,6 +114,7 @@ export async function soak(seed: number, onYard = (_yard) => {}) {
       choices,
       applied,
       excuses: [],
+      hasIncidents: false,
     };
     for (const first of choices.values()) {
       story.push(`first ${JSON.stringify(first)} ${await submit(requestFor(first)).then(() => '', unlessRefused)}`);
@@ -115,6 +136,7 @@ export async function soak(seed: number, onYard = (_yard) => {}) {
     // What the pipeline has left for an ASG to do shows soon.
     await yard.advance(150);
     await yard.settle();
+    if (state.hasIncidents) findings.push(...(await afterIncidents(state)));
     for (const name of names) findings.push(...(await findingsOn(state, name)));
   } catch (error) {
     findings.push(`It does not settle: ${error.stack.slice(0, 1500)}`);

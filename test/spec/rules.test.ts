@@ -32,7 +32,6 @@ const refused: [object, string][] = [
   [{ capacity: { spot: { rebalance: false } } }, 'FieldNotApplicable capacity.spot.rebalance'],
   [{ iam: { instanceProfile: 'nodes' } }, 'FieldNotApplicable iam.instanceProfile'],
   [{ iam: { role: 'nodes', presets: ['ebs'] } }, 'FieldNotApplicable iam.presets'],
-  [{ ...self, nodeRepair: true }, 'FieldNotApplicable nodeRepair'],
   [{ nodeRepair: { maxUnhealthy: 0 } }, 'OutOfRange nodeRepair.maxUnhealthy'],
   ...[1, 15, 130].map((waitMinutes): [object, string] => [
     { nodeRepair: { overrides: [{ condition: 'Ready', reason: 'Any', action: 'Replace', waitMinutes }] } },

@@ -64,14 +64,14 @@ test('schedules fire at their rates', async () => {
 
 test("other accounts forward every one of AWS's events that the pipeline listens for on its bus", () => {
   const { engine } = toyEngine(NOTHING);
-  const { VendingRule, CapacityRule } = readYamlAsset('deploy/event-forwarding.yml').Resources;
+  const { VendingRule, CapacityRule, NodeRule } = readYamlAsset('deploy/event-forwarding.yml').Resources;
   const wanted = engine.stack.rules
     .filter(({ pattern }) => /^aws\.(?!states)/.test(pattern.source?.[0]))
     .flatMap(({ pattern: { source, detail, 'detail-type': types } }) =>
       types.map((type) => ({ source, 'detail-type': type, detail })),
     );
   const isForwarded = (event) =>
-    [VendingRule, CapacityRule].some((rule) => matches(rule.Properties.EventPattern, event));
+    [VendingRule, CapacityRule, NodeRule].some((rule) => matches(rule.Properties.EventPattern, event));
 
   expect(wanted.length).toBeGreaterThan(2);
   expect(wanted.filter((event) => !isForwarded(event))).toEqual([]);

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { useEveryFunction } from '../support/every-function.ts';
 import { createYard, group } from '../support/yard.ts';
 
-test('all four state machines and every function run under their own roles, and none is denied a call', async () => {
+test('all five state machines and every function run under their own roles, and none is denied a call', async () => {
   const yard = await createYard();
   const denials: string[] = [];
   const callers = new Set<string>();
@@ -19,7 +19,7 @@ test('all four state machines and every function run under their own roles, and 
   const succeeded = yard.executions
     .filter(({ status }) => status === 'SUCCEEDED')
     .map(({ stateMachine }) => stateMachine);
-  expect([...new Set(succeeded)].sort()).toEqual(['fleet', 'provision', 'rebalance', 'teardown']);
+  expect([...new Set(succeeded)].sort()).toEqual(['fleet', 'heal', 'provision', 'rebalance', 'teardown']);
   expect(Object.keys(yard.engine.stack.functions).filter((name) => !callers.has(name))).toEqual([]);
   expect([denials, yard.deadLetters]).toEqual([[], []]);
 });

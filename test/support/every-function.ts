@@ -9,6 +9,10 @@ const sample = (name: string) =>
 /** A day in which every function of the stack is called at least once. */
 export async function useEveryFunction(yard: Awaited<ReturnType<typeof openYard>>) {
   await yard.apply(group({ name: 'training', type: 'self-managed', instanceTypes: ['p5.48xlarge'], efa: true }));
+  yard.aws.addWorld({ incidents: [{ group: 'training', kind: 'scale-in' }] });
+  await yard.advance(1);
+  yard.stopExecution();
+  await yard.advance(200);
   await yard.delete('training');
 
   // A stopped run is recovered, and a newer request takes over from the next.

@@ -7,7 +7,7 @@ import type { Service } from '../service.ts';
 import type { Instance } from '../state/compute.ts';
 
 const LOOKS_EVERY_SECONDS = 60;
-const REBOOTS_FOR = /^NvidiaXID(46|48|54|62|63|95|109|110|136|140|143|155|156|158)Error$/;
+const REBOOTS_FOR = /^NvidiaXID(13|31|46|48|63|64|94|95)Error$/;
 
 const nodegroupOf = ({ region }: Context, { managed }: Instance) =>
   managed && region.clusters[managed.cluster]?.nodegroups[managed.nodegroup];

@@ -77,8 +77,10 @@ const ALL_CALLS: Record<string, Locate> = {
     untagged(arnOf(context, 'dynamodb', `table/${TableName}${IndexName ? `/index/${IndexName}` : ''}`)),
   ],
   states: ({ stateMachineArn, executionArn }) => [untagged(stateMachineArn ?? executionArn ?? '*')],
-  events: ({ Entries = [] }, context) =>
-    Entries.map(({ EventBusName = 'default' }) => untagged(arnOf(context, 'events', `event-bus/${EventBusName}`))),
+  events: ({ Entries }, context) =>
+    Entries?.map(({ EventBusName = 'default' }) => untagged(arnOf(context, 'events', `event-bus/${EventBusName}`))) ?? [
+      untagged(),
+    ],
   lambda: ({ FunctionName }, context) => [untagged(arnOf(context, 'lambda', `function:${FunctionName}`))],
   sts: ({ RoleArn, RoleSessionName }) => [untagged(RoleArn, { 'sts:RoleSessionName': RoleSessionName })],
   ssm: ({ Name = '' }, context) => {

@@ -77,6 +77,7 @@ export type Instance = Having<
   fault?: InstanceFault;
   /** An incident has hit it, and no reboot has healed it since. */
   isStruck?: boolean;
+  healedAt?: number;
   /** When EC2 will retire it. */
   retiresAt?: number;
   /** Its end is settled, though a lifecycle hook may keep it running. */

@@ -1,16 +1,14 @@
-import { isDeepStrictEqual } from 'node:util';
 import { READ_LAG_MS } from '../../nodes/ledger.ts';
 import { idOf } from '../../plan/names.ts';
 import { Refusal } from '../../spec/errors.ts';
+import { isSame } from '../../spec/is-same.ts';
 import { problem } from '../../spec/problem.ts';
 import type { Spec } from '../../spec/request/node-group.ts';
 import type { GroupRecord } from '../../store/group-record.ts';
 import { newRecord } from '../../store/group-record.ts';
 import { stateOf } from '../status.ts';
 
-/** As stored: a field that is set to `undefined` is one that is absent. */
-export const isSame = (a: unknown, b: unknown): boolean =>
-  isDeepStrictEqual(JSON.parse(JSON.stringify([a])), JSON.parse(JSON.stringify([b])));
+export { isSame };
 
 const placeOf = ({ zones, instanceTypes, capacity }: Spec) => [zones, instanceTypes, capacity.fallback];
 

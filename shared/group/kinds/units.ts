@@ -6,6 +6,7 @@ import { reservationPhase } from '../../nodes/reservation-phase.ts';
 import type { ManagedUnit, Size, Unit } from '../../plan/types.ts';
 import { withTagsInDoubt } from '../../resources/asg-tags.ts';
 import { createAsg, deleteAsg, updateAsg } from '../../resources/auto-scaling-group.ts';
+import { NO_DRAIN_HOOK, setDrainHook } from '../../resources/drain-hook.ts';
 import type { LiveUnit } from '../../resources/live-unit.ts';
 import { isUpdatable, observeAnyUnit, observeUnit, runningIn, unitKind } from '../../resources/live-unit.ts';
 import { diffConfig } from '../../resources/managed-config.ts';
@@ -50,6 +51,13 @@ export async function removeUnit(run: Run, scope: Scope, live: LiveUnit): Promis
   if (isDeleting) await saveUnit(run, live, { deletedAt: Date.now() });
 }
 
+async function hook(run: PlannedRun, unit: Unit, isNew: boolean): Promise<void> {
+  const refusal = await setDrainHook(run.scope, unit.name, isNew);
+  await save(run, ({ status }) => {
+    status.problems = [...status.problems.filter(({ code }) => code !== NO_DRAIN_HOOK), ...(refusal ? [refusal] : [])];
+  });
+}
+
 async function create(run: PlannedRun, unit: Unit): Promise<undefined> {
   const size = await startingSize(run, unit);
   await save(run, (record) => {
@@ -63,7 +71,10 @@ async function create(run: PlannedRun, unit: Unit): Promise<undefined> {
   const version = versionOf(run, unit);
   if (unit.type === 'managed')
     await createManagedGroup(run.scope, managedInput(unit, version, size), watchOf(run).recreations);
-  else await createAsg(run.scope, unit, version, size);
+  else {
+    await createAsg(run.scope, unit, version, size);
+    await hook(run, unit, true);
+  }
 }
 
 async function hasNoNodes({ record, scope }: PlannedRun, live: LiveUnit): Promise<boolean> {
@@ -125,6 +136,7 @@ async function put(run: PlannedRun, unit: Unit): Promise<Outcome | undefined> {
   if (configured?.planId !== planId) await saveUnit(run, unit, { configured: { planId, at: Date.now() } });
   if (unit.type === 'managed') return updateManaged(run, live, unit, isInDoubt);
   if (live.asg) await updateAsg(run.scope, live.asg, unit, versionOf(run, unit), isInDoubt);
+  await hook(run, unit, false);
   return undefined;
 }
 

@@ -2,6 +2,7 @@ import type { Instance } from '@aws-sdk/client-auto-scaling';
 import type { NodePolicy, Size, Unit } from '../../plan/types.ts';
 import { atSize, atVersion, compareAsg } from '../../resources/auto-scaling-group.ts';
 import { diffAll, diffWanted } from '../../resources/diff.ts';
+import { drainHookFor } from '../../resources/drain-hook.ts';
 import { type LiveTemplate, launchTemplate } from '../../resources/launch-template.ts';
 import { changeFor } from '../../resources/lifecycle.ts';
 import { isStray, type LiveUnit, runningIn, unitKind, weightRunningIn } from '../../resources/live-unit.ts';
@@ -63,14 +64,18 @@ function reshapedFields(unit: Unit, old: LiveUnit): FieldChange[] {
   return diffWanted(old.nodegroup, { instanceTypes, subnets, amiType, capacityType, nodeRole });
 }
 
-function creation({ unit, size, predecessors, isFull }: UnitView, version: number): Change {
+function creation(scope: Scope, { unit, size, predecessors, isFull }: UnitView, version: number): Change {
   const subject = { kind: unitKind(unit), name: unit.name };
   const shown =
     unit.type === 'managed'
       ? { input: { ...managedInput(unit, version, size) }, related: { asgTags: unit.asgTags } }
       : {
           input: { ...atVersion(unit.input, version), ...atSize(size) },
-          related: { suspendedProcesses: unit.suspendedProcesses, metrics: unit.metrics },
+          related: {
+            suspendedProcesses: unit.suspendedProcesses,
+            metrics: unit.metrics,
+            ...(!scope.aws.host.settings.isLocal && { lifecycleHook: drainHookFor(scope, unit.name) }),
+          },
         };
   const [old] = predecessors;
   if (!old) return { ...subject, action: 'create', ...shown };
@@ -129,7 +134,7 @@ export function unitChanges(scope: Scope, view: UnitView, showUserData: boolean)
   const { unit, live, template } = view;
   const choice = template && chooseVersion(template, unit, live?.templateVersion);
   const version = choice?.version ?? (template?.template.LatestVersionNumber ?? 0) + 1;
-  const ofUnit = live ? update(scope, view, live, version, choice?.current ?? []) : creation(view, version);
+  const ofUnit = live ? update(scope, view, live, version, choice?.current ?? []) : creation(scope, view, version);
   const ofTemplate = templateChange(scope, view, choice, showUserData);
   const causesRoll = ofTemplate.action === 'update' && ofUnit.impact === 'rolling';
   return [causesRoll ? { ...ofTemplate, impact: 'rolling' } : ofTemplate, ofUnit];

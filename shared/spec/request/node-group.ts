@@ -67,7 +67,11 @@ export const nodeGroupSchema = z.strictObject({
   capacity: capacity.prefault({}).describe('How instances are bought. Default: On-Demand.'),
   autoScalingGroup: autoScalingGroup.prefault({}).describe("Settings of a self-managed group's Auto Scaling group."),
   autoscaler: autoscaler.prefault({}).describe('What Cluster Autoscaler is told.'),
-  nodeRepair: nodeRepair.optional().describe("EKS's node auto repair. Managed only."),
+  nodeRepair: nodeRepair
+    .optional()
+    .describe(
+      "Drains sick nodes, and reboots or replaces them. On a managed group, EKS's own repair is turned on too.",
+    ),
   update: update.prefault({}).describe('How nodes are replaced.'),
   iam: iam.prefault({}).describe("The nodes' identity."),
   addons: z.array(printableName).default([]).describe("Add-ons from the operator's configuration, in order."),

@@ -58,15 +58,20 @@ export const autoScalingGroup = z.strictObject({
 const repairOverride = z.strictObject({
   condition: printableName.describe("The monitoring agent's condition, such as `AcceleratedHardwareReady`."),
   reason: printableName.describe('Its reason, such as `NvidiaXID13Error`.'),
-  waitMinutes: z.int().min(1).describe('How long to wait before the repair: 10 to 120, in steps of 10.'),
+  waitMinutes: z
+    .int()
+    .min(1)
+    .describe('How long to wait before the repair. A managed group takes 10 to 120, in steps of 10.'),
   action: z.enum(['Replace', 'Reboot', 'NoAction']).describe('The repair.'),
 });
 
 export const nodeRepair = z.union([
   z.boolean(),
   z.strictObject({
-    maxUnhealthy: countOrPercent.optional().describe('Repair stops above this many unhealthy nodes.'),
-    maxParallel: countOrPercent.optional().describe('How many nodes are repaired at once.'),
+    maxUnhealthy: countOrPercent
+      .optional()
+      .describe('Repair stops above this many sick nodes. Default: 20%, at least 2, and less than most.'),
+    maxParallel: countOrPercent.optional().describe('How many nodes are repaired at once. Default: `10%`.'),
     overrides: z.array(repairOverride).optional().describe('Other repairs for particular faults.'),
   }),
 ]);

@@ -26,6 +26,11 @@ const FEWEST_WRITES = {
   resume: 15,
   'node replace': 12,
   'node reboot': 8,
+  'Spot warning': 4,
+  'scale-in': 5,
+  retirement: 15,
+  'repair by reboot': 10,
+  'repair by replacement': 8,
 };
 
 const isWrite = ({ isWrite, service }) => isWrite && service !== 'sts';
@@ -48,7 +53,25 @@ function stories(type) {
     oldInstances: operation === 'rebootNode' ? 2 : 1,
     send: (yard, options, [first]) => yard.api[operation](yard.idOf('workers'), first, options),
   });
+  const repaired = { ...base, nodeRepair: true, size: { min: 2, max: 4 } };
+  const befalling = (kind, seconds, more = {}) => ({
+    from: repaired,
+    request: repaired,
+    seconds,
+    oldInstances: 1,
+    lowestReady: 1,
+    send: async (yard) => yard.aws.addWorld({ incidents: [{ group: 'workers', kind, ...more }] }),
+  });
+  const repairs = { 'repair by reboot': { ...befalling('accelerator-fault', 1000), oldInstances: 2 } };
+  // The rest is EKS's in a managed group, or no different there.
+  const incidents = {
+    'Spot warning': befalling('spot-interruption', 200),
+    'scale-in': befalling('scale-in', 200),
+    retirement: { ...befalling('retirement', 700), lowestReady: 2 },
+    'repair by replacement': befalling('accelerator-fault', 800, { reason: 'NvidiaXID79Error' }),
+  };
   return {
+    ...(type === 'managed' ? repairs : incidents),
     rollback: {
       from: base,
       prepare: (yard) => yard.apply(changed),
@@ -97,9 +120,9 @@ async function play(story, snapshot, at, crash) {
   const send = () => story.send(yard, { consent: true, idempotencyKey: 'once' }, old);
   await send().catch(send);
   await yard.settle();
-  await yard.advance(30);
+  await yard.advance(story.seconds ?? 30);
 
-  const { state, nodes } = await yard.status('workers');
+  const { state, nodes } = await (story.seconds ? yard.live : yard.status)('workers');
   const world = {
     state,
     nodes,
@@ -108,7 +131,8 @@ async function play(story, snapshot, at, crash) {
     instances: instanceIds().length,
     oldInstances: instanceIds().filter((id) => old.includes(id)).length,
     cordoned: cluster.nodes().filter((node) => node.ready && node.cordoned).length,
-    lowestReady: ready.lowest,
+    // How low an incident takes it depends on when the pipeline happens to look.
+    lowestReady: Math.min(ready.lowest, story.lowestReady ?? Infinity),
     killedPods: cluster.killed(),
     changesLeft: story.request ? actions(await yard.plan(story.request)) : yard.aws.leftovers(),
   };
@@ -133,7 +157,7 @@ export function sweepCrashes(type) {
         state: name === 'delete' ? 'Deleted' : 'Ready',
         instances: size,
         oldInstances: story.oldInstances ?? 0,
-        lowestReady: name === 'node reboot' ? size - 1 : story.from ? size : 0,
+        lowestReady: story.lowestReady ?? (name === 'node reboot' ? size - 1 : story.from ? size : 0),
         killedPods: [],
         changesLeft: [],
       });

@@ -31,7 +31,6 @@ const RULES: [rule: Rule, ...reliesOn: string[]][] = [
   [sizes.lifetimeIsInRange],
   [sizes.nodesHaveTimeToJoin],
   [groupType.managedLeavesAutoScalingToEks, 'type'],
-  [groupType.repairIsForManagedGroups, 'type'],
   [groupType.managedGroupCanHoldANode, 'type'],
   [groupType.managedRollsWithinEksLimits, 'type'],
   [groupType.repairThresholdsArePositive],

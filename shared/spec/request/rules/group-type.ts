@@ -20,11 +20,6 @@ export const managedLeavesAutoScalingToEks: Rule = ({ type, autoScalingGroup, ca
   return inapplicable(fields, 'cannot be set like this on a managed group. Remove it, or set type: self-managed.');
 };
 
-export const repairIsForManagedGroups: Rule = ({ type, nodeRepair }) =>
-  type === 'managed'
-    ? []
-    : inapplicable({ nodeRepair }, 'is a feature of managed groups. Remove it, or set type: managed.');
-
 export const managedGroupCanHoldANode: Rule = ({ type, size }) =>
   type === 'managed' && size.max === 0
     ? [
@@ -47,16 +42,18 @@ export const repairThresholdsArePositive: Rule = ({ nodeRepair }) =>
   Object.entries(typeof nodeRepair === 'object' ? nodeRepair : {})
     .filter(([, value]) => value === 0 || value === '0%')
     .map(([name]) =>
-      problem('OutOfRange', `nodeRepair.${name}`, 'EKS takes 1 or more. To stop repairs, set nodeRepair: false.'),
+      problem('OutOfRange', `nodeRepair.${name}`, 'It takes 1 or more. To stop repairs, set nodeRepair: false.'),
     );
 
 /** The API's model says only "1 or more". The limits are in the EKS User Guide. */
-export const repairWaitsAreEksSteps: Rule = ({ nodeRepair }) =>
-  (typeof nodeRepair === 'object' ? (nodeRepair.overrides ?? []) : []).flatMap(({ waitMinutes }, index) => {
-    if (waitMinutes % 10 === 0 && waitMinutes <= 120) return [];
-    const message = `EKS takes 10 to 120 minutes in steps of 10, not ${waitMinutes}.`;
-    return [problem('OutOfRange', `nodeRepair.overrides[${index}].waitMinutes`, message)];
-  });
+export const repairWaitsAreEksSteps: Rule = ({ type, nodeRepair }) =>
+  (type === 'managed' && typeof nodeRepair === 'object' ? (nodeRepair.overrides ?? []) : []).flatMap(
+    ({ waitMinutes }, index) => {
+      if (waitMinutes % 10 === 0 && waitMinutes <= 120) return [];
+      const message = `EKS takes 10 to 120 minutes in steps of 10, not ${waitMinutes}.`;
+      return [problem('OutOfRange', `nodeRepair.overrides[${index}].waitMinutes`, message)];
+    },
+  );
 
 export const typesFitTheGroup: Rule = ({ type, instanceTypes }) =>
   instanceTypes.length > MOST_TYPES[type]
