@@ -30,6 +30,7 @@ const PIPELINE = [
   'events',
   'fleet',
   'group',
+  'health',
   'nodes',
   'runs',
   'sweep',
