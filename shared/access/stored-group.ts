@@ -9,10 +9,15 @@ const isDeleted = ({ desired, operation, status }: GroupRecord): boolean =>
   desired.request.action === 'delete' && !operation && !status.cause;
 
 /** To replace a request takes away all that it set, so only a caller who could have made it may. */
-export function authorizeOverwrite(host: Host, caller: Caller, current: GroupRecord | undefined): void {
+export function authorizeOverwrite(
+  host: Host,
+  caller: Caller,
+  current: GroupRecord | undefined,
+  action: 'apply' | 'rollback' = 'apply',
+): void {
   if (!current || isDeleted(current)) return;
   try {
-    authorize(host, caller, 'apply', current.desired.spec);
+    authorize(host, caller, action, current.desired.spec);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     const message = `The present request of ${current.id} is beyond your grant, so you may not replace it.`;

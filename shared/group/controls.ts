@@ -1,4 +1,5 @@
-import { authorizePlace } from '../access/authorize.ts';
+import { authorize, authorizePlace } from '../access/authorize.ts';
+import { authorizeOverwrite } from '../access/stored-group.ts';
 import type { Host } from '../aws/host.ts';
 import { nodesOf } from '../nodes/model.ts';
 import { observe } from '../nodes/observe.ts';
@@ -14,10 +15,10 @@ import { takingOf } from '../spec/taking.ts';
 import { loadPlan } from '../store/group-items.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { getGroup, updateGroup } from '../store/groups.ts';
-import { admit, soundPreview } from './intake/admit.ts';
+import { admit, assertReachable, soundPreview } from './intake/admit.ts';
 import { takeOver } from './intake/record-request.ts';
 import type { Accepted, Submission } from './intake/submission.ts';
-import { desiring, living } from './intake/wishes.ts';
+import { desiring, isSame, living } from './intake/wishes.ts';
 import { scopeFor } from './inventory.ts';
 import { followsSpec } from './operation.ts';
 import { statusOf } from './status.ts';
@@ -27,6 +28,7 @@ const conflict = (code: string, message: string): Refusal => new Refusal('confli
 /** A pause is no request: it stands beside them, and the run that is under way reads it at its next poll. */
 export async function setPaused(host: Host, id: string, isPaused: boolean, caller: Caller): Promise<Accepted> {
   authorizePlace(host, caller, 'pause', addressOf(id));
+  assertReachable(host, id);
   let outcome: Accepted['outcome'] = 'unchanged';
   const stored = await updateGroup(host, id, (current) => {
     const record = living(id, current);
@@ -85,6 +87,12 @@ export async function rollBackGroup(host: Host, id: string, submission: Submissi
       throw conflict('VersionCannotGoBack', `EKS takes no managed group from Kubernetes ${from} back to ${to}.`);
     }
     const deletionProtection = spec.deletionProtection || plan.request.deletionProtection;
+    const restored = { ...plan.request, size: plan.size, deletionProtection, set: spec.set };
+    // To take back an upgrade hands out nothing. To bring back another request is to apply it.
+    if (!isSame(restored, spec)) {
+      authorize(host, submission.caller, 'rollback', restored);
+      authorizeOverwrite(host, submission.caller, record, 'rollback');
+    }
     return desiring(
       {
         ...record,
@@ -93,7 +101,7 @@ export async function rollBackGroup(host: Host, id: string, submission: Submissi
         status: { ...record.status, problems: [] },
       },
       {
-        spec: { ...plan.request, size: plan.size, deletionProtection, set: spec.set },
+        spec: restored,
         pins: plan.pins,
         replan: undefined,
         resize: undefined,

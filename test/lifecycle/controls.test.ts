@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { setPaused } from '../../shared/group/controls.ts';
 import { deleteGroup } from '../../shared/group/intake.ts';
 import { group } from '../support/yard.ts';
 import { scene, TYPES } from './support/scene.ts';
@@ -164,6 +165,10 @@ test("with another account's credentials, a request is refused and nothing is re
   const submission = { caller: { kind: 'pipeline', name: 'test' }, correlationId: 'wrong-account' };
 
   expect(await codeOf(deleteGroup(host, id, submission))).toBe('WrongAccount');
+  for (const isPaused of [true, false]) {
+    expect(await codeOf(setPaused(host, id, isPaused, submission.caller))).toBe('WrongAccount');
+  }
+  expect((await yard.status('workers')).paused).toBeUndefined();
   expect(await yard.status('workers')).toMatchObject({ state: 'Ready', generation: 1 });
 });
 

@@ -110,3 +110,26 @@ test('every action in one account does not reach the freeze switch or the rebala
   expect((await refusalOf(yard.as(TEAM).startRebalance({ dryRun: true }))).reason).toBe('denied');
   expect(await yard.as(TEAM).getFreeze()).toEqual({ frozen: false });
 });
+
+test('a rollback brings back, and takes away, only what the grant would let its caller apply', async () => {
+  const yard = await yardWith(teamGrant({ actions: ['apply', 'rollback'], maxNodes: 4 }));
+  const team = yard.as(TEAM);
+  const large = teamGroup({ size: { min: 1, desired: 2, max: 50 } });
+  const { id } = await yard.apply(large);
+  await yard.apply(teamGroup());
+
+  expect((await refusalOf(team.rollBackGroup(id))).problems).toMatchObject([{ code: 'SizeNotGranted' }]);
+
+  await yard.apply(large);
+  expect((await refusalOf(team.rollBackGroup(id))).problems[0]?.code).toBe('StoredRequestNotGranted');
+  expect(await yard.status('workers')).toMatchObject({ generation: 3 });
+});
+
+test('taking back an upgrade needs no more than the upgrade did', async () => {
+  const yard = await yardWith(teamGrant({ actions: ['upgrade', 'rollback'], maxNodes: 1 }));
+  const { id, image } = await yard.apply(teamGroup({ type: 'self-managed' }));
+  yard.aws.addWorld({ publishImages: true });
+  expect((await yard.follow(yard.as(TEAM).upgradeGroup(id))).image).not.toEqual(image);
+
+  expect(await yard.follow(yard.as(TEAM).rollBackGroup(id))).toMatchObject({ state: 'Ready', image });
+});

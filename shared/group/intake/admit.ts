@@ -43,7 +43,7 @@ const isAtRest = (record: GroupRecord, { action }: Request): boolean =>
   action === 'delete' ? stateOf(record) === 'Deleted' : hasAllItAskedFor(record);
 
 /** Without a member role, the credentials at hand are all there is. A run would only record that they do not fit. */
-function assertReachable({ settings }: Host, id: string): void {
+export function assertReachable({ settings }: Host, id: string): void {
   const { account } = addressOf(id);
   if (settings.memberRole || account === settings.account) return;
   const message = `The group is in account ${account}, and these credentials are for ${settings.account}. Name a profile of its account with --profile.`;
