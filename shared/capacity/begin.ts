@@ -40,7 +40,12 @@ async function whyWithheld(host: Host, { id, automatic }: RunInput): Promise<str
 function ledgerFor(groupIds: Set<string>, ledger: Ledger | undefined): Ledger {
   const ofLiving = <T>(entries: Record<string, T> = {}) =>
     Object.fromEntries(Object.entries(entries).filter(([id]) => groupIds.has(id)));
-  return { actedAt: ofLiving(ledger?.actedAt), grown: ofLiving(ledger?.grown), loans: ofLiving(ledger?.loans) };
+  return {
+    actedAt: ofLiving(ledger?.actedAt),
+    grown: ofLiving(ledger?.grown),
+    loans: ofLiving(ledger?.loans),
+    rations: ofLiving(ledger?.rations),
+  };
 }
 
 export async function beginRun(host: Host, input: RunInput): Promise<RunState> {

@@ -3,11 +3,14 @@ import type { Order } from '../plan/allocation/round.ts';
 import type { Memory } from '../plan/allocation/survey.ts';
 import { storedLedger } from './store.ts';
 
-export function noteOrder(memory: Memory, { group, intents, desired, grown, loan, reoffer }: Order): void {
+export function noteOrder(memory: Memory, { group, intents, desired, grown, withheld, loan, reoffer }: Order): void {
   memory.disruptedNodes += intents.reduce((sum, { disruptedNodes }) => sum + disruptedNodes, 0);
   if (!memory.acted.includes(group)) memory.acted.push(group);
   if (grown > 0) memory.grown[group] = { nodes: grown, desired };
   else delete memory.grown[group];
+  // One that has ended stays for the rest of the run, which rations a group only once.
+  if (withheld > 0 || memory.rations?.[group])
+    memory.rations = { ...memory.rations, [group]: { nodes: withheld, desired } };
   if (loan) memory.loans[group] = loan;
   if (reoffer) memory.reoffers[group] = reoffer;
 }
@@ -21,5 +24,6 @@ export function saveLedger(host: Host, memory: Memory): Promise<void> {
     actedAt: Object.fromEntries([...cooling, ...acted]),
     grown: memory.grown,
     loans: memory.loans,
+    rations: Object.fromEntries(Object.entries(memory.rations ?? {}).filter(([, { nodes }]) => nodes > 0)),
   });
 }

@@ -33,7 +33,7 @@ export interface Progress {
 }
 
 /** What the rebalancer remembers from run to run. */
-export type Ledger = Pick<Memory, 'actedAt' | 'grown' | 'loans'>;
+export type Ledger = Pick<Memory, 'actedAt' | 'grown' | 'loans' | 'rations'>;
 
 export interface IdleHours {
   /** The run that wrote this, and the slot-hours that it added. */

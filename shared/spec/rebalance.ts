@@ -53,6 +53,8 @@ export const rebalanceActionSchema = z.object({
     'preempt',
     'withdraw',
     'move-slots',
+    'ration',
+    'end-ration',
   ]),
   group: z.string().optional(),
   reservations: z.array(z.string()).describe('For move-slots: the source, then the destination.'),

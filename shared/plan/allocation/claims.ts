@@ -48,11 +48,9 @@ function alike(nodes: SurveyedNode[]): SurveyedNode[][] {
   return [...sets.values()];
 }
 
-/** How many of its nodes in a reservation the group may have to give up. */
-function yieldable(group: PooledGroup, reservationId: string, count: number, market: Market): number {
-  if (!market.mayDisrupt || !market.offered.has(reservationId)) return 0;
-  return group.preemptible ? count : Math.max(0, count - (group.loan?.entitled[reservationId] ?? count));
-}
+/** Only a preemptible group gives slots up. Any other keeps even those that EC2 let it take beyond its share. */
+const mayYield = (group: PooledGroup, reservationId: string, market: Market): boolean =>
+  group.preemptible && market.mayDisrupt && market.offered.has(reservationId);
 
 function rollBreaksFloor({ nodes, floor, maxUnavailable }: PooledGroup): boolean {
   if (floor === 0 || maxUnavailable === 0) return false;
@@ -82,13 +80,9 @@ export function claimOf(group: PooledGroup, market: Market, destinations?: strin
       // A node that cannot be replaced can still be given a reservation that EC2 moves it into at the end.
       const choices = replaced() ? { replaced: replaced() } : { undisturbed: inPlace() };
       batches.push({ kind: 'ending', nodes, count, ...choices });
-    } else {
-      const given = nodes.slice(0, yieldable(group, reservationId, count, market));
-      kept += count - given.length;
-      if (given.length === 0) continue;
-      const choices = { heldIn: reservationId, replaced: group.preemptible ? replaced() : undefined };
-      batches.push({ kind: 'held', nodes: given, count: given.length, ...choices });
-    }
+    } else if (mayYield(group, reservationId, market)) {
+      batches.push({ kind: 'held', nodes, count, heldIn: reservationId, replaced: replaced() });
+    } else kept += count;
   }
   for (const { zoneIds, count } of group.waiting) {
     const undisturbed = findReach(group, group.profile.instanceTypes, destinations ?? zoneIds);

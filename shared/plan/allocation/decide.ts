@@ -4,6 +4,7 @@ import type { Market } from './claims.ts';
 import { endsBefore, type Holding, mergeReservations } from './estate.ts';
 import { addGrant, type Grant, itemise } from './grants.ts';
 import { pooledGroups } from './pooled-group.ts';
+import { endRations } from './rations.ts';
 import { reachFinder } from './reach.ts';
 import { type Decision, type Round, withdraw } from './round.ts';
 import { allocateShares, type Share } from './shares.ts';
@@ -118,6 +119,12 @@ export function decide(situation: Situation): Decision {
   }
 
   if ([...market.ending.values()].some(({ free }) => free > 0)) useUpEnding(round, shares, market);
+
+  endRations(
+    round,
+    shares.map(({ claim }) => claim.group),
+    contested,
+  );
 
   const orders = [...round.orders.values()];
   for (const made of orders) for (const id of made.reoffer?.reservationIds ?? []) withdraw(made, id);

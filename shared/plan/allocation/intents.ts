@@ -41,8 +41,7 @@ export function moveIntent({ claim, reservation, movedTo = '' }: Grant, slots: n
 }
 
 export function preemptIntent(group: PooledGroup, reservation: string, slots: number, taker: PooledGroup): Intent {
-  const why = group.preemptible ? 'It is preemptible' : 'EC2 let it take more than its share';
-  const reason = `${why}, and gives ${counted(slots, 'slot')} of ${reservation} to ${taker.id}.`;
+  const reason = `It is preemptible, and gives ${counted(slots, 'slot')} of ${reservation} to ${taker.id}.`;
   return { ...about(group, 'preempt', [reservation], reason), slots, disruptedNodes: slots };
 }
 
@@ -55,6 +54,17 @@ export function shrinkIntent(group: PooledGroup, count: number, disruptedNodes: 
   const reason = `It grew into idle slots that are gone, and sheds ${counted(count, 'node')}.`;
   return { ...about(group, 'shrink', [], reason), disruptedNodes };
 }
+
+export const rationIntent = (group: PooledGroup, count: number): Intent =>
+  about(
+    group,
+    'ration',
+    [],
+    `Its size falls by ${counted(count, 'waiting node')} for a turn, so that it takes only its share.`,
+  );
+
+export const endRationIntent = (group: PooledGroup): Intent =>
+  about(group, 'end-ration', [], `Its turn is over, and its size rises by ${counted(group.withheld, 'node')} again.`);
 
 const WITHDRAWALS = {
   reoffer: 'is withdrawn and then given again: EC2 moves running nodes only into a reservation that is added.',

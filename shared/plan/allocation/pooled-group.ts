@@ -13,6 +13,9 @@ export interface PooledGroup extends PoolStanding {
   hold?: string;
   /** Nodes that only fill idle slots: nobody asked for them. */
   grown: number;
+  /** Waiting nodes that are off its size for a turn. */
+  withheld: number;
+  wasRationed: boolean;
   loan?: Loan;
   /** EC2 moved none of its On-Demand nodes into a reservation that was offered anew, so they must be replaced. */
   ignoresOffers: boolean;
@@ -54,6 +57,9 @@ export function pooledGroups(
       const { platform, tenancy, placementGroup } = pool.profile;
       // Launches that fail for some other reason must not keep slots from everybody else.
       const isStalled = (memory.idleRounds[id] ?? 0) >= PATIENCE_ROUNDS;
+      const ration = memory.rations?.[id];
+      const withheld =
+        ration?.desired === pool.desired ? Math.max(0, Math.min(ration.nodes, pool.max - pool.desired)) : 0;
       return [
         {
           ...pool,
@@ -62,10 +68,12 @@ export function pooledGroups(
           generation,
           nodes,
           waiting: isStalled ? [] : pool.waiting,
-          grow: pool.grow && !isStalled,
+          grow: pool.grow && !isStalled && withheld === 0,
           poolKey: JSON.stringify([account, pool.tags, platform, tenancy, placementGroup]),
           hold: pool.busy ?? holdOn(group, memory, config, now),
           grown: stillGrown(memory.grown[id], pool),
+          withheld,
+          wasRationed: ration !== undefined,
           loan: memory.loans[id],
           ignoresOffers: wasIgnored(memory.reoffers[id], pool, nodes),
         },

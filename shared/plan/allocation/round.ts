@@ -13,6 +13,8 @@ export interface Order {
   /** The desired size, and how much of it only fills idle slots. */
   desired: number;
   grown: number;
+  /** Waiting nodes that are off that size for a turn. */
+  withheld: number;
   resizes: boolean;
   /** It moves to another zone, so the whole group is replaced. */
   relocates: boolean;
@@ -67,6 +69,7 @@ export function order(round: Round, group: PooledGroup, intent: Intent): Order {
     assignment: { reservationIds: [...group.members], zoneId: group.assignedZoneId },
     desired: group.desired,
     grown: group.grown,
+    withheld: group.withheld,
     resizes: false,
     relocates: false,
     recycle: [],

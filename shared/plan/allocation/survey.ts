@@ -67,7 +67,7 @@ export interface LocationSurvey extends Location {
   error?: string;
 }
 
-/** EC2 has no quota within a reservation, so a group that is let into one may take more than its share. */
+/** EC2 has no quota within a reservation, so a preemptible group that is let into one may have to give some back. */
 export interface Loan {
   /** By reservation, the nodes that the group may keep there. */
   entitled: Record<string, number>;
@@ -88,6 +88,8 @@ export interface Memory {
   /** Nodes that it added to fill idle slots, and the desired size that it left. */
   grown: Record<string, { nodes: number; desired: number }>;
   loans: Record<string, Loan>;
+  /** Waiting nodes that it has taken off the size for a turn, and the desired size that it left. */
+  rations?: Record<string, { nodes: number; desired: number }>;
   /** This run's newest re-offer to the group. */
   reoffers: Record<string, Reoffer>;
   /** Rounds of this run in which the group had slots and did not launch into them. */

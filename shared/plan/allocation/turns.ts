@@ -2,6 +2,7 @@ import type { Holding } from './estate.ts';
 import { type Grant, give, type Yield } from './grants.ts';
 import { grantIntent, preemptIntent, withdrawIntent } from './intents.ts';
 import { nodesIn, type PooledGroup, waitingCount } from './pooled-group.ts';
+import { ration, rationFor } from './rations.ts';
 import { defer, grow, isMember, OVER_BUDGET, order, type Round, withdraw } from './round.ts';
 import { type Share, slotsIn } from './shares.ts';
 
@@ -42,10 +43,21 @@ function mayOvershoot(taker: Taker, holding: Holding): boolean {
 function whoseTurn(ready: Taker[], holding: Holding, budget: number): Taker[] {
   const modest = ready.filter((taker) => !mayOvershoot(taker, holding));
   if (modest.length > 0) return modest;
-  // The largest share leaves the least to take back. If even that is too much, the most important group has it all.
-  const bySize = ready.toSorted((a, b) => slotsIn(b.grants) - slotsIn(a.grants));
-  const atStake = slotsIn(bySize.slice(1).flatMap(({ grants }) => grants));
-  return (atStake <= budget ? bySize : ready).slice(0, 1);
+  // Only a preemptible group gives an excess back, and the largest share leaves the least of it.
+  const [lender] = ready
+    .filter((taker) => groupOf(taker).preemptible)
+    .sort((a, b) => slotsIn(b.grants) - slotsIn(a.grants));
+  const atStake = slotsIn(ready.filter((taker) => taker !== lender).flatMap(({ grants }) => grants));
+  // Failing that, the most important group has all that it takes.
+  return lender && atStake <= budget ? [lender] : ready.slice(0, 1);
+}
+
+/** Once only those are left that could take too much, these are first cut to their share. The last in line has no need. */
+function toRation(round: Round, { holding, takers }: Contest, ready: Taker[]): Taker[] {
+  if (round.allAtOnce || !ready.every((taker) => mayOvershoot(taker, holding))) return [];
+  const room = holding.free + holding.vacating;
+  const rationed = ready.filter(({ share, grants }) => room > slotsIn(grants) && rationFor(round, share) > 0);
+  return rationed.slice(0, takers.length - 1);
 }
 
 function whyNotNow(round: Round, taker: Taker): string | undefined {
@@ -73,11 +85,11 @@ function takeBack(round: Round, { holding, yields }: Contest, wanted: number, ta
   return taken;
 }
 
-/** Notes what a group that may take too much is entitled to, so that a later round can take the rest back. */
+/** Notes what a preemptible group that may take too much is entitled to, so that a later round can take the rest back. */
 function lend(round: Round, taker: Taker, { id }: Holding): void {
   const group = groupOf(taker);
   const made = round.orders.get(group.id);
-  if (!made) return;
+  if (!made || !group.preemptible) return;
   const { entitled, limit = taker.share.claim.kept + slotsIn(taker.share.placements) } = made.loan ?? group.loan ?? {};
   made.loan = { limit, entitled: { ...entitled, [id]: nodesIn(group, id).length + slotsIn(taker.grants) } };
 }
@@ -100,7 +112,9 @@ function letIn(round: Round, { holding, takers }: Contest, turn: Taker[], slots:
 export function takeTurn(round: Round, contest: Contest): void {
   const { holding, takers } = contest;
   const ready = takers.filter((taker) => !whyNotNow(round, taker));
-  const turn = round.allAtOnce ? ready : whoseTurn(ready, holding, round.budget);
+  const rationed = toRation(round, contest, ready);
+  for (const { share } of rationed) ration(round, share);
+  const turn = round.allAtOnce ? ready : whoseTurn(rationed.length > 0 ? [] : ready, holding, round.budget);
   for (const taker of takers.filter((one) => !turn.includes(one))) {
     deferAll(round, taker, whyNotNow(round, taker) ?? 'It is not yet its turn in this reservation.');
   }
