@@ -88,6 +88,15 @@ function addGroupCommands(program: Command, bind: Bind): void {
     'nodeyard status ml/training --timeline',
   );
   bind(
+    withSelector(program.command('cost').description('show what groups and idle reservations cost, at list prices'))
+      .option('--set <name>', 'only groups in this named set')
+      .option('--by <key>', 'sum by group (the default), account, cluster or tag:KEY')
+      .option('--csv', 'print the sums for a spreadsheet'),
+    () => import('./commands/cost.ts'),
+    'nodeyard cost',
+    'nodeyard cost --by tag:team --csv > cost.csv',
+  );
+  bind(
     withChangeFlags(program.command('scale').description('set the desired size, draining first to shrink'))
       .argument('<group>', GROUP)
       .argument('<n>', 'the number of nodes', wholeNumber),

@@ -91,7 +91,7 @@ Resources:
                "ec2:DescribeNetworkInterfaces", "ec2:DescribePlacementGroups", "ec2:DescribeRouteTables",
                "ec2:DescribeSecurityGroups", "ec2:DescribeSnapshots", "ec2:DescribeSubnets", "ec2:DescribeVpcEndpoints",
                "ec2:DescribeVpcAttribute", "ec2:GetEbsDefaultKmsKeyId", "ec2:GetEbsEncryptionByDefault",
-               "ec2:GetInstanceMetadataDefaults", "iam:GetPolicyVersion",
+               "ec2:GetInstanceMetadataDefaults", "ec2:DescribeSpotPriceHistory", "iam:GetPolicyVersion",
                "ec2:DescribeVpcs", "ec2:GetConsoleOutput", "eks:DescribeAccessEntry", "eks:DescribeCluster",
                "eks:DescribeNodegroup", "eks:DescribeUpdate", "iam:GetInstanceProfile", "iam:GetPolicy", "iam:GetRole",
                "iam:GetRolePolicy", "iam:ListAttachedRolePolicies", "iam:ListInstanceProfilesForRole",

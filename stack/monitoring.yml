@@ -246,6 +246,12 @@ template:
                 ["nodeyard", "IdleSlotHours", "service", "${self:custom.prefix}"],
                 ["nodeyard", "NodesPaidTwice", "service", "${self:custom.prefix}"],
                 ["nodeyard", "ReservationsEndingSoon", "service", "${self:custom.prefix}"]]}},
+              {"type": "metric", "width": 8, "properties": {"title": "Reservations, in dollars an hour at list prices", "region": "${AWS::Region}", "stat": "Maximum", "metrics": [
+                ["nodeyard", "IdleCostHourly", "service", "${self:custom.prefix}"],
+                ["nodeyard", "PaidTwiceCostHourly", "service", "${self:custom.prefix}"],
+                ["nodeyard", "RecoveredCostHourly", "service", "${self:custom.prefix}"]]}},
+              {"type": "metric", "width": 8, "properties": {"title": "Idle dollars a day, at list prices", "region": "${AWS::Region}", "stat": "Sum", "period": 86400, "metrics": [
+                ["nodeyard", "IdleCost", "service", "${self:custom.prefix}"]]}},
               {"type": "metric", "width": 8, "properties": {"title": "API", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
                 ["AWS/ApiGateway", "Count", "ApiName", "${sls:stage}-nodeyard"],
                 ["AWS/ApiGateway", "4XXError", "ApiName", "${sls:stage}-nodeyard"],

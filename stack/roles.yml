@@ -8,6 +8,8 @@ statements:
   - &queryIndexes { Effect: Allow, Action: "dynamodb:Query", Resource: { Fn::Sub: "${Table.Arn}/index/*" } }
   - &announce { Effect: Allow, Action: "events:PutEvents", Resource: { Fn::GetAtt: [EventBus, Arn] } }
   - &deadLetter { Effect: Allow, Action: "sqs:SendMessage", Resource: { Fn::GetAtt: [DeadLetters, Arn] } }
+  # List prices are public, and this action takes no resource.
+  - &readPrices { Effect: Allow, Action: "pricing:GetProducts", Resource: "*" }
   # Whoever finds a group's run claimed and not started starts it, be it a provision or a teardown.
   - &startRuns
     Effect: Allow
@@ -76,12 +78,14 @@ functions:
       *queryItems,
       *queryIndexes,
       *readMembers,
+      *readPrices,
       *startRuns,
       *startFleet,
       *startRebalance,
       *describeRebalance,
     ]
-  requested: [*getItem, *putItem, *queryItems, *readMembers, *startRuns, *announce, *deadLetter]
+  requested:
+    [*getItem, *putItem, *queryItems, *queryIndexes, *readMembers, *readPrices, *startRuns, *announce, *deadLetter]
   vending: [*getItem, *putItem, *readMembers, *startFleet, *announce, *deadLetter]
   capacity-events:
     [
@@ -146,7 +150,7 @@ functions:
 
   # fleet
   fleet-observe: [*getItem, *putItem, *queryItems]
-  fleet-submit: [*getItem, *putItem, *queryItems, *readMembers, *startRuns]
+  fleet-submit: [*getItem, *putItem, *queryItems, *queryIndexes, *readMembers, *readPrices, *startRuns]
   fleet-wait: [*getItem, *putItem, *endWait]
   fleet-park: [*getItem, *putItem, *deleteItem, *startFleet]
   fleet-continue: [*getItem, *putItem, *startFleet]
@@ -158,4 +162,4 @@ functions:
   rebalance-decide: [*getItem, *putItem, *queryItems]
   rebalance-act: [*getItem, *putItem, *queryItems, *writeMembers, *startRuns]
   rebalance-watch: [*getItem]
-  rebalance-report: [*getItem, *putItem, *queryItems, *announce]
+  rebalance-report: [*getItem, *putItem, *queryItems, *readPrices, *announce]

@@ -11,6 +11,7 @@ import type {
   Submitted,
   UpgradeRequest,
 } from '../../shared/spec/api.ts';
+import type { CostQuery, CostReport } from '../../shared/spec/api-cost.ts';
 import type { FleetStatus, Rollout, Selector } from '../../shared/spec/api-fleet.ts';
 import { API_LIMITS } from '../../shared/spec/api-limits.ts';
 import type { Preview, Taking } from '../../shared/spec/change.ts';
@@ -65,6 +66,7 @@ export interface ApiClient {
   getEvent(id: string): Promise<EventReceipt>;
   startRebalance(options?: { dryRun?: boolean }): Promise<{ id: string }>;
   getRebalance(id: string): Promise<RebalanceReport>;
+  cost(query?: Partial<CostQuery>): Promise<CostReport>;
   getFreeze(): Promise<Freeze>;
   setFreeze(request: FreezeRequest): Promise<Freeze>;
   doctor(query?: DoctorQuery): Promise<DoctorReport>;
@@ -175,6 +177,7 @@ export function createApiClient(transport: ApiTransport): ApiClient {
     getEvent: (id) => call('GET', pathOf('events', id)),
     startRebalance: (body = {}) => call('POST', '/rebalances', { headers: headersOf({}), body }),
     getRebalance: (id) => call('GET', pathOf('rebalances', id)),
+    cost: (query) => call('GET', '/cost', { query }),
     getFreeze: () => call('GET', '/freeze'),
     setFreeze: (body) => call('PUT', '/freeze', { body }),
     doctor: (query) => call('GET', '/doctor', { query }),

@@ -90,7 +90,7 @@ function locateAmong(input: CheckedGroup[], problem: Problem): Problem {
 function withPlan(outcome: GroupReport, plan: GroupReport | undefined): GroupReport {
   if (!plan) return outcome;
   const later = outcome.problems.filter(({ code }) => !plan.problems.some((known) => known.code === code));
-  return { ...outcome, changes: plan.changes, problems: [...plan.problems, ...later] };
+  return { ...outcome, changes: plan.changes, cost: plan.cost, problems: [...plan.problems, ...later] };
 }
 
 /** It adds before it removes, so that a group which is only renamed loses no capacity. */

@@ -35,8 +35,8 @@ function reportOf(group: CheckedGroup, preview: Preview | undefined): GroupRepor
   const problems = problemsOf(group, [...group.findings, ...(preview?.problems ?? [])]);
   const report = unrecorded(nameOf(group), problems, group.id);
   if (!preview || hasErrors(problems)) return report;
-  const { unchanged, nodes, changes, needsConsent, installSteps } = preview;
-  return { ...report, unchanged, nodes, changes, needsConsent, installSteps };
+  const { unchanged, nodes, changes, needsConsent, installSteps, cost } = preview;
+  return { ...report, unchanged, nodes, changes, needsConsent, installSteps, cost };
 }
 
 async function previewGroups(target: Target, groups: CheckedGroup[], flags: PlanFlags): Promise<GroupReport[]> {
@@ -93,7 +93,7 @@ export async function planInput(
   access: Access,
 ): Promise<PlannedInput> {
   const { screen } = session;
-  screen.isMarkdown = Boolean(flags.markdown);
+  screen.isDocument = Boolean(flags.markdown);
   if (flags.prune && flags.set === undefined) throw refusal('InvalidArguments', '--prune needs --set NAME.');
   const target =
     loaded.length > 0 || session.flags.world ? await session.connect(access, regionOf(loaded[0])) : undefined;

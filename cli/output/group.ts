@@ -1,5 +1,6 @@
 import { counted } from '../../shared/spec/counted.ts';
 import type { GroupStatus, NodeStatus, Step, TimelineEntry } from '../../shared/spec/status.ts';
+import { costText } from './group-cost.ts';
 import { inline } from './plan.ts';
 import type { Style } from './screen.ts';
 import {
@@ -81,6 +82,7 @@ export function detailLines(status: GroupStatus, style: Style, wide = false): st
     ...fact('Image', imageText(status)),
     ...fact('Zones', status.zones?.join(', ')),
     ...fact('Slots', reservation && `in ${reservation.ids.join(', ')}${end}`),
+    ...fact('Cost', status.cost && costText(status.cost)),
     ...fact('Set', status.set),
     ...fact(
       'Asked',

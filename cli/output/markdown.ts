@@ -2,7 +2,8 @@ import { createColors } from 'picocolors';
 import type { Problem } from '../../shared/spec/problem.ts';
 import { hasErrors } from '../../shared/spec/problem.ts';
 import type { GroupReport } from '../session/result.ts';
-import { type PlanView, planLines, planSummary } from './plan.ts';
+import { costSummary } from './group-cost.ts';
+import { groupLines, type PlanView, planSummary } from './plan.ts';
 import { problemLines } from './problems.ts';
 import { wrap } from './text.ts';
 
@@ -29,11 +30,14 @@ export function markdownLines(
 ): string[] {
   const changing = groups.filter(({ changes }) => changes.some(({ action }) => action !== 'none'));
   // A diff is coloured by the first character of its lines.
-  const diff = planLines(changing, view, PLAIN)
-    .slice(0, -1)
+  const diff = changing
+    .flatMap((group) => groupLines(group, view, PLAIN))
     .map((line) => line.replace(/^( +)([+-]) /, '$2$1 '));
+  const cost = costSummary(changing);
   return [
     `### nodeyard: ${hasErrors(problems) ? 'refused' : planSummary(groups)}`,
+    // Between two dollar signs, GitHub would see mathematics.
+    ...(cost ? ['', `\`${cost}\``] : []),
     ...block('Problems', 'text', problemLines(problems, PLAIN)),
     ...block(
       'Needs consent',

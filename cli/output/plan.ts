@@ -3,6 +3,7 @@ import { stringify } from 'yaml';
 import type { Change, FieldChange } from '../../shared/spec/change.ts';
 import { counted } from '../../shared/spec/counted.ts';
 import type { GroupReport } from '../session/result.ts';
+import { costSummary, costText } from './group-cost.ts';
 import type { Style } from './screen.ts';
 import { printable, wrap } from './text.ts';
 
@@ -145,7 +146,7 @@ function changeLines(change: Change, view: PlanView, style: Style): string[] {
   ];
 }
 
-function groupLines(group: GroupReport, view: PlanView, style: Style): string[] {
+export function groupLines(group: GroupReport, view: PlanView, style: Style): string[] {
   const changes = group.changes.flatMap((change) => changeLines(change, view, style));
   const steps = changes.length > 0 ? (group.installSteps ?? []) : [];
   return [
@@ -153,6 +154,7 @@ function groupLines(group: GroupReport, view: PlanView, style: Style): string[] 
     style.colors.bold(printable(group.id ?? group.name)),
     ...(changes.length > 0 ? changes : ['  No changes.']),
     ...steps.flatMap((step) => wrap(`at boot: ${step}`, style.width, '  · ')).map(style.colors.dim),
+    ...(changes.length > 0 && group.cost ? wrap(costText(group.cost), style.width, '  Cost: ') : []),
   ];
 }
 
@@ -169,5 +171,11 @@ export function planSummary(groups: GroupReport[]): string {
 export function planLines(groups: GroupReport[], view: PlanView, style: Style): string[] {
   const planned = groups.filter(({ changes }) => changes.length > 0);
   if (planned.length === 0) return [];
-  return [...planned.flatMap((group) => groupLines(group, view, style)), '', `Plan: ${planSummary(planned)}.`];
+  const cost = planned.length > 1 ? costSummary(planned) : undefined;
+  return [
+    ...planned.flatMap((group) => groupLines(group, view, style)),
+    '',
+    ...(cost ? wrap(cost, style.width) : []),
+    `Plan: ${planSummary(planned)}.`,
+  ];
 }

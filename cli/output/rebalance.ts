@@ -1,4 +1,5 @@
 import { counted } from '../../shared/spec/counted.ts';
+import { dollars, HOURS_IN_MONTH } from '../../shared/spec/dollars.ts';
 import type { RebalanceAction, RebalanceReport, ReservationUse } from '../../shared/spec/rebalance.ts';
 import type { Style } from './screen.ts';
 import { bar, moment, table, wrap } from './text.ts';
@@ -11,6 +12,9 @@ function reservationLines(use: ReservationUse, { colors, width }: Style): string
   const usage = colors[use.idle > 0 ? 'yellow' : 'green'](bar(use.used, use.total, 16));
   const facts = [
     `${use.kind}, ${use.state}, ${use.zone} (${use.zoneId}), owner ${use.owner}`,
+    use.kind === 'capacity-block'
+      ? 'prepaid'
+      : use.idle > 0 && `idle cost ${dollars(use.idleCostHourly)}${use.idleCostHourly ? ' an hour' : ''}`,
     use.idleSlotHours > 0 && `${rounded(use.idleSlotHours)} idle slot-hours so far`,
     use.state === 'scheduled' && use.startsAt && `starts ${moment(use.startsAt)}`,
     use.groups.length > 0 &&
@@ -40,11 +44,41 @@ function actionLines(action: RebalanceAction, { colors, width }: Style): string[
   ];
 }
 
+export const section = (title: string, lines: string[], { colors }: Style): string[] =>
+  lines.length > 0 ? ['', colors.bold(title), ...lines] : [];
+
+export function paidTwiceLines({ paidTwice }: Pick<RebalanceReport, 'paidTwice'>, style: Style): string[] {
+  const lines = paidTwice.flatMap(({ group, nodes, reservations, costHourly }) => {
+    const text = `${group}: ${counted(nodes, 'On-Demand node')} beside idle slots in ${reservations.join(', ')}`;
+    return wrap(`${text}${costHourly ? `, for ${dollars(costHourly)} an hour` : ''}`, style.width, '  ', '    ');
+  });
+  return section('Paid for twice', lines, style);
+}
+
+export function unreachedLines({ unreachable }: Pick<RebalanceReport, 'unreachable'>, style: Style): string[] {
+  const lines = unreachable.flatMap(({ account, region, message }) =>
+    wrap(`${account} ${region}: ${message}`, style.width, '  ', '    '),
+  );
+  return section('Not reached', lines, style);
+}
+
+function dollarLines({ totals, note, unpriced = [] }: RebalanceReport, { colors, width }: Style): string[] {
+  if (totals.slots === 0) return [];
+  const rate = (hourly?: number | null): string =>
+    hourly ? `${dollars(hourly)} an hour (${dollars(hourly * HOURS_IN_MONTH)} a month)` : dollars(hourly);
+  const sums = [
+    `${note ? 'To be recovered' : 'Recovered'}: ${rate(totals.recoveredCostHourly)} at list prices.`,
+    `${note ? 'Idle' : 'Still idle'}: ${rate(totals.idleCostHourly)}.`,
+  ];
+  return [
+    ...sums.flatMap((text) => wrap(text, width)),
+    ...unpriced.flatMap((text) => wrap(text, width)).map(colors.yellow),
+  ];
+}
+
 export function rebalanceLines(report: RebalanceReport, style: Style): string[] {
   const { colors, width } = style;
-  const { totals, reservations, actions, paidTwice, unreachable } = report;
-  const section = (title: string, lines: string[]): string[] =>
-    lines.length > 0 ? ['', colors.bold(title), ...lines] : [];
+  const { totals, reservations, actions } = report;
   const sums = [
     `${totals.used} of ${counted(totals.slots, 'slot')} used, ${totals.idle} idle`,
     `${rounded(totals.idleSlotHours)} idle slot-hours since the last run`,
@@ -56,29 +90,16 @@ export function rebalanceLines(report: RebalanceReport, style: Style): string[] 
     ...(reservations.length > 0
       ? reservations.flatMap((use) => reservationLines(use, style))
       : ['There are no reservations.']),
-    ...section(
-      'Paid for twice',
-      paidTwice.flatMap(({ group, nodes, reservations: ids }) =>
-        wrap(
-          `${group}: ${counted(nodes, 'On-Demand node')} beside idle slots in ${ids.join(', ')}`,
-          width,
-          '  ',
-          '    ',
-        ),
-      ),
-    ),
-    ...section(
-      'Not reached',
-      unreachable.flatMap(({ account, region, message }) =>
-        wrap(`${account} ${region}: ${message}`, width, '  ', '    '),
-      ),
-    ),
+    ...paidTwiceLines(report, style),
+    ...unreachedLines(report, style),
     ...section(
       report.dryRun ? 'Actions (dry run: none was taken)' : 'Actions',
       actions.length > 0 ? actions.flatMap((action) => actionLines(action, style)) : ['  Nothing to do.'],
+      style,
     ),
     '',
     ...(report.note ? wrap(report.note, width).map(colors.yellow) : []),
     ...wrap(`${sums.join('; ')}.`, width),
+    ...dollarLines(report, style),
   ];
 }

@@ -33,7 +33,7 @@ export class Screen implements Style {
   /** The target's name and nature, which come before whatever is written first. */
   heading?: [name: string, nature: string];
   /** Standard output holds a document, and nothing else may go there. */
-  isMarkdown = false;
+  isDocument = false;
   private readonly isJson: boolean;
   private liveLines = 0;
   private hasEnded = false;
@@ -103,7 +103,7 @@ export class Screen implements Style {
     if (this.hasEnded || lines.length === 0) return;
     if (this.heading) {
       const [name, nature] = this.heading;
-      const headingStream = this.isJson || this.isMarkdown ? this.io.stderr : this.io.stdout;
+      const headingStream = this.isJson || this.isDocument ? this.io.stderr : this.io.stdout;
       headingStream.write(`Target: ${this.colors.bold(name)} ${this.colors.dim(`(${nature})`)}\n`);
       this.heading = undefined;
     }

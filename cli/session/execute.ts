@@ -102,7 +102,7 @@ export async function execute(io: Io, flags: GlobalFlags, run: (session: Session
   });
 
   const assumptions = assumed().filter((text) => !assumedBefore.has(text));
-  if (screen.isMarkdown) screen.progress(assumptionLines(screen, assumptions));
+  if (screen.isDocument) screen.progress(assumptionLines(screen, assumptions));
   else screen.print(assumptionLines(screen, assumptions));
   const rehearsal = target?.embedded?.rehearsal?.();
   if (rehearsal) showRehearsal(screen, rehearsal);

@@ -34,6 +34,7 @@ export function showPlans({ screen }: Session, planned: Submitted[]): GroupRepor
   const groups = planned.map(({ status, preview }) => ({
     ...reportOf(status, preview?.changes),
     needsConsent: preview?.needsConsent,
+    cost: preview?.cost,
     problems: preview?.problems ?? [],
   }));
   screen.print(planLines(groups, {}, screen));

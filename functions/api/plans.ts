@@ -51,7 +51,7 @@ async function planBatch(call: Call, requests: unknown[], showUserData?: boolean
 
 export const planRoute: Route = route({
   operation: 'planGroups',
-  summary: 'Show the problems and changes of some requests, and write nothing',
+  summary: 'Show the problems, changes and cost of some requests, and change nothing',
   method: 'POST',
   path: '/plans',
   body: planRequestSchema,

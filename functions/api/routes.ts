@@ -1,3 +1,4 @@
+import { costRoute } from './cost.ts';
 import { fleetRoutes } from './fleets.ts';
 import { groupChangeRoutes } from './group-changes.ts';
 import { groupReadRoutes } from './group-reads.ts';
@@ -9,6 +10,7 @@ export const routes: Route[] = [
   ...groupReadRoutes,
   ...groupChangeRoutes,
   planRoute,
+  costRoute,
   ...fleetRoutes,
   ...installationRoutes,
 ];

@@ -36,6 +36,7 @@ import { roles } from './iam/roles.ts';
 import { incidents } from './incidents/service.ts';
 import { kms } from './kms.ts';
 import { organizations } from './organizations.ts';
+import { pricing, spotPrices } from './pricing/service.ts';
 import { quotas } from './quotas.ts';
 import { resourceGroups } from './reservations/resource-groups.ts';
 import { reservations } from './reservations/service.ts';
@@ -71,6 +72,8 @@ export const SERVICES: Service[] = [
   ssm,
   kms,
   quotas,
+  pricing,
+  spotPrices,
   ...AUTO_SCALING,
   ...EKS,
   relays,

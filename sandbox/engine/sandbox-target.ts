@@ -1,5 +1,9 @@
+import type { Host } from '../../shared/aws/host.ts';
+import { PRICE_PARTITION, type StoredPrice } from '../../shared/cost/price-cache.ts';
 import { parseOperatorConfig } from '../../shared/spec/operator-config/parse.ts';
+import { deleteItem, queryItems } from '../../shared/store/items.ts';
 import { rehearse } from '../aws/rehearsal.ts';
+import { isMapping } from '../aws/world/facts.ts';
 import { partitionOf } from '../aws/zones.ts';
 import { createSimulation, type Snapshot } from './simulation.ts';
 import { embeddedConfig } from './stack.ts';
@@ -11,6 +15,12 @@ const HUB_REGIONS: Record<string, string> = { aws: 'us-east-1', 'aws-cn': 'cn-no
 
 const exampleConfigIn = (partition: string): unknown =>
   JSON.parse(JSON.stringify(embeddedConfig()).replaceAll('arn:aws:', `arn:${partition}:`));
+
+/** The pipeline keeps a price for a day, which would hide those that a world has just stated. */
+async function forgetPrices(host: Host): Promise<void> {
+  const stored = await queryItems<StoredPrice>(host, PRICE_PARTITION);
+  await Promise.all(stored.map(({ key }) => deleteItem(host, { pk: PRICE_PARTITION, sk: key })));
+}
 
 /** The table, the executions and simulated AWS are saved together at the end, so a killed command leaves no trace. */
 export function openSandbox({ file, isWriter, telemetry, config, region = '' }: TargetOptions): Target {
@@ -32,7 +42,11 @@ export function openSandbox({ file, isWriter, telemetry, config, region = '' }: 
   return {
     ...simulation,
     sleep: engine.clock.sleep,
-    addWorld: aws.addWorld,
+    async addWorld(document) {
+      aws.addWorld(document);
+      if ([document].flat().some((entry) => isMapping(entry) && 'Prices' in entry))
+        await forgetPrices(engine.hostFor());
+    },
     assumptions: () => aws.assumptions,
     rehearsal: rehearse(aws),
     async recover() {},

@@ -21,7 +21,7 @@ export interface Target {
   transport(callerArn?: string): ApiTransport;
   emit(event: object): Promise<string[]>;
   sleep(seconds: number): Promise<void>;
-  addWorld(document: unknown): void;
+  addWorld(document: unknown): Promise<void>;
   assumptions(): Assumption[];
   /** Only in the sandbox. */
   rehearsal?(): Rehearsal;

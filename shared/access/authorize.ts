@@ -101,6 +101,20 @@ export function authorize(host: Host, caller: Caller, action: GroupAction, spec:
   ]);
 }
 
+/** The grants by which the caller may ask this. It has been authorized, so where none is found, all at that place count. */
+export function grantsAdmitting(host: Host, caller: Caller, action: string, spec: Spec, blueprint?: string): Grant[] {
+  const here = grantsOf(host, caller).filter((grant) => covers(grant, addressOfSpec(spec)));
+  const allowing = here.filter((grant) => allows(grant, action as Action));
+  const admitting = allowing.filter((grant) =>
+    blueprint ? matchesAny(grant.blueprints, blueprint) : excessOver(grant, action as GroupAction, spec).length === 0,
+  );
+  return [admitting, allowing].find(({ length }) => length > 0) ?? here;
+}
+
+/** What belongs to no group, such as an idle reservation, is for those who may read every group in its place. */
+export const mayReadAllIn = (host: Host, caller: Caller, place: Place): boolean =>
+  grantsFor(host, caller, 'read', place).some(({ clusters, groups }) => clusters.includes('*') && groups.includes('*'));
+
 /** For a request that brings no spec. */
 export function authorizeAction(host: Host, caller: Caller, action: GroupAction, place: Place, options: Options): void {
   authorizeByOneGrant(host, caller, action, place, (grant) => missingPowers(grant, forcing(options)));

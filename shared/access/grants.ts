@@ -20,6 +20,9 @@ export function heldBy({ config }: Host, caller: Caller): Grant[] {
   return config.grants.filter((grant) => matchesAny(grant.principals.map(inOwnAccount), identity));
 }
 
+export const hasCap = (host: Host, caller: Caller): boolean =>
+  heldBy(host, caller).some(({ maxHourlyCost }) => maxHourlyCost !== undefined);
+
 /** As `loadUnits` last found them. */
 export const accountsByUnit = (host: Host): Map<string, string[]> => cached(host, 'units', Infinity, () => new Map());
 

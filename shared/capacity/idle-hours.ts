@@ -21,7 +21,7 @@ export async function accrueIdleHours(
   for (const [id, left] of idle.left) {
     const before = accrued.byReservation[id] ?? { at: now, idle: 0, hours: 0 };
     const added = ((before.idle + (idle.found.get(id) ?? left)) / 2) * ((now - before.at) / HOUR);
-    accrued.byReservation[id] = { at: now, idle: left, hours: before.hours + added };
+    accrued.byReservation[id] = { at: now, idle: left, hours: before.hours + added, added };
     accrued.added += added;
   }
   return accrued;

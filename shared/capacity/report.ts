@@ -1,13 +1,17 @@
 import type { Host } from '../aws/host.ts';
+import { slotPrices } from '../cost/reservation-cost.ts';
 import { publish } from '../group/announce.ts';
 import { mergeReservations } from '../plan/allocation/estate.ts';
+import { withoutLapsedRations } from '../plan/allocation/rations.ts';
 import type { Decision } from '../plan/allocation/round.ts';
 import type { Memory } from '../plan/allocation/survey.ts';
 import { paidTwice, usageOf } from '../plan/allocation/usage.ts';
+import { knownSum } from '../spec/dollars.ts';
 import { errorClasses } from '../spec/errors.ts';
 import type { RebalanceAction, RebalanceReport } from '../spec/rebalance.ts';
 import { accrueIdleHours } from './idle-hours.ts';
 import { saveLedger } from './ledger.ts';
+import { slotsRecovered } from './recovered.ts';
 import { currentSurveys } from './rounds.ts';
 import {
   type Progress,
@@ -50,6 +54,7 @@ function announceReport(host: Host, report: RebalanceReport): Promise<void> {
     actions: report.actions.slice(0, ENTRIES_IN_EVENT),
     paidTwice: report.paidTwice.slice(0, ENTRIES_IN_EVENT),
     unreachable: report.unreachable.slice(0, ENTRIES_IN_EVENT),
+    unpriced: report.unpriced?.slice(0, ENTRIES_IN_EVENT),
     endingSoon: endingSoon.slice(0, ENTRIES_IN_EVENT),
   });
 }
@@ -68,13 +73,17 @@ export async function finishRun(host: Host, state: RunState): Promise<RebalanceR
     found: new Map(Object.entries(progress.idleAtStart ?? {})),
     left,
   });
+  const slots = await slotPrices(host, holdings);
+  const costOf = (counts: [id: string, slots: number][]) => knownSum(counts.map((count) => slots.termOf(...count)));
   const reservations = usageOf(holdings, surveys, Date.now() + host.config.rebalance.endingSoon * 1000).map((use) => ({
     ...use,
     idleSlotHours: rounded(idleHours.byReservation[use.id]?.hours ?? 0),
+    idleCostHourly: slots.costOf(use.id, use.idle),
   }));
   const undone = leftUndone(decision, progress);
   const actions = [...progress.actions, ...undone];
-  const doubled = paidTwice(holdings, surveys);
+  const doubled = paidTwice(holdings, surveys, slots.costOf);
+  const recovered = costOf(slotsRecovered(holdings, actions, progress.idleAtStart));
   const counted = actions.filter(({ outcome }) => outcome === (started.dryRun ? 'planned' : 'done'));
 
   const report: RebalanceReport = {
@@ -91,13 +100,18 @@ export async function finishRun(host: Host, state: RunState): Promise<RebalanceR
       nodesPaidTwice: sumOf(doubled, ({ nodes }) => nodes),
       endingSoon: reservations.filter(({ endsSoon }) => endsSoon).length,
       disruptedNodes: sumOf(counted, ({ disruptedNodes }) => disruptedNodes),
+      idleCostHourly: costOf([...left]),
+      idleCost: costOf(holdings.map((holding) => [holding.id, idleHours.byReservation[holding.id]?.added ?? 0])),
+      recoveredCostHourly: recovered && Math.max(0, recovered),
+      paidTwiceCostHourly: knownSum(doubled.map(({ costHourly }) => costHourly)),
     },
     reservations,
     paidTwice: doubled,
     actions,
     unreachable: surveys.flatMap(({ account, region, error }) => (error ? [{ account, region, message: error }] : [])),
+    unpriced: slots.unpriced(),
   };
-  if (!progress.withheld) await saveLedger(host, settleLoans(progress.memory, undone));
+  if (!progress.withheld) await saveLedger(host, withoutLapsedRations(settleLoans(progress.memory, undone), surveys));
   if (!started.dryRun) await storedIdleHours.write(host, idleHours);
   await announceReport(host, report);
   await storedReport(id).write(host, report);

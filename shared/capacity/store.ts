@@ -39,7 +39,7 @@ export interface IdleHours {
   /** The run that wrote this, and the slot-hours that it added. */
   run: string;
   added: number;
-  byReservation: Record<string, { at: number; idle: number; hours: number }>;
+  byReservation: Record<string, { at: number; idle: number; hours: number; added?: number }>;
 }
 
 const REPORT_DAYS = 30;

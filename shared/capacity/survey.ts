@@ -39,7 +39,7 @@ function ownAutoScalingGroups(aws: Aws): Promise<AutoScalingGroup[]> {
   return collect(pages, (page) => page.AutoScalingGroups);
 }
 
-function byGroupTag<T extends { Tags?: { Key?: string; Value?: string }[] }>(resources: T[]): Map<string, T[]> {
+export function byGroupTag<T extends { Tags?: { Key?: string; Value?: string }[] }>(resources: T[]): Map<string, T[]> {
   const byGroup = new Map<string, T[]>();
   for (const resource of resources) {
     const id = tagMap(resource.Tags)[GROUP_TAG] ?? '';
@@ -65,9 +65,13 @@ function nodesOf(instances: Instance[], { desired: { pins } }: GroupRecord): Sur
     }));
 }
 
-async function surveyGroups(aws: Aws, records: GroupRecord[]): Promise<Pick<LocationSurvey, 'groups' | 'vacating'>> {
+export async function surveyGroups(
+  aws: Aws,
+  records: GroupRecord[],
+  known?: Instance[],
+): Promise<Pick<LocationSurvey, 'groups' | 'vacating'>> {
   const [everyInstance, autoScalingGroups] = await Promise.all([
-    ownInstances(aws),
+    known ?? ownInstances(aws),
     (records.some(isInPlay) ? ownAutoScalingGroups(aws) : Promise.resolve([])).then(byGroupTag),
   ]);
   const instances = byGroupTag(everyInstance.filter((instance) => !isShuttingDown(instance)));

@@ -1,4 +1,5 @@
 import type { Host } from '../aws/host.ts';
+import type { Submission } from '../group/intake.ts';
 import type { FleetStatus, MemberOutcome, Rollout } from '../spec/api-fleet.ts';
 import { cutShort } from '../spec/api-input.ts';
 import type { Caller } from '../spec/caller.ts';
@@ -20,6 +21,8 @@ export interface FleetOrder {
   kubernetesVersion?: string;
   /** The vended account. */
   account?: string;
+  /** The sender of the vending event, if it has a cap on cost. */
+  vendedBy?: Submission['vendedBy'];
   /** Of the body that made it, to tell a retry from a reused Idempotency-Key. */
   fingerprint?: string;
 }

@@ -25,7 +25,8 @@ function submitter(host: Host, fleet: FleetRecord): (member: Member) => Promise<
   const specOf = specReader(host, fleet);
   const waitUntil = Date.now() + host.config.limits.vendingWait * 1000;
   // A group's turn may come weeks after the order, and must not undo what somebody has asked for since.
-  const terms = fleet.action === 'vend' ? { createOnly: true, waitUntil } : { sentAt: fleet.orderedAt };
+  const terms =
+    fleet.action === 'vend' ? { createOnly: true, waitUntil, vendedBy: fleet.vendedBy } : { sentAt: fleet.orderedAt };
   return async (member) =>
     applyGroup(host, await specOf(member), { ...submission, ...terms, reviewed: member.reviewed });
 }
@@ -45,7 +46,7 @@ function findingOf(error: unknown, position: number, retries: number): Finding {
 export function submitNext(host: Host, run: FleetRun): Promise<Round> {
   return playRound(host, run, async (fleet) => {
     const members = await membersOf(host, fleet);
-    await loadUnits(host, fleet.caller);
+    await loadUnits(host, fleet.vendedBy?.caller ?? fleet.caller);
     const submit = submitter(host, fleet);
     const start = async (position: number): Promise<Finding> => {
       try {

@@ -1,20 +1,24 @@
 import { authorize } from '../access/authorize.ts';
 import { keepProtected } from '../access/stored-group.ts';
 import type { Aws } from '../aws/clients.ts';
-import { classify } from '../aws/errors.ts';
+import { classify, unlessFailed } from '../aws/errors.ts';
 import type { Host } from '../aws/host.ts';
+import { checkCap } from '../cost/cap.ts';
+import { fetchPricesAhead, withCost } from '../cost/plan-cost.ts';
 import { isRequested } from '../nodes/budget.ts';
 import { idsOf, nodesOf } from '../nodes/model.ts';
 import { lacksDevices, observe } from '../nodes/observe.ts';
 import { idOf } from '../plan/names.ts';
 import type { Plan, Planned } from '../plan/types.ts';
 import { hookWarnings } from '../resources/drain-hook.ts';
+import { ownedInstances } from '../resources/instances.ts';
 import type { LiveUnit } from '../resources/live-unit.ts';
 import { memberAws } from '../runs/run.ts';
 import type { Caller } from '../spec/caller.ts';
 import type { Preview } from '../spec/change.ts';
 import { hasErrors, problem, warning } from '../spec/problem.ts';
 import type { Spec } from '../spec/request/node-group.ts';
+import { sum } from '../spec/sum.ts';
 import { takesNodes } from '../spec/taking.ts';
 import { loadPlan } from '../store/group-items.ts';
 import type { GroupRecord } from '../store/group-record.ts';
@@ -43,6 +47,9 @@ export interface PreviewOptions {
   showUserData?: boolean;
 }
 
+/** Only a preview that somebody will read is priced, so that no change waits for a price. No function reaches JSON. */
+type Unpriced = Preview & { price?(preview: Preview): Promise<Preview> };
+
 async function planFor(aws: Aws, record: GroupRecord, live: LiveUnit[], keepsPlan = false): Promise<Planned> {
   const stored = keepsPlan && !record.desired.replan && (await loadPlan(aws.host, record, record.inventory.planId));
   return stored ? replaceWhatEksCannotRoll(scopeFor(aws, record), record, stored, live) : assess(aws, record, live);
@@ -60,12 +67,15 @@ async function changesTo(
   aws: Aws,
   record: GroupRecord,
   { current, keepsPlan, showUserData }: PreviewOptions,
-): Promise<Partial<Preview>> {
+): Promise<Partial<Unpriced>> {
   const live = await observeLive(aws, record);
   const { plan, problems } = await planFor(aws, record, live, keepsPlan);
   if (!plan) return { problems };
   const unwanted = await unwantedIn(aws, record, plan);
-  const { changes, needsConsent, desired } = await compare(aws, record, plan, live, { showUserData, unwanted });
+  const { changes, needsConsent, sizes, instances } = await compare(aws, record, plan, live, {
+    showUserData,
+    unwanted,
+  });
   const isHeldBack = record.desired.paused && record.desired.replan && takesNodes({ changes });
   const exists = current && current.inventory.units.length > 0;
   return {
@@ -76,8 +86,9 @@ async function changesTo(
       ...(await hookWarnings(scopeFor(aws, record), plan, live)),
       ...(isHeldBack ? [warning('GroupPaused', '', 'The group is paused, so no node goes until it is resumed.')] : []),
     ],
-    nodes: { ready: record.status.nodes.ready, desired },
+    nodes: { ready: record.status.nodes.ready, desired: sum(sizes) },
     installSteps: plan.installSteps.length > 0 ? plan.installSteps : undefined,
+    price: (preview) => withCost(aws, { record, current, plan, sizes, live, instances }, preview),
   };
 }
 
@@ -85,7 +96,7 @@ async function changesTo(
 async function previewBy(
   host: Host,
   record: GroupRecord,
-  look: (aws: Aws) => Promise<Partial<Preview>>,
+  look: (aws: Aws) => Promise<Partial<Unpriced>>,
 ): Promise<Preview> {
   const { id, desired, status } = record;
   const blank = { id, name: desired.spec.name, changes: [], needsConsent: [], problems: [], nodes: status.nodes };
@@ -118,7 +129,17 @@ export const previewDeletion = (host: Host, record: GroupRecord): Promise<Previe
   previewBy(host, record, async (aws) => ({
     changes: [...(await observeLive(aws, record)).map(unitDeletion), ...record.inventory.resources.map(deletion)],
     nodes: { ready: record.status.nodes.ready, desired: 0 },
+    async price(preview) {
+      const instances = await unlessFailed(ownedInstances(scopeFor(aws, record)));
+      return instances ? withCost(aws, { record, sizes: [], live: [], instances }, preview) : preview;
+    },
   }));
+
+/** Adds what only a reader needs: the pods on the nodes that will go, and the cost. */
+export async function forReview(host: Host, record: GroupRecord, { price, ...preview }: Unpriced): Promise<Preview> {
+  const [{ changes }, priced] = await Promise.all([withGoingNodes(host, record, preview), price?.(preview)]);
+  return { ...preview, ...priced, changes };
+}
 
 export async function previewGroup(
   host: Host,
@@ -128,9 +149,13 @@ export async function previewGroup(
   authorize(host, caller, 'plan', spec);
   const current = await getGroup(host, idOf(spec));
   const wanted = keepProtected(current, withSpec(current, spec));
-  const preview = await previewRecord(host, wanted, { current, showUserData });
+  const [preview] = await Promise.all([
+    previewRecord(host, wanted, { current, showUserData }),
+    fetchPricesAhead(memberAws(host, wanted, 'read'), spec),
+  ]);
+  if (!hasErrors(preview.problems)) await checkCap(host, { caller, action: 'apply', current, wanted });
   const isIdle = current && asksFor(current, spec) && hasAllItAskedFor(current) && !hasErrors(preview.problems);
-  return isIdle && changesNothing(preview) ? { ...preview, unchanged: true } : withGoingNodes(host, wanted, preview);
+  return forReview(host, wanted, isIdle && changesNothing(preview) ? { ...preview, unchanged: true } : preview);
 }
 
 export const changesNothing = ({ changes }: Preview): boolean => changes.every(({ action }) => action === 'none');

@@ -3,6 +3,7 @@ import pMap from 'p-map';
 import { classify, unlessFailed } from '../aws/errors.ts';
 import type { Host } from '../aws/host.ts';
 import { describeReservation } from '../aws/reservations/describe.ts';
+import { runningCost } from '../cost/group-cost.ts';
 import { checkUp } from '../health/checkup.ts';
 import { READ_LAG_MS } from '../nodes/ledger.ts';
 import { isUsable, nodesOf, weightOf } from '../nodes/model.ts';
@@ -140,22 +141,35 @@ async function statusAfter(sight: Sight): Promise<GroupRecord['status']> {
 export async function readGroup(
   host: Host,
   record: GroupRecord,
-): Promise<{ status: GroupRecord['status']; nodes: NodeStatus[]; observed: Observation; plan?: StoredPlan }> {
+): Promise<{
+  status: GroupRecord['status'];
+  nodes: NodeStatus[];
+  observed: Observation;
+  plan?: StoredPlan;
+  instances: Instance[];
+}> {
   const plan = await loadPlan(host, record, record.inventory.planId);
   const scope = scopeFor(memberAws(host, record, 'read'), record, plan);
   const [observed, owned] = await Promise.all([observe(scope, record, { plan }), ownedInstances(scope)]);
   const instances = new Map(owned.map((instance) => [instance.InstanceId, instance]));
   const nodes = nodeStatuses(observed).map((node) => ({ ...node, image: instances.get(node.instanceId)?.ImageId }));
-  return { status: await statusAfter({ scope, record, plan, observed, instances }), nodes, observed, plan };
+  return {
+    status: await statusAfter({ scope, record, plan, observed, instances }),
+    nodes,
+    observed,
+    plan,
+    instances: owned,
+  };
 }
 
 /** A group's status as it is now. Where AWS refuses to say, that is shown as unknown. */
 export async function liveStatus(host: Host, record: GroupRecord): Promise<GroupStatus> {
   if (record.inventory.units.length === 0) return recordedStatus(host, record);
   try {
-    const { status, nodes, observed, plan } = await readGroup(host, record);
+    const { status, nodes, observed, plan, instances } = await readGroup(host, record);
     const health = { ...healthOf(record), ...(plan && (await checkUp(host, record, plan, observed)).health) };
-    const live = { ...statusOf({ ...record, status, health }), instances: nodes };
+    const cost = await runningCost(memberAws(host, record, 'read'), { record, plan, instances }, 'brief');
+    const live = { ...statusOf({ ...record, status, health }), instances: nodes, cost };
     const awaited = live.nodes.desired - live.nodes.ready;
     if (live.state !== 'Ready' || awaited <= 0) return live;
     return { ...live, state: 'Updating', waitingFor: `${counted(awaited, 'node')} that others asked for to join` };

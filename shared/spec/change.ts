@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { groupCostSchema } from './cost.ts';
 import { problemSchema } from './problem.ts';
 
 export const resourceKinds = [
@@ -70,5 +71,6 @@ export const previewSchema = z.object({
     .boolean()
     .optional()
     .describe('The group has this request and is Ready, so applying it would do nothing.'),
+  cost: groupCostSchema.optional().describe('In a plan and in a dry run.'),
 });
 export type Preview = z.infer<typeof previewSchema>;

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { amount, unpricedSchema } from './cost.ts';
 import { count, seconds } from './request/values.ts';
 
 const location = z.strictObject({
@@ -35,6 +36,7 @@ export const reservationUseSchema = z.object({
   used: z.number(),
   idle: z.number(),
   idleSlotHours: z.number().describe('Since the reservation was first surveyed.'),
+  idleCostHourly: amount.optional().describe('Of its idle slots. Null also for a Capacity Block, which is prepaid.'),
   startsAt: z.iso.datetime().optional(),
   endsAt: z.iso.datetime().optional(),
   endsSoon: z.boolean(),
@@ -74,6 +76,12 @@ export const rebalanceTotalsSchema = z.object({
   nodesPaidTwice: z.number(),
   endingSoon: z.number(),
   disruptedNodes: z.number(),
+  idleCostHourly: amount
+    .optional()
+    .describe('US dollars at list prices, as are the others. Unknown parts are left out.'),
+  idleCost: amount.optional().describe('Of the idle slot-hours.'),
+  recoveredCostHourly: amount.optional().describe('Of the idle slots that the run put to use, or that its plan would.'),
+  paidTwiceCostHourly: amount.optional(),
 });
 
 export const rebalanceReportSchema = z.object({
@@ -91,10 +99,18 @@ export const rebalanceReportSchema = z.object({
     .array(reservationUseSchema)
     .describe('As last surveyed: after the actions, unless this is a dry run.'),
   paidTwice: z
-    .array(z.object({ group: z.string(), nodes: z.number(), reservations: z.array(z.string()) }))
+    .array(
+      z.object({
+        group: z.string(),
+        nodes: z.number(),
+        reservations: z.array(z.string()),
+        costHourly: amount.optional(),
+      }),
+    )
     .describe('On-Demand nodes that run beside idle slots which fit them.'),
   actions: z.array(rebalanceActionSchema),
   unreachable: z.array(z.object({ account: z.string(), region: z.string(), message: z.string() })),
+  unpriced: unpricedSchema.optional(),
 });
 export type RebalanceReport = z.infer<typeof rebalanceReportSchema>;
 
@@ -108,6 +124,7 @@ export const capacityReportDetailSchema = rebalanceReportSchema
     actions: true,
     paidTwice: true,
     unreachable: true,
+    unpriced: true,
   })
   .extend({ endingSoon: z.array(z.string()).describe('Reservation ids.') });
 

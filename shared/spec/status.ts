@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { fieldChangeSchema } from './change.ts';
+import { groupCostSchema } from './cost.ts';
 import { errorClasses } from './errors.ts';
 import { problemSchema } from './problem.ts';
 
@@ -105,6 +106,7 @@ export const groupStatusSchema = z.object({
     .datetime()
     .optional()
     .describe("When a run starts by itself, to drain ahead of the reservation's end."),
+  cost: groupCostSchema.optional().describe('Only in a live reading.'),
   set: z.string().optional(),
   createdAt: z.iso.datetime().optional(),
   action: actionSchema.describe('Of the newest request.'),

@@ -1,4 +1,5 @@
 import { addressOfSpec, authorizePlace, authorizeVending } from '../access/authorize.ts';
+import { hasCap } from '../access/grants.ts';
 import type { Host } from '../aws/host.ts';
 import type { Delivery, Verdict } from '../events/receipts.ts';
 import { createFleet, rolloutFor } from '../fleet/create.ts';
@@ -42,6 +43,7 @@ async function build(
     correlationId: delivery.correlationId,
     rollout: rolloutFor(host, 'vend', blueprint.rollout),
     account: account.id,
+    vendedBy: hasCap(host, delivery.caller) ? { caller: delivery.caller, blueprint: blueprint.name } : undefined,
     fingerprint: delivery.event.id,
   };
   const members = await storeSpecs(host, order, specs);

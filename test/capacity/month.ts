@@ -1,9 +1,10 @@
+import { LINUX, onDemandPrice } from '../../sandbox/aws/pricing/price-list.ts';
 import { freeSlots, reservationsIn } from '../../sandbox/aws/reservations/state.ts';
 import { capacityReportDetailSchema } from '../../shared/spec/rebalance.ts';
 import { controlCluster } from '../kube/support/cluster-control.ts';
 import { openYard } from '../support/open-yard.ts';
 import { seededDice } from './dice.ts';
-import { autoscale, cr, gpuGroup, HOUR, holding, liveNodes, pooled, reservation } from './reserved.ts';
+import { autoscale, cr, GPU, gpuGroup, HOUR, holding, liveNodes, pooled, reservation } from './reserved.ts';
 
 type Yard = Awaited<ReturnType<typeof openYard>>;
 
@@ -105,7 +106,7 @@ export async function simulate(targeting: 'static' | 'pooled', days: number, see
   await applyGroups(yard, targeting, demand);
   const terminated = watchTerminations(yard, demand);
 
-  const hours = { idle: 0, unavoidable: 0 };
+  const hours = { idle: 0, unavoidable: 0, onDemand: 0 };
   for (let elapsed = 0; elapsed < days * 24 * HOUR; elapsed += SAMPLE_SECONDS) {
     for (const { name, peak } of TEAMS.filter(() => dice.chance(SAMPLE_SECONDS / (6 * HOUR)))) {
       demand.set(name, dice.below(peak + 1));
@@ -115,6 +116,8 @@ export async function simulate(targeting: 'static' | 'pooled', days: number, see
     const { actual, least } = idleSlots(yard, demand);
     hours.idle += (actual * SAMPLE_SECONDS) / HOUR;
     hours.unavoidable += (least * SAMPLE_SECONDS) / HOUR;
+    const unreserved = TEAMS.flatMap(({ name }) => liveNodes(yard, name)).filter((node) => !node.CapacityReservationId);
+    hours.onDemand += (unreserved.length * SAMPLE_SECONDS) / HOUR;
   }
 
   const reports = yard.events
@@ -122,10 +125,20 @@ export async function simulate(targeting: 'static' | 'pooled', days: number, see
     .map(({ detail }) => capacityReportDetailSchema.parse(detail));
   const disrupted = reports.map(({ totals }) => totals.disruptedNodes);
   const failures = yard.executions.filter(({ status }) => status === 'FAILED').length;
+  const price = onDemandPrice(yard.aws.contextOf(), 'us-east-1', GPU, LINUX) ?? Number.NaN;
+  const dollars = {
+    idle: hours.idle * price,
+    onDemand: hours.onDemand * price,
+    reportedIdle: reports.reduce((sum, { totals }) => sum + (totals.idleCost ?? 0), 0),
+  };
   yard.close();
-  return { ...hours, terminated, runs: reports.length, mostDisrupted: Math.max(0, ...disrupted), failures };
+  return { ...hours, dollars, terminated, runs: reports.length, mostDisrupted: Math.max(0, ...disrupted), failures };
 }
 
 /** Of the idle slot-hours that static targeting leaves and some allocation could have used, the part that was used. */
 export const recovered = (fixed: { idle: number }, rebalanced: { idle: number; unavoidable: number }) =>
   (fixed.idle - rebalanced.idle) / (fixed.idle - rebalanced.unavoidable);
+
+/** Both hold the same reservations, so their bills differ by the On-Demand nodes. */
+export const saved = (fixed: { dollars: { onDemand: number } }, rebalanced: typeof fixed) =>
+  fixed.dollars.onDemand - rebalanced.dollars.onDemand;

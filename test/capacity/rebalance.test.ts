@@ -113,7 +113,9 @@ test('a node that spilled to On-Demand takes the slot that was freed after its l
   const before = await rebalance(yard, { dryRun: true });
   await rebalance(yard);
 
-  expect(before.paidTwice).toEqual([{ group: yard.idOf('training'), nodes: 1, reservations: [cr(1)] }]);
+  expect(before.paidTwice).toEqual([
+    { group: yard.idOf('training'), nodes: 1, reservations: [cr(1)], costHourly: 1.006 },
+  ]);
   expect(placesOf(yard, 'training')).toEqual({ [cr(1)]: 10 });
   expect(nodeIds(yard, 'training')).toEqual(nodes);
 });
@@ -165,9 +167,11 @@ test('slots go to floors first, then by priority, and evenly among equals', asyn
   await yard.settle();
   yard.aws.addWorld(holding(reservation(1, 8)));
 
-  await rebalance(yard);
+  const report = await rebalance(yard);
 
   expect(Object.keys(wishes).map((name) => nodeIds(yard, name).length)).toEqual([1, 3, 2, 2, 0]);
+  expect(report.totals.disruptedNodes).toBe(0);
+  for (const name of Object.keys(wishes)) expect((await yard.live(name)).nodes.desired).toBe(3);
 });
 
 test('a group grows into idle slots up to its max, and gives them up without buying On-Demand nodes', async () => {

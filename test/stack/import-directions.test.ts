@@ -26,6 +26,7 @@ const isPackage = (target: string) => target.startsWith('package:');
 const PIPELINE = [
   'access',
   'capacity',
+  'cost',
   'doctor',
   'events',
   'fleet',

@@ -26,6 +26,7 @@ function toReservation(described: CapacityReservation): Reservation {
   return {
     id: described.CapacityReservationId ?? '',
     owner: described.OwnerId ?? '',
+    idlePayer: described.UnusedReservationBillingOwnerId,
     kind: kindOf(described),
     state: described.State ?? 'unknown',
     instanceType: described.InstanceType ?? '',

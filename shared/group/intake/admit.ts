@@ -1,4 +1,5 @@
 import type { Host } from '../../aws/host.ts';
+import { checkCap, type Growth, withinCap } from '../../cost/cap.ts';
 import { isAnyFleetApplying } from '../../fleet/runs.ts';
 import { startOwner } from '../../runs/owner.ts';
 import type { Preview } from '../../spec/change.ts';
@@ -7,9 +8,8 @@ import { addressOf } from '../../spec/group-id.ts';
 import { hasErrors, problem } from '../../spec/problem.ts';
 import type { GroupRecord } from '../../store/group-record.ts';
 import { getGroup, updateGroup } from '../../store/groups.ts';
-import { withGoingNodes } from '../preview/going-nodes.ts';
 import type { PreviewOptions } from '../preview.ts';
-import { changesNothing, hasAllItAskedFor, ONLY_UNPROTECTED, previewRecord } from '../preview.ts';
+import { changesNothing, forReview, hasAllItAskedFor, ONLY_UNPROTECTED, previewRecord } from '../preview.ts';
 import { stateOf, statusOf } from '../status.ts';
 import { answerWithoutRecording, noteRequest, type Request, recordRequest } from './record-request.ts';
 import type { Accepted } from './submission.ts';
@@ -50,14 +50,20 @@ export function assertReachable({ settings }: Host, id: string): void {
   throw new Refusal('invalid', [problem('WrongAccount', 'cluster.account', message)]);
 }
 
-async function dryRun(host: Host, wish: Wish, current: GroupRecord | undefined): Promise<Accepted> {
+function growthOf({ action, submission }: Request, current: GroupRecord | undefined, wanted: GroupRecord): Growth {
+  const { caller, vendedBy } = submission;
+  return { ...(vendedBy ? { ...vendedBy, action: 'vend' } : { caller, action }), current, wanted };
+}
+
+async function dryRun(host: Host, request: Request, wish: Wish, current: GroupRecord | undefined): Promise<Accepted> {
   const wanted = wish.on(current);
   const checked = await wish.check?.(wanted, current);
+  await checkCap(host, growthOf(request, current, wanted));
   const preview = (await wish.show?.(wanted)) ?? checked;
   return {
     outcome: 'planned',
     status: statusOf(current ?? wanted),
-    preview: preview && (await withGoingNodes(host, wanted, preview)),
+    preview: preview && (await forReview(host, wanted, preview)),
   };
 }
 
@@ -71,7 +77,7 @@ async function liftProtection(host: Host, { id }: Request, preview: Preview): Pr
 export async function admit(host: Host, request: Request, wish: Wish): Promise<Accepted> {
   assertReachable(host, request.id);
   const current = await getGroup(host, request.id);
-  if (request.submission.dryRun) return dryRun(host, wish, current);
+  if (request.submission.dryRun) return dryRun(host, request, wish, current);
   const answer = answerWithoutRecording(current, request);
   const raisesForce = request.submission.force && !current?.desired.request.force;
   const joinsRun = current && isBeingServed(current) && !raisesForce && wish.repeats?.(current);
@@ -90,5 +96,6 @@ export async function admit(host: Host, request: Request, wish: Wish): Promise<A
     if (request.submission.sentAt !== undefined || (await isAnyFleetApplying(host))) await noteRequest(host, request);
     return { outcome: 'unchanged', status: statusOf(current), preview };
   }
-  return { ...(await recordRequest(host, request, wish.on, preview)), preview };
+  const record = () => recordRequest(host, request, wish.on, preview);
+  return { ...(await withinCap(host, growthOf(request, current, wanted), record)), preview };
 }

@@ -26,6 +26,8 @@ export interface Submission {
   createOnly?: boolean;
   /** Nothing is checked now, and the run waits until then for the account's role and its cluster. */
   waitUntil?: number;
+  /** Who had the group vended. The pipeline is the caller then, but this one's cap on cost holds. */
+  vendedBy?: { caller: Caller; blueprint: string };
 }
 
 export interface Accepted {

@@ -1,3 +1,4 @@
+import type { Instance } from '@aws-sdk/client-ec2';
 import pMap from 'p-map';
 import { cached } from '../../aws/cache.ts';
 import type { Aws } from '../../aws/clients.ts';
@@ -79,7 +80,9 @@ export const unitDeletion = (old: LiveUnit): Change => ({
 export interface Comparison {
   changes: Change[];
   needsConsent: string[];
-  desired: number;
+  /** Of each of the plan's units. */
+  sizes: number[];
+  instances: Instance[];
 }
 
 /** Sets a plan beside what is live. It only reads. */
@@ -169,6 +172,7 @@ export async function compare(
       ...shrunk.map(({ name, from, to }) => `${name} shrinks from ${from} to ${to}.`),
       ...changes.flatMap((change) => evictionsBy(change, live)),
     ],
-    desired: sum(sizes),
+    sizes,
+    instances,
   };
 }

@@ -1,4 +1,6 @@
+import { stated } from '../../spec/dollars.ts';
 import type { RebalanceReport, ReservationUse } from '../../spec/rebalance.ts';
+import { sum } from '../../spec/sum.ts';
 import { fitsPlacement, isPoolable } from '../reservations/reservation.ts';
 import { endsBefore, type Holding, isInPool } from './estate.ts';
 import type { LocationSurvey, SurveyedGroup, SurveyedNode } from './survey.ts';
@@ -51,7 +53,11 @@ function couldHold(holding: Holding, node: SurveyedNode, { pool }: SurveyedGroup
 }
 
 /** On-Demand nodes, of pooled groups or not, beside an idle slot that fits them. Each slot counts once. */
-export function paidTwice(holdings: Holding[], surveys: LocationSurvey[]): RebalanceReport['paidTwice'] {
+export function paidTwice(
+  holdings: Holding[],
+  surveys: LocationSurvey[],
+  costOf: (reservationId: string, slots: number) => number | null,
+): RebalanceReport['paidTwice'] {
   const idle = new Map<string, { holding: Holding; left: number }[]>();
   for (const holding of holdings.filter((one) => isPoolable(one) && one.free > 0)) {
     const slots = { holding, left: holding.free };
@@ -71,9 +77,9 @@ export function paidTwice(holdings: Holding[], surveys: LocationSurvey[]): Rebal
         slots.left -= 1;
         matched.push(slots.holding.id);
       }
-      return matched.length > 0
-        ? [{ group: group.id, nodes: matched.length, reservations: [...new Set(matched)] }]
-        : [];
+      if (matched.length === 0) return [];
+      const costHourly = stated(sum(matched.map((id) => costOf(id, 1) ?? Number.NaN)));
+      return [{ group: group.id, nodes: matched.length, reservations: [...new Set(matched)], costHourly }];
     }),
   );
 }

@@ -25,11 +25,16 @@ export interface Site {
 export const isClustered = ({ placement }: Spec, { references }: Facts): boolean =>
   (found(references.placementGroup)?.Strategy ?? placement.strategy) === 'cluster';
 
+/** As EC2 names it for billing and for reservations. */
+export function platformFor(family: string | undefined, edition: string | undefined): string {
+  if (family === 'windows') return 'Windows';
+  return edition?.endsWith('-pro') ? 'Ubuntu Pro' : 'Linux/UNIX';
+}
+
 function platformOf({ image }: Spec, { images }: Facts, pins: Pins): string {
   const described = Object.values(images).map((answer) => found(answer)?.image.Platform);
   const family = image.family ?? (described.length > 0 ? described[0]?.toLowerCase() : pins.image?.family);
-  if (family === 'windows') return 'Windows';
-  return image.edition?.endsWith('-pro') ? 'Ubuntu Pro' : 'Linux/UNIX';
+  return platformFor(family, image.edition);
 }
 
 /** The earlier choice stays until the request changes, or until it cannot serve other types or a reservation. */

@@ -4,6 +4,8 @@ import type { Tags } from '../../spec/tags.ts';
 export interface Reservation {
   id: string;
   owner: string;
+  /** The account that is billed for idle slots, where the owner has assigned that to another. */
+  idlePayer?: string;
   kind: 'on-demand' | 'capacity-block' | 'interruptible';
   state: string;
   instanceType: string;

@@ -15,7 +15,7 @@ export interface Volume {
   mapping: Mapping;
 }
 
-const DEFAULT_ROOT_GIB = 80;
+export const DEFAULT_ROOT_GIB = 80;
 const BOTTLEROCKET_DATA_DEVICE = '/dev/xvdb';
 /** The range that AWS recommends for EBS volumes, and then the rest of the alphabet. */
 const DATA_LETTERS = [...'fghijklmnopqrstuvwxyz'];

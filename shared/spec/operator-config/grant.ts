@@ -71,6 +71,11 @@ export const grantSchema = z
     tags: patterns.describe('The tags that a request may set, as key=value.'),
     blueprints: patterns.describe('Bounds the action vend: names of blueprints.'),
     maxNodes: z.int().min(0).optional().describe('The highest `size.max` of one group.'),
+    maxHourlyCost: z
+      .number()
+      .min(0)
+      .optional()
+      .describe('Dollars an hour at list prices, for all the groups that the grant covers at their maximum sizes.'),
     maxPoolPriority: z.int().min(0).optional().describe('Bounds the power pool-priority.'),
     powers: z.array(z.enum([...powers, '*'])).default([]),
   })
