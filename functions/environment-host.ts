@@ -13,6 +13,8 @@ export const CONFIG_FILE = 'operator-config.json';
  */
 export const NETWORK_OPTIONS: ClientOptions = {
   requestHandler: pooledRequestHandler({ connectionTimeout: 3_000, requestTimeout: 15_000 }),
+  // No command has middleware of its own, so a client need not put its stack together for each call.
+  cacheMiddleware: true,
 };
 
 let host: Host | undefined;

@@ -1,7 +1,7 @@
-import { appendFileSync } from 'node:fs';
-import { open } from 'node:fs/promises';
+import { appendFileSync, closeSync, fdatasync, openSync } from 'node:fs';
+import { promisify } from 'node:util';
 import type { EngineOptions, EngineState } from './engine.ts';
-import { PRIVATE, readStateFile, replaceFile } from './state-file.ts';
+import { readStateFile, replaceFile } from './state-file.ts';
 
 export interface Journal extends EngineState {
   format: number;
@@ -29,26 +29,24 @@ export interface JournalWriter {
   append: NonNullable<EngineOptions['onChange']>;
   /** Until all that was appended is on disk. Those who ask while the disk is busy share its next turn. */
   flush(): Promise<void>;
-}
-
-async function sync(path: string): Promise<void> {
-  const file = await open(path, 'a');
-  await file.datasync().finally(() => file.close());
+  close(): void;
 }
 
 /** Starts the file afresh from `journal`. */
 export function writeJournal(path: string, journal: Journal): JournalWriter {
   replaceFile(path, `${JSON.stringify(journal)}\n`);
+  const file = openSync(path, 'a');
   let current: Promise<void> = Promise.resolve();
   let next: Promise<void> | undefined;
 
   function takeTurn(): Promise<void> {
     next = undefined;
-    current = sync(path);
+    current = promisify(fdatasync)(file);
     return current;
   }
   return {
-    append: (...change) => appendFileSync(path, `${JSON.stringify(change)}\n`, PRIVATE),
+    append: (...change) => appendFileSync(file, `${JSON.stringify(change)}\n`),
     flush: () => (next ??= current.then(takeTurn, takeTurn)),
+    close: () => closeSync(file),
   };
 }

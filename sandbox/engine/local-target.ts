@@ -96,6 +96,8 @@ export async function openLocal({ file, isWriter, config, telemetry }: TargetOpt
       engine.stepFunctions.suspend();
       await engine.clock.during(Promise.allSettled(engine.lambda.running.values()));
       await writer?.flush();
+      engine.stop();
+      writer?.close();
     },
   };
 }

@@ -4,15 +4,23 @@ import type { Instance } from '../aws/state/compute.ts';
 import { editMappings, NODE_USERNAME, nodeGroups, withoutPath } from './aws-auth.ts';
 import { nodeOf } from './controllers/nodes.ts';
 import { isDaemon, isFinished } from './controllers/pods.ts';
-import { settle } from './controllers/settle.ts';
+import { settle, settleNodes } from './controllers/settle.ts';
 import { evict, startTermination } from './eviction.ts';
 import { openKube } from './open.ts';
 import type { Kube } from './state.ts';
-import { podsOn, save } from './store.ts';
+import { all, podsOn, save } from './store.ts';
+
+function clusterOf(context: Context, instance: Instance): Kube | undefined {
+  const kube = instance.managed && openKube(context, instance.managed.cluster);
+  // A budget counts pods on other nodes.
+  if (kube && all(kube, 'PodDisruptionBudget').length + (kube.state.settings.workloads?.length ?? 0) > 0) settle(kube);
+  else if (kube) settleNodes(kube, [instance.PrivateDnsName, instance.InstanceId]);
+  return kube;
+}
 
 /** What EKS does before it ends a node: cordon and evict, or with `force` delete. True once the node is empty. */
 export function drainNode(context: Context, instance: Instance, force: boolean): boolean {
-  const kube = instance.managed && settle(openKube(context, instance.managed.cluster));
+  const kube = clusterOf(context, instance);
   const node = kube && nodeOf(kube, instance);
   if (!kube || !node) return true;
   if (!node.spec.unschedulable) save(kube, { ...node, spec: { ...node.spec, unschedulable: true } });
@@ -27,7 +35,7 @@ export function drainNode(context: Context, instance: Instance, force: boolean):
 
 /** What EKS does with the nodes of a batch when its update fails. */
 export function uncordonNode(context: Context, instance: Instance): void {
-  const kube = instance.managed && settle(openKube(context, instance.managed.cluster));
+  const kube = clusterOf(context, instance);
   const node = kube && nodeOf(kube, instance);
   if (kube && node) save(kube, { ...node, spec: { ...node.spec, unschedulable: undefined } });
 }

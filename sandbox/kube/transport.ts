@@ -4,7 +4,6 @@ import { eksUser, selfRunUser } from './api/authenticate.ts';
 import type { User } from './api/rbac.ts';
 import { type ApiRequest, serve } from './api/serve.ts';
 import { ApiError } from './api/status.ts';
-import { settleOnce } from './controllers/settle.ts';
 import { openKube } from './open.ts';
 import { findControlPlane } from './self-run.ts';
 import type { Kube } from './state.ts';
@@ -55,7 +54,6 @@ export function answerCluster(
   try {
     const user = server.userOf(request.headers.authorization?.replace(/^Bearer /, '') ?? '');
     if (!user) throw new ApiError(401, 'Unauthorized', 'Unauthorized');
-    settleOnce(kube);
     const [status, body] = serve(kube, user, request);
     return { status, body: JSON.stringify(body) };
   } catch (error) {

@@ -9,6 +9,7 @@ export interface ClientOptions {
   requestHandler?: RequestHandler<never, never, never> | Record<string, unknown>;
   retryStrategy?: RetryStrategyV2;
   endpoint?: string;
+  cacheMiddleware?: boolean;
 }
 
 /** All that a function takes from the place where it runs. Clients and caches live as long as their host. */

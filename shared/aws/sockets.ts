@@ -4,7 +4,7 @@ import { getProxyForUrl } from 'proxy-from-env';
 
 /** Lambda allows 1,024 descriptors, and one sweep visits hundreds of hosts. */
 const MAX_IDLE_SOCKETS = 128;
-const POOL = { keepAlive: true, maxSockets: 128, maxFreeSockets: 32 };
+const POOL = { keepAlive: true, maxSockets: 128, maxFreeSockets: 64 };
 
 /** Node's own `maxTotalSockets` counts idle sockets too, and would keep a request waiting behind them. */
 function closingIdleSockets<Agent extends http.Agent>(agent: Agent): Agent {

@@ -12,7 +12,8 @@ import { cr, gpuGroup, holding, reservation } from '../capacity/reserved.ts';
 import { openTerminal, request } from './terminal.ts';
 
 // Taken before an engine in this process marks the environment as a Lambda's.
-const ENVIRONMENT = { ...process.env };
+// An engine in this process tells Powertools that it is a Lambda with many invocations.
+const ENVIRONMENT = { ...process.env, AWS_LAMBDA_MAX_CONCURRENCY: undefined };
 
 let bundle: string;
 

@@ -1,7 +1,6 @@
 import { conditionOf } from '../../aws/context.ts';
-import { own } from '../../aws/state/wire.ts';
 import { lookUp } from '../../aws/table-index.ts';
-import { followInstances } from '../controllers/nodes.ts';
+import { settleNodes, settleOnce } from '../controllers/settle.ts';
 import { withStatus } from '../eviction.ts';
 import { listedNode } from '../stale-nodes.ts';
 import type { Kube, KubeObject, Node } from '../state.ts';
@@ -30,12 +29,9 @@ export function list(kube: Kube, { kind }: Kind, { apiVersion, namespace, query 
   if (query.has('watch')) throw badRequest('the sandbox does not watch');
   const labelSelector = query.get('labelSelector');
   const select = () => (labelSelector ? withLabel(kube, kind, labelSelector) : all(kube, kind));
-  // Readiness rests on entries and policies too, whose changes leave no other trace.
-  if (kind === 'Node')
-    followInstances(
-      kube,
-      select().flatMap(({ metadata: { name } }) => (own(kube.state.machines, name) ? name : [])),
-    );
+  const names = kind === 'Node' ? select().map(({ metadata }) => metadata.name) : nodeName && [nodeName];
+  if (names) settleNodes(kube, names);
+  else settleOnce(kube);
 
   const token = query.get('continue');
   const after = token === null ? '' : Buffer.from(token, 'base64url').toString().slice(1);

@@ -1,5 +1,6 @@
 import { parse } from 'yaml';
 import { reportRollouts } from '../controllers/rollouts.ts';
+import { settleNodes, settleOnce } from '../controllers/settle.ts';
 import { evict, startTermination } from '../eviction.ts';
 import type { Kube, KubeObject, Pod } from '../state.ts';
 import { find, remove } from '../store.ts';
@@ -70,6 +71,9 @@ function serveObject(kube: Kube, user: User, kind: Kind, route: Route, body: Bod
 export function serve(kube: Kube, user: User, { method, path, headers, body: text = '{}' }: ApiRequest): Answer {
   const route = readRoute(method, path);
   const body: Body = text.startsWith('{') ? JSON.parse(text) : (parse(text) ?? {});
+  // A list settles what it selects.
+  if (route.resource === 'nodes' && route.name) settleNodes(kube, [route.name]);
+  else if (route.verb !== 'list' || route.group !== '') settleOnce(kube);
   const status = answerReview(kube, user, route, body);
   if (status) return [201, { ...body, status }];
 

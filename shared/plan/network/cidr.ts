@@ -1,8 +1,17 @@
 import ipaddr from 'ipaddr.js';
 
-/** `parseCIDR` tries IPv6 first, and the exception that it catches costs a hundred times the parsing. */
-const parse = (cidr: string): [ipaddr.IPv4 | ipaddr.IPv6, number] =>
-  (cidr.includes(':') ? ipaddr.IPv6 : ipaddr.IPv4).parseCIDR(cidr);
+type Range = [address: ipaddr.IPv4 | ipaddr.IPv6, bits: number];
+
+const MOST_REMEMBERED = 10_000;
+const parsed = new Map<string, Range>();
+
+/** Every plan sets the same few ranges against each other hundreds of times. */
+function parse(cidr: string): Range {
+  if (parsed.size >= MOST_REMEMBERED) parsed.clear();
+  const range = parsed.get(cidr) ?? ipaddr.parseCIDR(cidr);
+  parsed.set(cidr, range);
+  return range;
+}
 
 /** Whether two ranges have an address in common. */
 export function overlap(one: string, other: string): boolean {
