@@ -57,7 +57,7 @@ test('an upgrade over a selector takes just those groups, after consent', async 
   expect((await json('upgrade', '--cluster', 'prod-*')).exit).toBe(2);
   const { exit, groups, fleet } = await json('upgrade', '--cluster', 'prod-*', '--canary', '1', '--yes');
 
-  expect([exit, fleet.state]).toEqual([0, 'Succeeded']);
+  expect([exit, fleet.state, fleet.reason]).toEqual([0, 'Succeeded', undefined]);
   expect(groups.map(({ id }: { id: string }) => id.split('/')[2])).toEqual(['prod-a', 'prod-b']);
 });
 
