@@ -60,7 +60,7 @@ async function figuresWith(groups: number): Promise<Map<string, string>> {
   }
 
   await time('`POST /fleets`, every group', 1, ({ api }) => api.applyFleet(mixedRequests(groups)));
-  await time('Sweeper: the hourly look at every group', 1, () => yard.invoke('sweeper'));
+  await time('Sweeper: the first look at every group', 1, () => yard.invoke('sweeper'));
   await time('Sweeper: between those', RUNS, () => yard.invoke('sweeper'));
   for (const [title, work] of Object.entries(WORK)) await time(title, RUNS, work);
   assert(!tableOperations.has('Scan'), 'The table was scanned.');

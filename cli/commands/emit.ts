@@ -14,6 +14,8 @@ import { EXIT, type Result } from '../session/result.ts';
 import type { Session } from '../session/session.ts';
 import { isEmbedded } from '../session/target.ts';
 
+const FIRST_POLL_SECONDS = 5;
+
 async function readEvent(file: string): Promise<Field> {
   const [event, another] = [...(await readDocuments(file))];
   if (!event || another || !['source', 'detail-type', 'detail'].every((key) => event.get(key))) {
@@ -36,6 +38,9 @@ export async function run(session: Session, file: string, { wait }: { wait: bool
     throw document.refusal('NoRuleMatched', 'No rule of the stack matches this event, so nothing was started.');
   }
 
+  // A warning is acted on by an execution, which runs only while a command does.
+  if (rules.some((rule) => rule === 'node-events' || rule === 'capacity-events'))
+    await target.embedded?.sleep(FIRST_POLL_SECONDS);
   const receipt = await target.api.getEvent(event.id).catch(unlessMissing);
   screen.print(wrap(`Delivered to ${rules.join(', ')}. ${receipt?.message ?? ''}`.trim(), screen.width));
   if (receipt?.outcome === 'refused') {

@@ -1,6 +1,7 @@
 import type { ApiTransport } from '../../cli/client/api-call.ts';
 import type { OperatorConfig } from '../../shared/spec/operator-config.ts';
 import { shippedDocuments } from '../aws/iam/policy-versions.ts';
+import { noteRecommendation } from '../aws/incidents/strikes.ts';
 import { postponeIncidents, subscribe } from '../aws/notices.ts';
 import { noteVending } from '../aws/organizations-vending.ts';
 import { authorize, type Policies } from '../aws/policy/authorizer.ts';
@@ -133,6 +134,7 @@ export function createSimulation(options: SimulationOptions): Simulation {
       judge?.onEvent(event);
       onThisClock(() => aws.expectRequests(event));
       onThisClock(() => noteVending(aws, { account: place.account, ...event }));
+      onThisClock(() => noteRecommendation(aws, { region, ...event }));
       return clock.during(engine.bus.emit(event));
     },
     snapshot: () => ({

@@ -22,12 +22,13 @@ function contextFor(
   live: LiveUnit[],
   broken: LiveUnit[],
 ): PlanContext {
-  const { installation, partition, nodeBoundary } = settings;
+  const { installation, partition, nodeBoundary, isLocal } = settings;
   const { pins, assignment, upgradeTo, fallbackStep } = record.desired;
   const isBroken = (ref: UnitRef) => broken.some((unit) => isSameUnit(ref, unit));
   return {
     installation,
     partition,
+    isLocal,
     defaultBoundaryArn: nodeBoundary && `arn:${partition}:iam::${account}:policy/${nodeBoundary}`,
     held: record.inventory.units.map((ref) => (isBroken(ref) ? { ...ref, shapeHash: BEYOND_REPAIR } : ref)),
     running: live

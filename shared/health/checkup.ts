@@ -8,6 +8,7 @@ import type { Ec2Troubles } from '../resources/instance-status.ts';
 import type { StoredPlan } from '../store/group-items.ts';
 import type { Health, RunRecord, Sickness } from '../store/group-record.ts';
 import { healthOf } from '../store/group-record.ts';
+import { remedyFor } from './remedies.ts';
 import { sicknessOf } from './sickness.ts';
 import { isTooSick, repairsAtOnce, triage, type Ward } from './triage.ts';
 
@@ -76,9 +77,13 @@ export async function checkUp(
   );
   if (found.length === 0) return { goal, health: { sick: {}, sickCount: observed.unreachable ? sickCount : 0 } };
 
+  // A monitor that has failed on every node must not stop the repair of one that is dead.
+  const serious = found.filter(
+    ({ listed }) => listed.condition === 'Ready' || remedyFor(listed, settings).action !== 'NoAction',
+  );
   ward.stop = observed.unreachable
     ? 'the cluster cannot be asked'
-    : settings && (await whyStopped(host, ward, found.length, isClusterSick));
+    : settings && (await whyStopped(host, ward, serious.length, isClusterSick));
   // When an outage ends, the last nodes to recover must not be taken for faulty ones.
   if (ward.stop) ward.stoppedAt = now;
   const sick = found.map(({ unit, node, fault, listed }): [string, Sickness] => {

@@ -17,6 +17,8 @@ type Place = { account: string; region: string };
 type EventOf<Type> = Extract<NodeEvent, { 'detail-type': Type }>;
 
 const VALUES_PER_FILTER = 200;
+/** Spot takes a pool's instances together, and their events all write one item. Lambda's own retry comes a minute late. */
+const MOST_WARNINGS_AT_ONCE = 500;
 const TAKES_INSTANCE_DOWN = /_(RETIREMENT|STOP|REBOOT|MAINTENANCE)_/;
 
 /** No event names the group. Any account of the organization may send events, and only those that hold groups are called. */
@@ -41,14 +43,14 @@ async function disrupt(
   instanceId: string,
   entry: (known?: Disruption) => Disruption | undefined,
 ): Promise<void> {
-  const stored = await updateGroup(host, id, (record) => {
+  const enter = (record?: GroupRecord) => {
     const disruption = record && !isTerminated(record, instanceId, Date.now()) && entry(record.disruptions[instanceId]);
     if (!record || !disruption) return undefined;
     record.disruptions[instanceId] = disruption;
     wakeHealer(record);
     return record;
-  });
-  await startHealer(host, stored);
+  };
+  await startHealer(host, await updateGroup(host, id, enter, undefined, MOST_WARNINGS_AT_ONCE));
 }
 
 const interrupted = (known?: Disruption): Disruption =>

@@ -1,6 +1,7 @@
 import type { RepairOrder } from '../nodes/model.ts';
 import type { LiveNode, LiveNodeUnit } from '../nodes/observe.ts';
 import { recentRepairs } from '../nodes/repair.ts';
+import { EKS_MAX_UNHEALTHY_PERCENT } from '../plan/units/managed.ts';
 import { resolveCount } from '../spec/policy.ts';
 import type { RunRecord } from '../store/group-record.ts';
 import { isHealers } from '../store/ledger.ts';
@@ -35,14 +36,24 @@ export function isTooSick(sick: number, size: number, { maxUnhealthy }: RepairSe
 export const repairsAtOnce = ({ settings, size }: Ward): number =>
   Math.max(1, resolveCount(settings?.maxParallel ?? '10%', size, Math.floor));
 
+function hasEksStopped({ live, nodes }: LiveNodeUnit): boolean {
+  const { maxUnhealthyNodeThresholdCount: count, maxUnhealthyNodeThresholdPercentage: percent } =
+    live.nodegroup?.nodeRepairConfig ?? {};
+  const sick = nodes.filter(({ kube }) => kube?.failing.length).length;
+  if (count !== undefined) return sick > count;
+  return (
+    (percent !== undefined || nodes.length > 5) && sick * 100 > nodes.length * (percent ?? EKS_MAX_UNHEALTHY_PERCENT)
+  );
+}
+
 /** EKS goes by each condition's own time and its present reason. It cordons a node that it drains. */
-function isEksRepairing({ settings, now }: Ward, { live }: LiveNodeUnit, { kube }: LiveNode): boolean {
-  if (!live.nodegroup?.nodeRepairConfig?.enabled || !kube) return false;
+function isEksRepairing({ settings, now }: Ward, unit: LiveNodeUnit, { kube }: LiveNode): boolean {
+  if (!unit.live.nodegroup?.nodeRepairConfig?.enabled || !kube) return false;
   const isDue = kube.failing.some(({ type, reason, since = now }) => {
     const dueAt = since + (minutesUntilEksRepairs({ condition: type, reason }, settings) ?? Infinity) * MINUTE;
     return now >= dueAt - MINUTE && now < dueAt + EKS_PATIENCE_MS;
   });
-  return isDue || (kube.unschedulable && !kube.retiring);
+  return (isDue && !hasEksStopped(unit)) || (kube.unschedulable && !kube.retiring);
 }
 
 /** Why a repair that is due does not begin. */

@@ -4,7 +4,7 @@ import type { Action, NodeAction, ObservedNode } from './model.ts';
 import { weightOf } from './model.ts';
 
 /** A quarter of the hook's time-out. */
-export const HEARTBEAT_MS = 30_000;
+const HEARTBEAT_MS = 30_000;
 /** How long a held instance waits for its successor to join, or for the cluster to answer. */
 const PATIENCE_MS = 5 * 60_000;
 /** By then a warning or a recommendation has come to nothing. */
@@ -35,7 +35,8 @@ export function stepInterruption(patient: Patient, known: Disruption): HealingSt
 
   const isEmpty = !isUnreachable && (node.health === 'unregistered' || node.drain?.remaining === 0);
   const limit = Math.min(goal.policy.drainSeconds * 1000, isUnreachable ? PATIENCE_MS : Infinity);
-  const isOverdue = waited > limit && (isUnreachable || node.drain !== undefined);
+  // The pods get a last eviction, unless the cluster keeps refusing that.
+  const isOverdue = waited > limit + (isUnreachable || node.drain ? 0 : 2 * HEARTBEAT_MS);
   if (beatAt !== undefined && (isEmpty || isOverdue))
     return { disruption: { ...known, phase: 'terminated', since: now }, actions: [{ type: 'release', instanceId }] };
 

@@ -70,6 +70,8 @@ export interface HeldUnit {
 export interface PlanContext {
   installation: string;
   partition: string;
+  /** Nothing of the pipeline's watches the nodes. */
+  isLocal?: boolean;
   /** The boundary that created roles get when the request names none. */
   defaultBoundaryArn?: string;
   pins: Pins;

@@ -1,5 +1,6 @@
 import type { Nodegroup, Taint, UpdateNodegroupConfigCommandInput } from '@aws-sdk/client-eks';
 import type { ManagedUnit } from '../plan/types.ts';
+import { EKS_MAX_UNHEALTHY_PERCENT } from '../plan/units/managed.ts';
 import type { FieldChange } from '../spec/change.ts';
 import { diffAll, diffSets, setFields } from './diff.ts';
 
@@ -52,8 +53,16 @@ function diffUpdateConfig(
 
 function diffRepair(live: Nodegroup['nodeRepairConfig'], wanted: Nodegroup['nodeRepairConfig']): Difference {
   const filled = (config: Nodegroup['nodeRepairConfig']) => (config?.enabled ? config : { enabled: false });
+  // A group that has EKS's default unstated needs no update for that alone.
+  const stated = (config: Nodegroup['nodeRepairConfig']) =>
+    config?.enabled && !config.maxUnhealthyNodeThresholdCount
+      ? {
+          ...config,
+          maxUnhealthyNodeThresholdPercentage: config.maxUnhealthyNodeThresholdPercentage ?? EKS_MAX_UNHEALTHY_PERCENT,
+        }
+      : filled(config);
   return {
-    fields: diffAll(filled(live), filled(wanted), 'nodeRepairConfig'),
+    fields: diffAll(stated(live), stated(wanted), 'nodeRepairConfig'),
     patch: { nodeRepairConfig: filled(wanted) },
   };
 }

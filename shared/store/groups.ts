@@ -44,8 +44,9 @@ export const updateGroup = (
   id: string,
   change: (current: GroupRecord | undefined) => GroupRecord | undefined,
   lastSeen?: RunRecord,
+  attempts?: number,
 ): Promise<GroupRecord | undefined> =>
-  updateItem(host, groupKey(id), change, { indexKeys, lastSeen: lastSeen as GroupRecord | undefined, read });
+  updateItem(host, groupKey(id), change, { indexKeys, lastSeen: lastSeen as GroupRecord | undefined, read, attempts });
 
 /** An item that is moving to its shard may show under both keys for a moment. */
 function inOrder<T>(found: T[], idOf: (one: T) => string): T[] {

@@ -33,6 +33,8 @@ export interface WriteOptions<T> {
   indexKeys?: (body: T) => Record<string, string>;
   /** A body that was read or written earlier. It is tried first, which saves a read unless it is out of date. */
   lastSeen?: T;
+  /** Each lost attempt is another writer's success, so this is how many may write at once. */
+  attempts?: number;
 }
 
 type Item = Record<string, AttributeValue>;
@@ -125,7 +127,7 @@ export async function updateItem<T>(
   options: WriteOptions<T> = {},
 ): Promise<T | undefined> {
   let attempted: Item | undefined;
-  for (let attempt = 0; attempt < MAX_UPDATE_ATTEMPTS; attempt++) {
+  for (let attempt = 0; attempt < (options.attempts ?? MAX_UPDATE_ATTEMPTS); attempt++) {
     const known = attempt === 0 && options.lastSeen ? itemsByBody.get(options.lastSeen) : undefined;
     const seen = known ?? (await read(host, key));
     // The SDK repeats a write whose answer was lost, and the repeat then fails on the write's own result.

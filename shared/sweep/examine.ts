@@ -15,8 +15,8 @@ import { emptyLedger } from '../store/ledger.ts';
 /** These tell of the moment at which they were written. */
 const OF_NODES = ['NodeNotReady', 'NodeInterrupted', 'InstanceInStandby'];
 
-/** Reads one group, records its status and its sick nodes, and starts what they call for. Gives how many are sick. */
-export async function examineGroup(host: Host, id: string, surroundings: Surroundings): Promise<number> {
+/** Reads one group, records its status and its sick nodes, and starts what they call for. Gives how many are sick, if the cluster says. */
+export async function examineGroup(host: Host, id: string, surroundings: Surroundings): Promise<number | undefined> {
   // The list came from an index, and is minutes old by the end of a sweep.
   const record = await getGroup(host, id);
   if (!record?.inventory.units.length) return 0;
@@ -47,5 +47,5 @@ export async function examineGroup(host: Host, id: string, surroundings: Surroun
   );
   if (needsHealer) await startHealer(host, stored);
   if (stored && !observed.unreachable) await replaceRetiring(host, stored);
-  return checkup.health.sickCount;
+  return observed.unreachable ? undefined : checkup.health.sickCount;
 }

@@ -107,14 +107,16 @@ async function watchCluster(
       const node = byInstance.get(InstanceId);
       return [InstanceId, LifecycleState, node && vitalsOf(node), troubles?.get(InstanceId)];
     });
-    const now = own
-      ? digest([standingOf(record), Boolean(nodes), own.map((asg) => asg.DesiredCapacity), vitals], 16)
-      : seen?.groups[name];
+    // Without an ASG that bears its tag, any node of the cluster may be the group's.
+    const sizes = own?.length ? own.map(({ DesiredCapacity }) => DesiredCapacity) : all;
+    const now = own ? digest([standingOf(record), Boolean(nodes), sizes, vitals], 16) : seen?.groups[name];
     const isShort = isHourly && Boolean(status.nodes.ready < status.nodes.desired || status.reading?.trouble);
     if (now !== seen?.groups[name] || isShort || isInCare(record)) {
       const sick = await examineGroup(host, id, { troubles, isClusterSick }).catch(unlessWaking);
-      if (sick === undefined) return;
-      tally.sickNodes += sick;
+      tally.sickNodes += sick ?? record.health?.sickCount ?? 0;
+      // Its own read may have failed, or have been older than the list.
+      const isFailing = instances.some(({ InstanceId }) => byInstance.get(InstanceId)?.failing.length);
+      if (nodes && (sick === undefined || (sick === 0 && isFailing))) return;
     }
     if (now) digests[name] = now;
   }

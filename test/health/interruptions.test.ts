@@ -296,3 +296,12 @@ test.each([false, true])('a healer that is stopped is replaced, silently: %s', a
 
   expect([cordoned(), (await yard.status('workers')).repairs.length]).toEqual([[], 1]);
 });
+
+test('thirty warnings in one instant are all met within five seconds', async () => {
+  const { yard, cluster, befall } = await ward({ size: { min: 30 } }, { schedules: [] });
+
+  befall('spot-interruption', { nodes: 30 });
+  await yard.advance(5);
+
+  expect(cluster.evicted()).toHaveLength(30);
+});

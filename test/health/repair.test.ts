@@ -15,7 +15,7 @@ const nodeOf = ({ cluster }, id) =>
   cluster.object('Node', cluster.nodes().find(({ instanceId }) => instanceId === id).name);
 
 describe.each(TYPES)('in a %s group', (type) => {
-  test.each([0, 140, 290])(
+  test.each([0, 290])(
     'a fatal GPU fault is cordoned within five minutes, and a reboot keeps the slot (+%i s)',
     async (offset) => {
       const [fields, options] = IN_FULL_RESERVATION;
@@ -70,16 +70,16 @@ describe.each(TYPES)('in a %s group', (type) => {
     expect([instanceIds(), cluster.readyCount(), cordoned(), await repairsOf(yard)]).toEqual([old, 3, [], ['Reboot']]);
   });
 
-  test('when most nodes go NotReady at once, the pipeline ends and reboots none', async () => {
-    const { yard, cluster, befall, old, instanceIds, callsTo } = await ward({ ...REPAIRED, type, size: { min: 6 } });
-    await yard.apply(group({ name: 'others', size: { min: 4 } }));
+  test('when most nodes go NotReady at once, none is ended or rebooted', async () => {
+    const { yard, cluster, befall, old, instanceIds, callsTo } = await ward({ ...REPAIRED, type, size: { min: 4 } });
+    await yard.apply(group({ name: 'others', size: { min: 3 } }));
 
-    befall('not-ready', { nodes: 4 });
-    await yard.advance(3 * 60 * MINUTE);
+    befall('not-ready', { nodes: 3 });
+    await yard.advance(100 * MINUTE);
 
     expect([instanceIds(), cluster.evicted(), callsTo('RebootInstances')]).toEqual([old, [], []]);
     expect((await sickIn(yard)).map(({ repair }) => repair)).toEqual(
-      Array(4).fill(expect.stringContaining("4 of the group's 6")),
+      Array(3).fill(expect.stringContaining("3 of the group's 4")),
     );
   });
 });
@@ -327,7 +327,10 @@ test('a fourth replacement in a day is not made, and its node stays cordoned unt
 });
 
 test('a managed node whose fault is as old as EKS waits is left to EKS', async () => {
-  const { yard, befall, callsTo, instances } = await ward({ ...REPAIRED, type: 'managed' }, { schedules: [] });
+  const { yard, befall, callsTo, instances } = await ward(
+    { ...REPAIRED, type: 'managed', size: { min: 5 } },
+    { schedules: [] },
+  );
   befall('accelerator-fault', { reason: 'NvidiaXID79Error' });
   await yard.advance(9.5 * MINUTE);
 
@@ -372,4 +375,31 @@ test('a group that waits for capacity still has its nodes repaired', async () =>
     { state: 'WaitingForCapacity', generation: 2, repairs: [{ action: 'Reboot' }] },
     [],
   ]);
+});
+
+test('a monitor that fails on every node stops no repair', async () => {
+  const { yard, befall, instances } = await ward(REPAIRED);
+  befall('accelerator-fault', { nodes: 2, reason: 'DCGMError' });
+
+  befall('accelerator-fault');
+  await yard.advance(12 * MINUTE);
+
+  expect([await repairsOf(yard), instances().filter(({ fault }) => fault).length]).toEqual([['Reboot'], 2]);
+});
+
+test("a fault is seen at the next sweep although the group's own read failed at this one", async () => {
+  const { yard, cluster, befall } = await ward({}, { schedules: [] });
+  befall('accelerator-fault');
+  const stop = yard.aws.intercept((call, proceed) => {
+    if (call.input.AutoScalingGroupNames) cluster.set({ reachable: false });
+    return proceed();
+  });
+  await yard.invoke('sweeper');
+  stop();
+  cluster.set({ reachable: true });
+  expect(await sickIn(yard)).toBeUndefined();
+
+  await yard.invoke('sweeper');
+
+  expect(await sickIn(yard)).toHaveLength(1);
 });

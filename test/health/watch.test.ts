@@ -1,5 +1,6 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { openTerminal } from '../cli/terminal.ts';
+import { openTerminal, request } from '../cli/terminal.ts';
 import { createYard, group } from '../support/yard.ts';
 import { MINUTE } from './ward.ts';
 
@@ -52,7 +53,7 @@ test('a round that is spread over hours checks each group once', async () => {
 });
 
 test('the example heals a GPU fault in one command', async () => {
-  const { run, json } = await openTerminal();
+  const { run, json } = openTerminal();
 
   const { text, exit } = await run(['sandbox', 'advance', '20m', '--world', 'examples/worlds/gpu-fault.yaml']);
 
@@ -60,4 +61,20 @@ test('the example heals a GPU fault in one command', async () => {
   expect((await json('status', 'training')).groups).toMatchObject([
     { repairs: [{ action: 'Reboot' }], nodes: { ready: 4 } },
   ]);
+});
+
+test('a warning that is sent by hand is acted on before its command ends', async () => {
+  const { json, write } = openTerminal();
+  const world = write(
+    'world.json',
+    JSON.stringify({ Kubernetes: [{ cluster: 'ml', workloads: [{ name: 'web', replicas: 2 }] }] }),
+  );
+  await json('apply', write('group.yaml', request({ type: 'self-managed' })), '--world', world);
+  const [{ instanceId }] = (await json('status', 'workers')).groups[0].instances;
+  const warning = readFileSync('events/spot-interruption-warning.json', 'utf8').replaceAll(
+    'i-0123456789abcdef0',
+    instanceId,
+  );
+
+  expect(await json('emit', write('warning.json', warning))).toMatchObject({ exit: 0, rehearsal: { podsEvicted: 1 } });
 });

@@ -74,7 +74,7 @@ test('a hook holds an instance for as long as it has heartbeats, and takes none 
 });
 
 test("EKS's own repair waits ten minutes on a GPU fault, and reboots without a drain", async () => {
-  const { yard, cluster, befall, instances } = await unattended({ nodeRepair: true });
+  const { yard, cluster, befall, instances } = await unattended({ nodeRepair: { maxUnhealthy: 1 } });
 
   befall('accelerator-fault');
   await yard.advance(599);

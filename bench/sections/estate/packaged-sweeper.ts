@@ -1,10 +1,12 @@
 // The sweeper's archive as it is deployed, in a process with Lambda's limit on descriptors and its time-out.
+
 import { execFile } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { unzipSync } from 'fflate';
+import { exampleConfig } from '../../../sandbox/engine/stack.ts';
 import { inRepository } from '../../harness/nodeyard.ts';
 import type { Yard } from './wire.ts';
 
@@ -12,10 +14,16 @@ const run = promisify(execFile);
 const DESCRIPTORS = 1024;
 
 export async function packageSweeper(): Promise<string> {
-  const script = `import('./scripts/bundle-functions.ts').then(({ bundleFunctions }) =>
-    bundleFunctions({ sweeper: 'functions/triggers/sweeper.handler' }, 'nodeyard.config.yml'))`;
-  await run('npx', ['tsx', '-e', script], { cwd: inRepository('.') });
   const folder = mkdtempSync(join(tmpdir(), 'nodeyard-sweeper-'));
+  // So that one round covers every group at once.
+  const config = join(folder, 'unlimited.json');
+  writeFileSync(
+    config,
+    JSON.stringify({ ...(exampleConfig() as object), limits: { driftChecksPerHour: 'unlimited' } }),
+  );
+  const script = `import('./scripts/bundle-functions.ts').then(({ bundleFunctions }) =>
+    bundleFunctions({ sweeper: 'functions/triggers/sweeper.handler' }, ${JSON.stringify(config)}))`;
+  await run('npx', ['tsx', '-e', script], { cwd: inRepository('.') });
   process.once('exit', () => rmSync(folder, { recursive: true }));
   const files = unzipSync(readFileSync(inRepository('.build/sweeper.zip')));
   for (const [file, content] of Object.entries(files)) writeFileSync(join(folder, file), content);

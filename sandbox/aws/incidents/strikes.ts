@@ -6,8 +6,10 @@ import { onInstance } from '../ec2/instance-life.ts';
 import { terminateInstance } from '../ec2/termination.ts';
 import { scheduleRepair } from '../eks/repair.ts';
 import { raise, schedulePunctually } from '../notices.ts';
+import type { SimulatedAws } from '../simulated-aws.ts';
 import type { Cloud } from '../state/cloud.ts';
 import type { Instance, InstanceFault } from '../state/compute.ts';
+import { own, type Table } from '../state/wire.ts';
 import { partitionOf } from '../zones.ts';
 import type { Incident } from './pending.ts';
 
@@ -112,3 +114,11 @@ export const aftermath = {
   'incident-reclaims': onInstance((context, instance) => terminateInstance(context, instance)),
   'incident-retires': onInstance(endByAsg),
 };
+
+/** An ASG hears of a recommendation as the pipeline does, also of one that a user sends. */
+export function noteRecommendation(aws: SimulatedAws, event: Record<string, unknown>): void {
+  if (event['detail-type'] !== 'EC2 Instance Rebalance Recommendation') return;
+  const context = aws.contextOf(event);
+  const instance = own(context.region.instances, (event.detail as Table<string> | undefined)?.['instance-id']);
+  if (instance?.groupName) putAtRisk(context, instance);
+}

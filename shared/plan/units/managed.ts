@@ -1,5 +1,4 @@
 import type { CreateNodegroupCommandInput, NodegroupUpdateConfig, NodeRepairConfig } from '@aws-sdk/client-eks';
-import type { Spec } from '../../spec/request/node-group.ts';
 import { API_EFFECTS } from '../../spec/request/taints.ts';
 import type { CountOrPercent } from '../../spec/request/values.ts';
 import { compact, unlessEmpty } from '../compact.ts';
@@ -35,12 +34,18 @@ function updateConfig(draft: ImagedDraft, share: Share): NodegroupUpdateConfig {
   });
 }
 
-function repairConfig({ nodeRepair }: Spec): NodeRepairConfig | undefined {
-  if (typeof nodeRepair !== 'object') return nodeRepair === undefined ? undefined : { enabled: nodeRepair };
+/** EKS's own default, which it applies only to groups of more than five nodes unless it is stated. */
+export const EKS_MAX_UNHEALTHY_PERCENT = 20;
+
+/** Left to itself, EKS replaces all of a small group that is cut off. Where the pipeline repairs too, it is told to stop. */
+function repairConfig({ spec, context }: ImagedDraft): NodeRepairConfig | undefined {
+  if (!spec.nodeRepair) return spec.nodeRepair === undefined ? undefined : { enabled: false };
+  const nodeRepair = spec.nodeRepair === true ? {} : spec.nodeRepair;
+  const { maxUnhealthy = context.isLocal ? undefined : `${EKS_MAX_UNHEALTHY_PERCENT}%` } = nodeRepair;
   return compact({
     enabled: true,
-    maxUnhealthyNodeThresholdCount: asCount(nodeRepair.maxUnhealthy),
-    maxUnhealthyNodeThresholdPercentage: asPercent(nodeRepair.maxUnhealthy),
+    maxUnhealthyNodeThresholdCount: asCount(maxUnhealthy),
+    maxUnhealthyNodeThresholdPercentage: asPercent(maxUnhealthy),
     maxParallelNodesRepairedCount: asCount(nodeRepair.maxParallel),
     maxParallelNodesRepairedPercentage: asPercent(nodeRepair.maxParallel),
     nodeRepairConfigOverrides: unlessEmpty(nodeRepair.overrides)?.map(({ condition, reason, waitMinutes, action }) => ({
@@ -90,6 +95,6 @@ export function managedInput(
     taints: unlessEmpty(taints),
     tags: groupTags(draft),
     updateConfig: updateConfig(draft, share),
-    nodeRepairConfig: repairConfig(spec),
+    nodeRepairConfig: repairConfig(draft),
   });
 }
