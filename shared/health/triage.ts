@@ -13,6 +13,8 @@ const MINUTE = 60_000;
 const REQUEST_PATIENCE_MS = 30 * MINUTE;
 /** EKS has not begun by then, so it has stopped its repairs or lost sight of the fault. */
 const EKS_PATIENCE_MS = 60 * MINUTE;
+/** What a day allows even the smallest group. */
+export const FEWEST_REPLACEMENTS = 3;
 const OPT_OUTS = ['nodeyard/do-not-repair', 'karpenter.sh/do-not-repair'];
 
 /** All that bears on a group's repairs. */
@@ -68,7 +70,7 @@ function obstacle(ward: Ward, unit: LiveNodeUnit, node: LiveNode, action: Repair
   const isChanging = !unit.planned || unit.state === 'updating' || unit.state === 'deleting';
   if (isChanging || (operation && !record.owner?.parked && now < operation.startedAt + REQUEST_PATIENCE_MS))
     return "It waits for the group's request to end.";
-  if (action === 'Replace' && replaced.length >= Math.max(3, Math.ceil(size / 5)))
+  if (action === 'Replace' && replaced.length >= Math.max(FEWEST_REPLACEMENTS, Math.ceil(size / 5)))
     return `Not replaced: ${replaced.length} nodes were in the last 24 hours, so the cause may not be the node.`;
   return undefined;
 }
@@ -100,5 +102,10 @@ export function triage(
   if (now < dueAt)
     return { order: order('nothing'), repair: `${planned} if it lasts until ${new Date(dueAt).toISOString()}.` };
   const held = obstacle(ward, unit, node, action);
-  return { order: order(held ? 'cordon' : 'repair'), repair: held ?? `${planned}.` };
+  const drain = known?.blockedBy
+    ? ` Its drain waits for ${known.blockedBy}`
+    : known?.phase === 'draining'
+      ? ' It waits for its pods to end.'
+      : '';
+  return { order: order(held ? 'cordon' : 'repair'), repair: held ?? `${planned}.${drain}` };
 }

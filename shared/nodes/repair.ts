@@ -8,7 +8,7 @@ const DAY_MS = 24 * 3_600_000;
 /** A node's conditions are those from before its reboot until the agent runs again, and a fault may take a while to return. */
 const PROBATION_MS = 3 * 60_000;
 /** A drain that takes longer waits for a job, and keeps no other repair waiting. */
-const SLOW_DRAIN_MS = 5 * 60_000;
+export const SLOW_DRAIN_MS = 5 * 60_000;
 
 export const recentRepairs = ({ repairs = [] }: Pick<Ledger, 'repairs'>, now: number): NonNullable<Ledger['repairs']> =>
   repairs.filter(({ at }) => now < at + DAY_MS);
@@ -72,7 +72,7 @@ export function stepRepair(
     };
   }
   if (node.drain.remaining > 0 || !(hasTurn || isBeingRepaired(known, now)))
-    return { disruption: entering('draining'), actions: [] };
+    return { disruption: { ...entering('draining'), blockedBy: node.drain.blocked[0]?.slice(0, 200) }, actions: [] };
   return order.action === 'Reboot'
     ? {
         disruption: { reason: 'repair', phase: 'rebooting', since: now, bootId },

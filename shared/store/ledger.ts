@@ -27,6 +27,8 @@ const disruptionSchema = z.object({
   /** Of a repair's reboot: when it was last asked for, and when the node was first seen Ready again. */
   askedAt: time.optional(),
   backAt: time.optional(),
+  /** Of a repair's drain: the first pod that may not be evicted, and why. */
+  blockedBy: z.string().optional(),
   /** Of an instance that the drain hook holds: when the hook's time-out last began. */
   beatAt: time.optional(),
 });

@@ -1,7 +1,7 @@
 import type { Host } from '../aws/host.ts';
 import { readGroup } from '../group/reading.ts';
 import { checkUp, type Surroundings } from '../health/checkup.ts';
-import { replaceRetiring, stillRetiring } from '../health/retirement.ts';
+import { replaceLastNode, replaceRetiring, stillRetiring } from '../health/replacement.ts';
 import { announceSickness, recordHealth } from '../health/tell.ts';
 import { decide } from '../nodes/decide.ts';
 import { idsOf, nodesOf } from '../nodes/model.ts';
@@ -23,6 +23,7 @@ export async function examineGroup(host: Host, id: string, surroundings: Surroun
   const { status, nodes, observed, plan } = await readGroup(host, record);
   if (!plan) return 0;
   const checkup = await checkUp(host, record, plan, observed, surroundings);
+  const running = idsOf(nodesOf(observed.units));
   const needsHealer = decide(checkup.goal, observed, record, Date.now()).next !== 'done';
   await announceSickness(host, record, checkup);
   if (!record.owner && !observed.unreachable) await saveNodes(host, id, nodes);
@@ -38,7 +39,7 @@ export async function examineGroup(host: Host, id: string, surroundings: Surroun
       }
       recordHealth(newest, {
         ...checkup.health,
-        retiring: stillRetiring(healthOf(newest), idsOf(nodesOf(observed.units)), surroundings.troubles),
+        retiring: stillRetiring(healthOf(newest), running, surroundings.troubles),
       });
       if (needsHealer && !newest.healer) claimHealer(newest);
       return newest;
@@ -46,6 +47,8 @@ export async function examineGroup(host: Host, id: string, surroundings: Surroun
     record,
   );
   if (needsHealer) await startHealer(host, stored);
-  if (stored && !observed.unreachable) await replaceRetiring(host, stored);
-  return observed.unreachable ? undefined : checkup.health.sickCount;
+  if (!stored || observed.unreachable) return undefined;
+  await replaceRetiring(host, stored);
+  await replaceLastNode(host, stored, running);
+  return checkup.health.sickCount;
 }

@@ -73,12 +73,6 @@ async function poll(run: Run): Promise<number | undefined> {
   const checkup = await checkUp(host, record, plan, observed, { troubles });
 
   const decision = await advanceNodes(run, scope, checkup.goal, observed);
-  for (const { instanceId, drain } of decision.draining) {
-    const repair = drain?.blocked[0]
-      ? `It drains, and waits for ${drain.blocked[0].slice(0, 200)}.`
-      : 'It drains, and waits for its pods to end.';
-    Object.assign(checkup.health.sick[instanceId] ?? {}, { repair });
-  }
   await announceSickness(host, record, checkup);
   let seconds: number | undefined;
   await save(run, (newest) => {

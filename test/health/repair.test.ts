@@ -403,3 +403,19 @@ test("a fault is seen at the next sweep although the group's own read failed at 
 
   expect(await sickIn(yard)).toHaveLength(1);
 });
+
+test("a group's only node, whose budget needs somewhere for its pods to go, gets its successor first", async () => {
+  const { yard, cluster, befall, instanceIds } = await ward({ ...REPAIRED, size: { min: 1 } });
+  cluster.set({ workloads: [{ name: 'web', replicas: 3, budget: { maxUnavailable: 1 } }] });
+  await yard.advance(10);
+
+  const [sick] = befall('accelerator-fault');
+  await yard.advance(30 * MINUTE);
+
+  expect([instanceIds().includes(sick), cluster.readyCount(), cluster.killed(), await repairsOf(yard)]).toEqual([
+    false,
+    1,
+    [],
+    ['Replace'],
+  ]);
+});

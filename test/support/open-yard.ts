@@ -142,13 +142,13 @@ export async function openYard(options: YardOptions = {}) {
       return clock.sleep(seconds);
     },
     until,
-    /** Until every group has settled, and no fleet, rebalancing run or event is under way. */
+    /** Until every group has settled, and no fleet, rebalancing run or event is under way. A healer may be. */
     settle: () =>
       until(
         () =>
           table.unsettled.size === 0 &&
           bus.inFlight === 0 &&
-          running().every(({ stateMachine }) => stateMachine === 'provision' || stateMachine === 'teardown'),
+          running().every(({ stateMachine }) => ['provision', 'teardown', 'heal'].includes(stateMachine)),
       ),
 
     ...crashesOf(engine),

@@ -1,0 +1,77 @@
+import type { Host } from '../aws/host.ts';
+import { actOnNode } from '../group/controls.ts';
+import { isFrozen } from '../group/freeze.ts';
+import { recentRepairs, SLOW_DRAIN_MS } from '../nodes/repair.ts';
+import type { Ec2Troubles } from '../resources/instance-status.ts';
+import { callerName } from '../spec/caller.ts';
+import { Refusal } from '../spec/errors.ts';
+import { type GroupRecord, type Health, healthOf } from '../store/group-record.ts';
+import { updateGroup } from '../store/groups.ts';
+import { FEWEST_REPLACEMENTS } from './triage.ts';
+
+const CALLER = { kind: 'pipeline', name: 'health' } as const;
+const HOUR = 3_600_000;
+const ORDER_AGAIN_MS = 6 * HOUR;
+/** Keeps the group's item within its size. The rest are found as these go. */
+const MOST_LISTED = 100;
+
+/** EC2's word on the instances that still run, over what events have told. A date that is long past was called off. */
+export function stillRetiring({ retiring }: Health, running: string[], troubles?: Ec2Troubles): Health['retiring'] {
+  const entries = running.flatMap((id) => {
+    const { retiresAt, wasCalledOff } = troubles?.get(id) ?? {};
+    const at = retiresAt ?? retiring[id]?.at;
+    const isOver = wasCalledOff || (!retiresAt && Date.now() > (at ?? 0) + 24 * HOUR);
+    return at === undefined || isOver ? [] : [[id, { ...retiring[id], at }] as const];
+  });
+  return Object.fromEntries(entries.sort(([, a], [, b]) => a.at - b.at).slice(0, MOST_LISTED));
+}
+
+/** A request of the pipeline's would hide why a person's has failed. */
+const isAtRest = ({ owner, operation, desired, status }: GroupRecord): boolean =>
+  !owner && !operation && !desired.paused && (!status.cause || desired.request.requestedBy === callerName(CALLER));
+
+/** A request like `node replace`, which launches first and keeps the floor. `note` records that it was tried. */
+async function order(
+  host: Host,
+  record: GroupRecord,
+  node: string | undefined,
+  note: (newest: GroupRecord, node: string) => void,
+): Promise<void> {
+  if (!node || !isAtRest(record) || (await isFrozen(host))) return;
+  const submission = { caller: CALLER, correlationId: `replace-${node}`, ifGeneration: record.desired.generation };
+  await actOnNode(host, record.id, { action: 'replace-node', node, isRetiring: true }, submission).catch((error) => {
+    if (!(error instanceof Refusal)) throw error;
+  });
+  await updateGroup(host, record.id, (newest) => {
+    if (newest) note(newest, node);
+    return newest;
+  });
+}
+
+/** The node that EC2 will take down first still serves. What is not replaced by its date is drained by the hook, or by EKS. */
+export function replaceRetiring(host: Host, record: GroupRecord): Promise<void> {
+  const [first] =
+    Object.entries(healthOf(record).retiring).find(
+      ([id, { orderedAt = 0 }]) => Date.now() >= orderedAt + ORDER_AGAIN_MS && !record.disruptions[id],
+    ) ?? [];
+  return order(host, record, first, ({ health }, node) =>
+    Object.assign(health?.retiring[node] ?? {}, { orderedAt: Date.now() }),
+  );
+}
+
+/** A budget never lets the pods of a group's only node go while they have nowhere to start, so its successor comes first. */
+export function replaceLastNode(host: Host, record: GroupRecord, running: string[]): Promise<void> {
+  const [only = '', another] = running;
+  const { reason, phase, since = 0, blockedBy = '' } = record.disruptions[only] ?? {};
+  const replaced = recentRepairs(record, Date.now()).filter(({ action }) => action === 'Replace');
+  const isStuck =
+    reason === 'repair' &&
+    phase === 'draining' &&
+    /disruption budget/.test(blockedBy) &&
+    Date.now() > since + SLOW_DRAIN_MS;
+  const mayTry =
+    !another && replaced.length < FEWEST_REPLACEMENTS && replaced.every(({ instanceId }) => instanceId !== only);
+  return order(host, record, isStuck && mayTry ? only : undefined, (newest, instanceId) => {
+    newest.repairs = [...recentRepairs(newest, Date.now()), { instanceId, action: 'Replace', at: Date.now() }];
+  });
+}
