@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import {
   portNumber,
+  repeated,
   speedFactor,
   wholeNumber,
   withChangeFlags,
@@ -127,6 +128,39 @@ function addGroupCommands(program: Command, bind: Bind): void {
   );
 }
 
+function addHandOverCommands(program: Command, bind: Bind): void {
+  program.commandsGroup('Take over running groups, and let them go:');
+  bind(
+    program
+      .command('adopt')
+      .description('take over running groups, and write a request for each')
+      .argument('[name...]', "of groups or their ASGs; without any, all of the cluster's")
+      .requiredOption('--cluster <name>', 'the cluster that they run in')
+      .requiredOption('--region <name>', "the cluster's region")
+      .option('--account <id>', "the cluster's account")
+      .requiredOption('--out <folder>', 'where the requests go; one that is there already is used')
+      .option(
+        '--state <file>',
+        'Terraform state, or show -json, to print the blocks that release them (repeatable)',
+        repeated,
+      )
+      .option('--dry-run', 'only write the requests'),
+    () => import('./commands/adopt.ts'),
+    'nodeyard adopt --cluster ml --region eu-west-1 --out groups/ --dry-run',
+    'nodeyard adopt gpu --cluster ml --region eu-west-1 --out groups/ \\',
+    '  --state terraform.tfstate',
+  );
+  bind(
+    program
+      .command('release')
+      .description('let go of groups, which keep running')
+      .argument('<group...>', GROUP)
+      .option('--dry-run', 'only show what would be let go'),
+    () => import('./commands/release.ts'),
+    'nodeyard release training --yes',
+  );
+}
+
 function addIncidentCommands(program: Command, bind: Bind): void {
   program.commandsGroup('In an incident:');
   const ofGroup = (name: string, summary: string): Command =>
@@ -231,6 +265,7 @@ export function addCommands(program: Command, bind: Bind): void {
   const bindWithExamples: Bind = (command, load, ...examples) => bind(withExamples(command, ...examples), load);
   addFileCommands(program, bindWithExamples);
   addGroupCommands(program, bindWithExamples);
+  addHandOverCommands(program, bindWithExamples);
   addIncidentCommands(program, bindWithExamples);
   addOperatorCommands(program, bindWithExamples);
 }

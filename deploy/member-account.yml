@@ -41,6 +41,11 @@ Parameters:
     Default: "false"
     AllowedValues: ["true", "false"]
     Description: Whether created node roles may use the rights of a request's iam.presets.
+  AllowAdoption:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Whether the pipeline may take over node groups that it did not make, by tagging them as its own.
   ExtraNodeActions:
     Type: String
     Default: ""
@@ -53,6 +58,8 @@ Conditions:
     Fn::Not: [{ "Fn::Equals": [{ Ref: OtherBoundaries }, ""] }]
   AllowsPresets:
     Fn::Equals: [{ Ref: AllowPresets }, "true"]
+  AllowsAdoption:
+    Fn::Equals: [{ Ref: AllowAdoption }, "true"]
   HasExtraNodeActions:
     Fn::Not: [{ "Fn::Equals": [{ Ref: ExtraNodeActions }, ""] }]
 
@@ -118,6 +125,11 @@ Resources:
             Resource: "*"
             Condition:
               StringLike: { "kms:ViaService": "ssm.*" }
+          # Every adoption begins with this call, so without it none does.
+          - Fn::If:
+              - AllowsAdoption
+              - { Sid: FindGroupsToAdopt, Effect: Allow, Action: "eks:ListNodegroups", Resource: "*" }
+              - Ref: AWS::NoValue
           # Only the functions that change things may give their session this name.
           - Sid: OtherSessionsOnlyRead
             Effect: Deny
@@ -125,7 +137,7 @@ Resources:
             NotAction:
               ["autoscaling:Describe*", "cloudformation:Describe*", "cloudformation:List*", "ec2:Describe*", "ec2:Get*",
                "eks:Describe*", "iam:Get*", "iam:List*", "kms:Decrypt", "kms:Describe*", "kms:Get*", "kms:List*",
-               "events:Describe*", "events:List*",
+               "eks:List*", "events:Describe*", "events:List*",
                "organizations:Describe*", "organizations:List*", "resource-groups:Get*", "resource-groups:List*",
                "servicequotas:Get*", "ssm:Get*", "tag:Get*", "lambda:InvokeFunction"]
             Condition:
@@ -232,7 +244,7 @@ Resources:
               StringEquals: { "aws:ResourceTag/nodeyard:installation": { Ref: Installation } }
           - Sid: TagOwnResourceGroups
             Effect: Allow
-            Action: resource-groups:Tag
+            Action: ["resource-groups:Tag", "resource-groups:Untag"]
             Resource: { "Fn::Sub": "arn:${AWS::Partition}:resource-groups:*:${AWS::AccountId}:group/nodeyard-*" }
           # Nothing here can buy, grow or cancel a reservation.
           - Sid: MoveSlotsBetweenReservations
@@ -279,6 +291,27 @@ Resources:
               - Fn::Sub: arn:${AWS::Partition}:iam::${AWS::AccountId}:instance-profile/nodeyard/*
             Condition:
               StringEquals: { "aws:ResourceTag/nodeyard:installation": { Ref: Installation } }
+          - Fn::If:
+              - AllowsAdoption
+              - Sid: TagWhatIsAdopted
+                Effect: Allow
+                Action:
+                  ["autoscaling:CreateOrUpdateTags", "ec2:CreateTags", "eks:TagResource", "iam:TagInstanceProfile",
+                   "iam:TagRole"]
+                Resource:
+                  - Fn::Sub: arn:${AWS::Partition}:autoscaling:*:${AWS::AccountId}:autoScalingGroup:*
+                  - Fn::Sub: arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:instance/*
+                  - Fn::Sub: arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:key-pair/*
+                  - Fn::Sub: arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:launch-template/*
+                  - Fn::Sub: arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:placement-group/*
+                  - Fn::Sub: arn:${AWS::Partition}:ec2:*:${AWS::AccountId}:security-group/*
+                  - Fn::Sub: arn:${AWS::Partition}:eks:*:${AWS::AccountId}:access-entry/*
+                  - Fn::Sub: arn:${AWS::Partition}:eks:*:${AWS::AccountId}:nodegroup/*
+                  - Fn::Sub: arn:${AWS::Partition}:iam::${AWS::AccountId}:instance-profile/nodeyard/*
+                  - Fn::Sub: arn:${AWS::Partition}:iam::${AWS::AccountId}:role/nodeyard/*
+                Condition:
+                  StringEquals: { "aws:RequestTag/nodeyard:installation": { Ref: Installation } }
+              - Ref: AWS::NoValue
           - Sid: PassOwnRolesToNodes
             Effect: Allow
             Action: iam:PassRole

@@ -133,6 +133,7 @@ functions:
 
   # provision and teardown
   validate: { handler: functions/tasks/validate.handler }
+  transfer: { handler: functions/tasks/transfer.handler }
   placement-group: { handler: functions/tasks/placement-group.handler }
   security-groups: { handler: functions/tasks/security-groups.handler }
   node-identity: { handler: functions/tasks/node-identity.handler }

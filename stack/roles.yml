@@ -129,6 +129,7 @@ functions:
 
   # provision and teardown
   validate: [*getItem, *putItem, *readMembers]
+  transfer: [*getItem, *putItem, *deleteItem, *writeMembers]
   placement-group: [*getItem, *writeMembers]
   security-groups: [*getItem, *putItem, *writeMembers]
   node-identity: [*getItem, *putItem, *writeMembers]

@@ -43,11 +43,28 @@ States:
     Choices:
       - { Variable: $.outcome, StringEquals: done, Next: Prepare }
       - { Variable: $.outcome, StringEquals: pending, Next: AwaitValidate }
+      - { Variable: $.outcome, StringEquals: transfer, Next: Transfer }
       - { Variable: $.outcome, StringEquals: roll-back, Next: RollBack }
       - { Variable: $.outcome, StringEquals: clean-up, Next: CleanUp }
       - { Variable: $.outcome, StringEquals: finish, Next: Finish }
     Default: HandOver
   AwaitValidate: { Type: Wait, SecondsPath: $.waitSeconds, Next: Validate }
+
+  Transfer:
+    Comment: For adopt and release, which only put on or take off the ownership tags.
+    Type: Task
+    Resource: { "Fn::GetAtt": [transfer, Arn] }
+    TimeoutSeconds: 90
+    Retry: *retry
+    Catch: *catch
+    Next: Transferred?
+  Transferred?:
+    Type: Choice
+    Choices:
+      - { Variable: $.outcome, StringEquals: done, Next: Finish }
+      - { Variable: $.outcome, StringEquals: finish, Next: Finish }
+      - { Variable: $.outcome, StringEquals: pending, Next: AwaitValidate }
+    Default: HandOver
 
   Prepare:
     Comment: Each branch catches its own error, so that none is still creating when a clean-up begins.

@@ -11,6 +11,7 @@ import type {
   Submitted,
   UpgradeRequest,
 } from '../../shared/spec/api.ts';
+import type { AdoptionPage, AdoptRequest, FoundGroup } from '../../shared/spec/api-adoption.ts';
 import type { CostQuery, CostReport } from '../../shared/spec/api-cost.ts';
 import type { FleetStatus, Rollout, Selector } from '../../shared/spec/api-fleet.ts';
 import { API_LIMITS } from '../../shared/spec/api-limits.ts';
@@ -47,6 +48,11 @@ export interface ApiClient {
   upgradeGroup(id: string, options?: UpgradeRequest & SubmitOptions): Promise<Submitted>;
   deleteGroup(id: string, options?: SubmitOptions): Promise<Submitted>;
   rollBackGroup(id: string, options?: SubmitOptions): Promise<Submitted>;
+  /** In as many calls as that takes. `requests` stand in for those that would be written, by name. */
+  adoptGroups(
+    request: Omit<AdoptRequest, 'after' | 'before' | 'requests'> & { requests?: { name?: unknown }[] },
+  ): Promise<FoundGroup[]>;
+  releaseGroup(id: string, options?: Omit<SubmitOptions, 'force'>): Promise<Submitted>;
   pauseGroup(id: string): Promise<Submitted>;
   resumeGroup(id: string): Promise<Submitted>;
   /** `node` is an instance's id, or its Kubernetes node's name. */
@@ -131,6 +137,22 @@ export function createApiClient(transport: ApiTransport): ApiClient {
       submit('POST', groupPath(id, 'upgrade'), options, { kubernetesVersion }),
     deleteGroup: (id, options) => submit('DELETE', groupPath(id), options),
     rollBackGroup: (id, options) => submit('POST', groupPath(id, 'rollback'), options),
+    async adoptGroups({ requests = [], ...request }) {
+      const nameOf = ({ name }: { name?: unknown }) => `${name}`;
+      let left = requests.toSorted((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));
+      const found: FoundGroup[] = [];
+      for (let after: string | undefined; ; ) {
+        const batch = batchFrom(left, 0);
+        const [unsent] = left.slice(batch.length).map(nameOf);
+        const body = { ...request, requests: batch.length > 0 ? batch : undefined, after, before: unsent };
+        const { groups, next } = await call<AdoptionPage>('POST', '/adoptions', { body });
+        found.push(...groups);
+        if (!next && !unsent) return found;
+        after = next ?? groups.at(-1)?.name ?? after;
+        left = next ? left.filter((one) => nameOf(one) > next) : left.slice(batch.length);
+      }
+    },
+    releaseGroup: (id, options) => submit('POST', groupPath(id, 'release'), options),
     pauseGroup: (id) => call('POST', groupPath(id, 'pause')),
     resumeGroup: (id) => call('POST', groupPath(id, 'resume')),
     replaceNode: (id, node, options) => submit('POST', groupPath(id, 'nodes', node, 'replace'), options),

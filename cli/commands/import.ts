@@ -1,5 +1,4 @@
 import { closest } from 'fastest-levenshtein';
-import { stringify } from 'yaml';
 import { instanceTypeNames, instanceTypeOf } from '../../sandbox/aws/catalogue/catalogue.ts';
 import { counted } from '../../shared/spec/counted.ts';
 import { hasErrors, type Problem, warning } from '../../shared/spec/problem.ts';
@@ -7,6 +6,7 @@ import { type CheckedGroup, checkGroups, problemsOf } from '../input/check.ts';
 import { type InputOptions, nameOf } from '../input/group.ts';
 import { loadInput } from '../input/load.ts';
 import { problemLines } from '../output/problems.ts';
+import { yamlOf } from '../output/yaml.ts';
 import { EXIT, type Result, unrecorded } from '../session/result.ts';
 import type { Session } from '../session/session.ts';
 
@@ -30,10 +30,6 @@ const softened = (finding: Problem): Problem =>
   TO_FILL_IN.has(finding.code)
     ? { ...finding, severity: 'warning', message: `${finding.message} Until then, plan refuses the group.` }
     : finding;
-
-/** YAML 1.1 quoting, so that a label such as `yes` stays text for every reader. */
-const yamlOf = (request: unknown): string =>
-  stringify(request, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false });
 
 export async function run(session: Session, file: string, flags: InputOptions): Promise<Result> {
   const { screen } = session;

@@ -11,6 +11,7 @@ const STATE_COLORS: Partial<Record<string, 'green' | 'red' | 'yellow' | 'dim'>> 
   Unverified: 'yellow',
   WaitingForCapacity: 'yellow',
   Deleted: 'dim',
+  Released: 'dim',
   Superseded: 'dim',
 };
 

@@ -2,7 +2,7 @@ import { closest, distance } from 'fastest-levenshtein';
 import pMap from 'p-map';
 import type { Selector } from '../../shared/spec/api-fleet.ts';
 import { addressOf, hasEnding } from '../../shared/spec/group-id.ts';
-import type { GroupStatus } from '../../shared/spec/status.ts';
+import type { GroupStatus, State } from '../../shared/spec/status.ts';
 import type { ApiClient } from '../client/api-client.ts';
 import { refusal } from './refusal.ts';
 
@@ -17,12 +17,13 @@ async function noSuchGroup(api: ApiClient, ending: string): Promise<Error> {
   return refusal('GroupNotFound', `There is no group ${ending}. ${hint}`);
 }
 
-/** The one group whose id ends so. A deleted group counts only where no other does. */
+/** The one group whose id ends so. A deleted or released group counts only where no other does. */
 export async function findGroup(api: ApiClient, ending: string, selector: Selector = {}): Promise<GroupStatus> {
   // A whole id names a stretch of the index, so the other groups are not read.
   const address = ending.split('/').length === 4 ? addressOf(ending) : {};
   const live = await api.allGroups({ ...address, ...selector, endsWith: ending });
-  const matches = live.length > 0 ? live : await api.allGroups({ state: 'Deleted', ...selector, endsWith: ending });
+  const inState = (state: State) => api.allGroups({ state, ...selector, endsWith: ending });
+  const matches = live.length > 0 ? live : [...(await inState('Deleted')), ...(await inState('Released'))];
   const [only, another] = matches;
   if (!only) throw await noSuchGroup(api, ending);
   if (!another) return only;

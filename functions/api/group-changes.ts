@@ -1,4 +1,5 @@
 import { vet, withWarnings } from '../../shared/access/vet.ts';
+import { releaseGroup } from '../../shared/adoption/release.ts';
 import { actOnNode, rollBackGroup, setPaused } from '../../shared/group/controls.ts';
 import { applyGroup, deleteGroup, type Submission, scaleGroup, upgradeGroup } from '../../shared/group/intake.ts';
 import {
@@ -116,6 +117,15 @@ export const groupChangeRoutes: Route[] = [
     path: `${GROUP_PATH}/rollback`,
     handle: async (call) =>
       replyTo(await rollBackGroup(call.host, grantedId(call, 'rollback', call.query), submissionOf(call))),
+  }),
+  route({
+    ...change,
+    operation: 'releaseGroup',
+    summary: 'Let go of a group, which keeps running',
+    method: 'POST',
+    path: `${GROUP_PATH}/release`,
+    query: submitQuerySchema.pick({ dryRun: true }),
+    handle: async (call) => replyTo(await releaseGroup(call.host, grantedId(call, 'release'), submissionOf(call))),
   }),
   pauseRoute('pause', 'Stop after the nodes in hand, until the group is resumed'),
   pauseRoute('resume', 'Go on with what a pause has held back'),

@@ -9,7 +9,7 @@ import { notFound } from '../../shared/spec/api-input.ts';
 import { API_LIMITS } from '../../shared/spec/api-limits.ts';
 import { groupId } from '../../shared/spec/group-id.ts';
 import type { GroupAction } from '../../shared/spec/operator-config/grant.ts';
-import { type GroupStatus, groupStatusSchema } from '../../shared/spec/status.ts';
+import { type GroupStatus, groupStatusSchema, isPast } from '../../shared/spec/status.ts';
 import { loadTimeline } from '../../shared/store/group-items.ts';
 import type { GroupRecord } from '../../shared/store/group-record.ts';
 import { getGroup } from '../../shared/store/groups.ts';
@@ -74,7 +74,7 @@ function recordedPage({ host, caller, query }: ListCall): Promise<GroupPage> {
 
 /** The state and the images can be selected by only once they have been read. */
 function livePage({ host, caller, query }: ListCall): Promise<GroupPage> {
-  const state = query.state === 'Deleted' ? query.state : undefined;
+  const state = query.state && isPast(query.state) ? query.state : undefined;
   const records = selectGroups(host, caller, { ...query, state, image: undefined }, query.after);
   const read = async (record: GroupRecord) => {
     const status = { ...(await liveStatus(host, record)), instances: undefined };

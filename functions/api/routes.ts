@@ -1,3 +1,4 @@
+import { adoptRoute } from './adoption.ts';
 import { costRoute } from './cost.ts';
 import { fleetRoutes } from './fleets.ts';
 import { groupChangeRoutes } from './group-changes.ts';
@@ -11,6 +12,7 @@ export const routes: Route[] = [
   ...groupChangeRoutes,
   planRoute,
   costRoute,
+  adoptRoute,
   ...fleetRoutes,
   ...installationRoutes,
 ];

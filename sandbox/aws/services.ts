@@ -6,6 +6,7 @@ import { lifecycleHooks } from './autoscaling/hooks.ts';
 import { groupInstances } from './autoscaling/instances.ts';
 import { scaling } from './autoscaling/scaling.ts';
 import { groupTags } from './autoscaling/tags.ts';
+import { stacks } from './cloudformation.ts';
 import { accountDefaults } from './ec2/account-defaults.ts';
 import { images } from './ec2/images.ts';
 import { instanceLife } from './ec2/instance-life.ts';
@@ -74,6 +75,7 @@ export const SERVICES: Service[] = [
   quotas,
   pricing,
   spotPrices,
+  stacks,
   ...AUTO_SCALING,
   ...EKS,
   relays,

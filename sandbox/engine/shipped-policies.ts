@@ -6,8 +6,13 @@ import { readYamlAsset } from './assets.ts';
 import { evaluatorFor, type Template } from './cloudformation.ts';
 import type { Stack } from './stack.ts';
 
-/** Of deploy/member-account.yml. The sandbox assumes that the roles, boundaries and parameters which a request names may be used. */
-export const SANDBOX_PARAMETERS = { ExistingRoles: '*', OtherBoundaries: '*', ParameterPrefix: '' };
+/** Of deploy/member-account.yml. The sandbox assumes that the roles, boundaries and parameters which a request names may be used, and that groups may be adopted. */
+export const SANDBOX_PARAMETERS = {
+  ExistingRoles: '*',
+  OtherBoundaries: '*',
+  ParameterPrefix: '',
+  AllowAdoption: 'true',
+};
 
 const templates = new Map<string, Template>();
 

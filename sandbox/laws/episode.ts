@@ -93,8 +93,10 @@ export function beginEpisode(context: Context, view: GroupView, spec?: Spec, unf
 export function addRequest(episode: Episode, asked: Asked, previous?: Asked): void {
   const { min, desired, max } = asked.spec.size;
   const exactly = (size: number) => ({ low: size, high: size });
-  const isNew = !previous || previous.action === 'delete';
+  const isNew = !previous || previous.action === 'delete' || previous.action === 'release';
   if (asked.action === 'delete') episode.size = exactly(0);
+  // A group is found by its tags, so its size shows on one side of these alone.
+  else if (asked.action === 'adopt' || asked.action === 'release') episode.size = { low: 0, high: Infinity };
   else if (isNew) episode.size = exactly(desired ?? min);
   else if (asked.action !== 'apply') episode.size = asked.size === undefined ? episode.size : exactly(asked.size);
   else if (desired !== undefined) {

@@ -97,13 +97,19 @@ export function createJudge(aws: SimulatedAws, saved: Record<string, Item> = {})
   }
 
   function onRest(id: string, known: Case, episode: Episode, asked: Asked): void {
-    report(id, judgeEnding(contextFor(id), episode, asked, warned));
+    // What an adopted group's earlier owner left half done is not the pipeline's doing.
+    const isFoundMidway =
+      asked.action === 'adopt' && asked.status.problems.some(({ code }) => code === 'ReplacementUnfinished');
+    if (!isFoundMidway) report(id, judgeEnding(contextFor(id), episode, asked, warned));
     const { state, problems } = asked.status;
     const hasFailed = state === 'Degraded' || state === 'Failed';
-    const runsItsRequest = !hasFailed && problems.every(({ code }) => code !== 'ChangeNotMade');
-    if (runsItsRequest) known.goodSpec = state === 'Deleted' ? undefined : asked.spec;
+    const runsItsRequest = !hasFailed && !isFoundMidway && problems.every(({ code }) => code !== 'ChangeNotMade');
+    if (runsItsRequest) known.goodSpec = state === 'Deleted' || state === 'Released' ? undefined : asked.spec;
     Object.assign(known, { episode: undefined, unfinished: runsItsRequest ? undefined : episode });
-    if (hasFailed && asked.action !== 'wake' && known.execution) dueToFail.add(known.execution);
+    // A group may be adopted in poor health.
+    const isAsAsked =
+      asked.action === 'wake' || (asked.action === 'adopt' && asked.status.cause?.code !== 'TransferUnfinished');
+    if (hasFailed && !isAsAsked && known.execution) dueToFail.add(known.execution);
   }
 
   function onGroup(asked: Asked, execution: string | undefined): void {

@@ -66,7 +66,7 @@ const forcing = ({ force }: Options): Need[] => (force ? [{ path: 'force', power
 /** Scaling, upgrading and deleting hand out nothing that is in the spec: it was granted when it was applied. */
 function excessOver(grant: Grant, action: GroupAction, spec: Spec): Problem[] {
   if (action === 'scale') return overCap(grant, spec, 'desired');
-  if (action !== 'plan' && action !== 'apply' && action !== 'rollback') return [];
+  if (!['plan', 'apply', 'rollback', 'adopt'].includes(action)) return [];
   return [
     ...missingPowers(grant, needsOf(spec)),
     ...forbiddenTypes(grant, spec),

@@ -5,7 +5,7 @@ const FIELDS_OF: Record<Exclude<Power, 'force'>, string> = {
   'user-data': 'userData kubelet launchTemplate',
   'custom-image': `image.id image.name image.owner image.ssmParameter volumes.root.snapshot volumes.data.snapshot
     launchTemplate`,
-  iam: 'iam autoScalingGroup.serviceLinkedRole metadata.tokens metadata.hopLimit launchTemplate',
+  iam: 'iam adopted autoScalingGroup.serviceLinkedRole metadata.tokens metadata.hopLimit launchTemplate',
   ssh: 'ssh launchTemplate',
   network: `network.subnets network.subnetTags network.securityGroups network.visibility network.publicIp placement.group
     network.clusterSecurityGroup autoScalingGroup.targetGroups autoScalingGroup.loadBalancers launchTemplate`,
@@ -57,6 +57,7 @@ for (const [power, fields] of Object.entries(FIELDS_OF)) {
 
 /** The values with which a field of a power hands out nothing. */
 export const IS_MODEST: Record<string, (value: unknown) => boolean> = {
+  adopted: (isAdopted) => !isAdopted,
   'metadata.tokens': (tokens) => tokens === 'required',
   'metadata.hopLimit': (hops) => hops === 1,
   'network.visibility': (visibility) => visibility === 'private',

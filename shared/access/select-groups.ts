@@ -5,6 +5,7 @@ import type { Caller } from '../spec/caller.ts';
 import { addressOf, hasEnding } from '../spec/group-id.ts';
 import { matches } from '../spec/operator-config/pattern.ts';
 import type { GroupStatus } from '../spec/status.ts';
+import { isPast } from '../spec/status.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { listGroups } from '../store/groups.ts';
 import { isAllowed } from './authorize.ts';
@@ -18,7 +19,7 @@ export function isSelected(status: GroupStatus, selector: Selector): boolean {
   const { endsWith, image, set, correlationId } = selector;
   const imageNames = images.flatMap(({ id, release, family }) => [id, release, family]);
   return (
-    (selector.state ? state === selector.state : state !== 'Deleted') &&
+    (selector.state ? state === selector.state : !isPast(state)) &&
     (!set || status.set === set) &&
     ADDRESS_PARTS.every((part) => matches(selector[part] ?? '*', address[part])) &&
     (!endsWith || hasEnding(id, endsWith)) &&

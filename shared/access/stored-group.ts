@@ -2,11 +2,12 @@ import type { Host } from '../aws/host.ts';
 import type { Caller } from '../spec/caller.ts';
 import { Refusal } from '../spec/errors.ts';
 import { problem } from '../spec/problem.ts';
+import { endsGroup } from '../spec/status.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { authorize } from './authorize.ts';
 
 const isDeleted = ({ desired, operation, status }: GroupRecord): boolean =>
-  desired.request.action === 'delete' && !operation && !status.cause;
+  endsGroup(desired.request.action) && !operation && !status.cause;
 
 /** To replace a request takes away all that it set, so only a caller who could have made it may. */
 export function authorizeOverwrite(

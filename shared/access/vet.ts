@@ -21,7 +21,7 @@ export interface Vetted {
 export function vet(
   host: Host,
   caller: Caller,
-  action: 'plan' | 'apply',
+  action: 'plan' | 'apply' | 'adopt',
   request: unknown,
   options?: { force?: boolean },
 ): Vetted {

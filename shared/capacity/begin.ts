@@ -4,6 +4,7 @@ import { stateOf } from '../group/status.ts';
 import { distinctLocations } from '../plan/allocation/survey.ts';
 import { claimStatus } from '../runs/executions.ts';
 import { addressOf } from '../spec/group-id.ts';
+import { isPast } from '../spec/status.ts';
 import { allGroups } from '../store/groups.ts';
 import { getItem, updateItem } from '../store/items.ts';
 import { batchesFor } from './batches.ts';
@@ -52,7 +53,7 @@ export async function beginRun(host: Host, input: RunInput): Promise<RunState> {
   const { id, correlationId } = input;
   const withheld = await whyWithheld(host, input);
   const [records, ledger] = await Promise.all([allGroups(host), storedLedger.find(host)]);
-  const living = records.filter((record) => stateOf(record) !== 'Deleted').map((record) => record.id);
+  const living = records.filter((record) => !isPast(stateOf(record))).map((record) => record.id);
   const locations = distinctLocations([host.settings, ...host.config.rebalance.locations, ...living.map(addressOf)]);
   const remembered = ledgerFor(new Set(living), ledger);
   const memory = { ...remembered, reoffers: {}, idleRounds: {}, acted: [], failed: [], disruptedNodes: 0 };

@@ -3,6 +3,7 @@ import { wakeGroup } from '../group/intake.ts';
 import { stateOf } from '../group/status.ts';
 import { evacuate } from '../health/node-events.ts';
 import type { CapacityEvent } from '../spec/rebalance.ts';
+import { endsGroup, isPast } from '../spec/status.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { allGroups } from '../store/groups.ts';
 import { startRebalance } from './runs.ts';
@@ -17,7 +18,7 @@ const groupsAt = (host: Host, { account, region }: CapacityEvent): Promise<Group
 /** The groups' runs read the reservation for themselves: the event only says that it is time to look. */
 async function wakeFollowers(host: Host, event: CapacityEvent, reservationId: string): Promise<void> {
   const followers = (await groupsAt(host, event)).filter(
-    ({ desired: { spec, request } }) => spec.capacity.reservation === reservationId && request.action !== 'delete',
+    ({ desired: { spec, request } }) => spec.capacity.reservation === reservationId && !endsGroup(request.action),
   );
   for (const { id } of followers) {
     await wakeGroup(host, id, { caller: CALLER, correlationId: event.id, idempotencyKey: event.id });
@@ -28,7 +29,7 @@ async function wakeFollowers(host: Host, event: CapacityEvent, reservationId: st
 async function isServed(host: Host, event: CapacityEvent): Promise<boolean> {
   const named = [host.settings, ...host.config.rebalance.locations];
   if (named.some(({ account, region }) => account === event.account && region === event.region)) return true;
-  return (await groupsAt(host, event)).some((record) => stateOf(record) !== 'Deleted');
+  return (await groupsAt(host, event)).some((record) => !isPast(stateOf(record)));
 }
 
 /** The events of one half minute share a run, which waits for its end and so sees what each of them told of. */

@@ -23,7 +23,7 @@ const runsEarlierPlan = (record: GroupRecord): boolean => stateOf(record) === 'R
 export const isInPlay = (record: GroupRecord): boolean =>
   record.desired.spec.capacity.pool !== undefined &&
   !runsEarlierPlan(record) &&
-  (!['Failed', 'Degraded', 'Deleting', 'Deleted'].includes(stateOf(record)) || gaveUpOnCapacity(record));
+  (!['Failed', 'Degraded', 'Deleting', 'Deleted', 'Released'].includes(stateOf(record)) || gaveUpOnCapacity(record));
 
 /** No run is going on, or it only waits for capacity and no node that it was told to replace is left. */
 export const isAtRest = (record: GroupRecord, live: { id: string }[]): boolean =>

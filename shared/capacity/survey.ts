@@ -17,6 +17,7 @@ import type { Location, LocationSurvey, SurveyedGroup, SurveyedNode } from '../p
 import { ownGroupName } from '../plan/reservations/own-group.ts';
 import { UPCOMING_STATES } from '../plan/reservations/window.ts';
 import { GROUP_TAG, INSTALLATION_TAG } from '../spec/ownership.ts';
+import { isPast } from '../spec/status.ts';
 import { tagMap } from '../spec/tags.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { allGroups } from '../store/groups.ts';
@@ -95,7 +96,7 @@ export async function surveyGroups(
 async function surveyLocation(host: Host, location: Location, round: number): Promise<LocationSurvey> {
   const empty = { ...location, at: Date.now(), round, reservations: [], groups: [], vacating: [] };
   const everyRecord = await allGroups(host, `${location.account}/${location.region}/`);
-  const records = everyRecord.filter((record) => stateOf(record) !== 'Deleted');
+  const records = everyRecord.filter((record) => !isPast(stateOf(record)));
   try {
     const aws = connect(host, location, 'read');
     const reservations = await listReservations(aws, ['active', ...UPCOMING_STATES]);

@@ -87,7 +87,7 @@ async function roomNeeded(
   host: Host,
   { caller, action, blueprint, current, wanted }: Growth,
 ): Promise<{ hourly: number; check(claims: CapClaim[]): void } | undefined> {
-  if (action === 'delete' || !hasCap(host, caller)) return undefined;
+  if (action === 'delete' || action === 'release' || !hasCap(host, caller)) return undefined;
   const grants = grantsAdmitting(host, caller, action, wanted.desired.spec, blueprint);
   const [first] = grants;
   if (!first || grants.some(({ maxHourlyCost }) => maxHourlyCost === undefined)) return undefined;

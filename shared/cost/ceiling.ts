@@ -7,6 +7,7 @@ import { followsSpec } from '../group/operation.ts';
 import { stateOf } from '../group/status.ts';
 import { observeLive } from '../group/units.ts';
 import { memberAws } from '../runs/run.ts';
+import { isPast } from '../spec/status.ts';
 import { loadPlan } from '../store/group-items.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { type Footprint, footprintOfPlan, footprintOfSpec, maxHourly } from './footprint.ts';
@@ -33,7 +34,7 @@ async function requestedFootprint(host: Host, record: GroupRecord): Promise<Foot
  * last good one, to which a failure would take it back. `wanted` is for a record that has not been stored.
  */
 export async function footprintsOf(host: Host, record: GroupRecord, { wanted = false } = {}): Promise<Footprint[]> {
-  if (!wanted && stateOf(record) === 'Deleted') return [];
+  if (!wanted && isPast(stateOf(record))) return [];
   const { id, desired, inventory } = record;
   const planIds = inventory.units.length > 0 ? new Set([inventory.planId, inventory.lastGoodPlanId]) : [];
   const plans = await Promise.all([...planIds].map((planId) => loadPlan(host, record, planId)));

@@ -10,6 +10,7 @@ import { Refusal } from '../spec/errors.ts';
 import { addressOf } from '../spec/group-id.ts';
 import { problem } from '../spec/problem.ts';
 import type { Spec } from '../spec/request/node-group.ts';
+import { endsGroup } from '../spec/status.ts';
 import { changeFleet, type FleetOrder, type FleetRecord, insertFleet, lettersOf } from './fleet-record.ts';
 import type { Review } from './roster.ts';
 import { type Member, membersOf, storeRoster, storeSpecs } from './roster.ts';
@@ -70,7 +71,7 @@ export async function selectForUpgrade(
   const members: Member[] = [];
   for await (const record of selectGroups(host, caller, selector)) {
     const { id, desired } = record;
-    if (desired.request.action === 'delete') continue;
+    if (endsGroup(desired.request.action)) continue;
     authorizeAction(host, caller, 'upgrade', addressOf(id), { force });
     const obstacle = desired.paused
       ? problem('GroupPaused', '', 'The group is paused.')

@@ -3,6 +3,7 @@ import type { Host } from '../aws/host.ts';
 import { statusOf } from '../group/status.ts';
 import { problem } from '../spec/problem.ts';
 import type { Cause, TimelineEntry } from '../spec/status.ts';
+import { endsGroup } from '../spec/status.ts';
 import { loadTimelineEntry } from '../store/group-items.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { getGroup } from '../store/groups.ts';
@@ -45,7 +46,7 @@ async function outcomeOf(
   const next =
     generation + 1 === desired.generation ? desired.request : await loadTimelineEntry(host, id, generation + 1);
   if (next?.action === 'rollback') return { outcome: 'Degraded', cause: ROLLED_BACK };
-  if (next?.action === 'delete') return { outcome: 'Deleted' };
+  if (next && endsGroup(next.action)) return { outcome: 'Deleted' };
   return next && CARRY_ON.includes(next.action) ? outcomeOf(host, record, generation + 1) : { outcome: 'Superseded' };
 }
 

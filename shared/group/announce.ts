@@ -1,6 +1,7 @@
 import { EventBridgeClient, PutEventsCommand } from '@aws-sdk/client-eventbridge';
 import { hubClient } from '../aws/clients.ts';
 import type { Host } from '../aws/host.ts';
+import { TRANSFER_UNFINISHED } from '../spec/api-adoption.ts';
 import { Failure } from '../spec/errors.ts';
 import { type DetailOf, type DetailType, EVENT_SOURCE, groupEventSchema } from '../spec/events-out.ts';
 import { addressOf } from '../spec/group-id.ts';
@@ -21,7 +22,7 @@ export async function publish<Type extends DetailType>(host: Host, type: Type, d
   }
 }
 
-const ANNOUNCED = ['Ready', 'Unverified', 'Degraded', 'Failed', 'Deleted'] as const;
+const ANNOUNCED = ['Ready', 'Unverified', 'Degraded', 'Failed', 'Deleted', 'Released'] as const;
 const isAnnounced = (state: State): state is (typeof ANNOUNCED)[number] => ANNOUNCED.some((one) => one === state);
 
 /** Publishes how a run ended. `updated`: the group had been Ready before this run. */
@@ -29,5 +30,7 @@ export async function announce(host: Host, status: GroupStatus, { updated }: { u
   const { state } = status;
   if (!isAnnounced(state)) return;
   const detail = groupEventSchema.parse({ ...status, ...addressOf(status.id) });
+  const isAdopted = status.action === 'adopt' && status.cause?.code !== TRANSFER_UNFINISHED;
+  if (isAdopted) return publish(host, 'NodeGroup Adopted', detail);
   await publish(host, state === 'Ready' && updated ? 'NodeGroup Updated' : `NodeGroup ${state}`, detail);
 }

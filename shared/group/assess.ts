@@ -1,3 +1,4 @@
+import { assertNoTwin } from '../adoption/twins.ts';
 import type { Aws } from '../aws/clients.ts';
 import { discover } from '../aws/discover/discover.ts';
 import { pinnedImageWarnings } from '../aws/discover/images.ts';
@@ -16,7 +17,7 @@ import { isSame } from './intake/wishes.ts';
 import { scopeFor } from './inventory.ts';
 import { BEYOND_REPAIR, isSameUnit, refOf, whyBeyondRepair } from './units.ts';
 
-function contextFor(
+export function contextFor(
   { host: { settings }, account }: Aws,
   record: GroupRecord,
   live: LiveUnit[],
@@ -63,6 +64,7 @@ export async function assess(aws: Aws, record: GroupRecord, live: LiveUnit[]): P
   ];
   const problems = [...planned.problems, ...unknown, ...lost, ...(await missingPlugins(aws, spec, planned.plan))];
   if (!planned.plan || unknown.length > 0) return { problems };
+  if (record.inventory.units.length === 0) await assertNoTwin(aws, spec);
 
   const wanted = { ...planned.plan, size: spec.size };
   // An upgrade has dropped the image's pin, and asks for all that is new.

@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { keepsItsSource } from '../plan/adoption.ts';
 import { unitNames } from '../plan/names.ts';
 import { withIds } from '../plan/pending-id.ts';
 import { ULTRASERVER } from '../plan/reservations/window.ts';
@@ -11,6 +12,7 @@ import { chooseVersion } from '../resources/template-versions.ts';
 import { addressOf } from '../spec/group-id.ts';
 import type { Problem } from '../spec/problem.ts';
 import { warning } from '../spec/problem.ts';
+import { tagList } from '../spec/tags.ts';
 import type { RunRecord } from '../store/group-record.ts';
 import { idsIn } from './kinds/security.ts';
 import { isSameUnit } from './units.ts';
@@ -27,6 +29,10 @@ async function whyRefused(
   unit: ManagedUnit,
   { nodegroup = {}, size, templateVersion }: LiveUnit,
 ): Promise<string | undefined> {
+  if (unit.needsSuccessor)
+    return nodegroup.launchTemplate
+      ? 'Other groups use its launch template, and EKS gives a group no other'
+      : 'EKS gives no launch template to a group that was made without one';
   const { version, releaseVersion } = unit.input;
   if (
     isEarlier(version, nodegroup.version) ||
@@ -37,7 +43,9 @@ async function whyRefused(
   const isUltraServer = unit.instanceTypes.some((type) => ULTRASERVER.test(type));
   if (size.desired === 0 || (nodegroup.capacityType !== 'CAPACITY_BLOCK' && !isUltraServer)) return undefined;
   const template = await observeOwned(scope, launchTemplate, launchTemplate.nameOf(unit.launchTemplate));
-  const isCurrent = template && chooseVersion(template, unit, templateVersion).version === templateVersion;
+  const isOnTemplate =
+    keepsItsSource(unit) || (template && chooseVersion(template, unit, templateVersion).version === templateVersion);
+  const isCurrent = isOnTemplate && (!releaseVersion || releaseVersion === nodegroup.releaseVersion);
   return isCurrent
     ? undefined
     : `EKS rolls a group ${isUltraServer ? 'of UltraServers' : 'in a Capacity Block'} only at size 0`;
@@ -54,9 +62,17 @@ function successorOf(unit: ManagedUnit, { id, inventory }: RunRecord): ManagedUn
   return {
     ...unit,
     name: names.unit,
-    launchTemplate: { ...unit.launchTemplate, LaunchTemplateName: names.template },
+    asFound: undefined,
+    needsSuccessor: undefined,
+    launchTemplate: {
+      ...unit.launchTemplate,
+      LaunchTemplateName: names.template,
+      TagSpecifications: [{ ResourceType: 'launch-template', Tags: tagList(unit.input.tags ?? {}) }],
+    },
     input: {
       ...unit.input,
+      diskSize: undefined,
+      remoteAccess: undefined,
       nodegroupName: names.unit,
       launchTemplate: { ...unit.input.launchTemplate, name: names.template },
     },

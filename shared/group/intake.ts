@@ -15,7 +15,7 @@ import type { GroupRecord } from '../store/group-record.ts';
 import { REPLACED_INSTEAD } from './eks-limits.ts';
 import { admit, soundPreview } from './intake/admit.ts';
 import type { Accepted, Submission } from './intake/submission.ts';
-import { asksFor, desiring, existing, living, withSpec } from './intake/wishes.ts';
+import { asksFor, desiring, living, unreleased, withSpec } from './intake/wishes.ts';
 import { followsSpec } from './operation.ts';
 import { previewDeletion, previewRecord } from './preview.ts';
 
@@ -128,7 +128,7 @@ export async function upgradeGroup(
 export async function deleteGroup(host: Host, id: string, submission: Submission): Promise<Accepted> {
   authorizePlace(host, submission.caller, 'delete', addressOf(id));
   const on = (current: GroupRecord | undefined): GroupRecord => {
-    const record = existing(id, current);
+    const record = unreleased(id, current);
     if (record.desired.paused) {
       throw new Refusal('conflict', [problem('GroupPaused', '', `${id} is paused. Resume it first.`)]);
     }

@@ -71,3 +71,6 @@ export function giveUp(record: RunRecord, failure: Cause, removesAll = false): v
   if (record.operation?.kind === 'clean-up') endOperation(record, cause);
   else beginOperation(record, { kind: 'clean-up', cause, removesAll });
 }
+
+export const isInTransfer = ({ desired: { request }, operation, status }: RunRecord): boolean =>
+  (request.action === 'adopt' || request.action === 'release') && Boolean(operation ?? status.cause);

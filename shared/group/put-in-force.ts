@@ -31,6 +31,17 @@ function withImage(images: Image[], { pins: { image } }: Plan): Image[] {
   return [...images.filter((known) => known.id !== id), { id, family, release, kubernetesVersion }].slice(-IMAGES_KEPT);
 }
 
+/** The inventory with what it keeps of a plan, for those who read none. */
+export const inventoryOf = (plan: Plan, inventory: RunRecord['inventory']): RunRecord['inventory'] => ({
+  ...inventory,
+  images: withImage(inventory.images, plan),
+  size: plan.size,
+  cluster: plan.cluster,
+  pool: plan.capacity.pool,
+  declared: [...new Set([...inventory.declared, ...declaredBy(plan)])],
+  annotations: { ...briefly(inventory.annotations), ...plan.annotations },
+});
+
 function zonesTakenOver(
   { key, zones }: Pick<Unit, 'key' | 'zones'>,
   leaving: LiveUnit[],
@@ -110,17 +121,13 @@ export async function putInForce(
       if (!isAtRest) record.sizes[name] = retarget(target, wanted);
     }
     noteChanges(record, plan, lives, sizes);
-    Object.assign(inventory, {
+    Object.assign(inventory, inventoryOf(plan, inventory), {
       planId,
       createdAt: inventory.createdAt ?? (inventory.units.length === 0 ? Date.now() : undefined),
-      images: withImage(inventory.images, plan),
-      size: plan.size,
-      cluster: plan.cluster,
-      pool: plan.capacity.pool,
+
       units: [...leaving, ...planned],
       resources: [...inventory.resources, ...without(resourcesOf(plan), inventory.resources)],
-      declared: [...new Set([...inventory.declared, ...declaredBy(plan)])],
-      annotations: { ...briefly(inventory.annotations), ...plan.annotations },
+
       // Until the run has moved them, the nodes are in the reservation of the last plan.
       wakeAt: wakeAt && inventory.wakeAt ? Math.min(wakeAt, inventory.wakeAt) : (wakeAt ?? inventory.wakeAt),
     });

@@ -1,5 +1,6 @@
 import type { Instance } from '@aws-sdk/client-ec2';
 import pMap from 'p-map';
+import { stackWarning } from '../adoption/stacks.ts';
 import { classify, unlessFailed } from '../aws/errors.ts';
 import type { Host } from '../aws/host.ts';
 import { describeReservation } from '../aws/reservations/describe.ts';
@@ -108,9 +109,10 @@ async function statusAfter(sight: Sight): Promise<GroupRecord['status']> {
   const { status, operation } = record;
   const { unreachable } = observed;
   const standing = observed.units.filter(({ state }) => state !== 'deleting');
-  const [shortfall, reservation] = await Promise.all([
+  const [shortfall, reservation, oldOwner] = await Promise.all([
     operation ? undefined : shortfallOf(sight),
     reservationOf(sight),
+    stackWarning(sight.scope, record),
   ]);
   // During a run, the live size holds the surge.
   const desired = operation ? status.nodes.desired : sum(standing.map(({ size }) => size.desired));
@@ -133,6 +135,7 @@ async function statusAfter(sight: Sight): Promise<GroupRecord['status']> {
       isUnknown: (isUnknown && !shortfall) || undefined,
       images: imagesOf(sight),
       reservation,
+      oldOwner,
     },
   };
 }

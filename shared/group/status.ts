@@ -14,6 +14,7 @@ export const failedState = (record: RunRecord): State =>
 export function stateOf(record: RunRecord): State {
   const { operation, desired, status } = record;
   if (!operation) {
+    if (!status.cause && desired.request.action === 'release') return 'Released';
     if (!status.cause)
       return desired.request.action === 'delete' ? 'Deleted' : desired.generation > 0 ? 'Ready' : 'Pending';
     return status.evidence === 'ec2-only' ? 'Unverified' : failedState(record);
@@ -76,7 +77,7 @@ export function statusOf(record: GroupRecord): GroupStatus {
     requestedBy: request.requestedBy,
     correlationId: request.correlationId,
     updatedAt: isoOf(status.updatedAt),
-    problems: [...status.problems, ...status.drift],
+    problems: [...status.problems, ...status.drift, ...(status.reading?.oldOwner ? [status.reading.oldOwner] : [])],
     sickNodes: record.health?.sickCount ? sickNodesIn(record.health) : undefined,
     repairs: repairs.length > 0 ? repairs : undefined,
   };

@@ -8,7 +8,7 @@ import { isStray, observeAnyUnit, runningIn, templateOf, weightRunningIn } from 
 import { getRole, roleNameIn } from '../resources/node-role.ts';
 import type { Scope } from '../resources/scope.ts';
 import { Failure } from '../spec/errors.ts';
-import { isOwnedBy, ownershipTags } from '../spec/ownership.ts';
+import { GROUP_TAG, INSTALLATION_TAG, isOwnedBy, ownershipTags } from '../spec/ownership.ts';
 import type { Problem } from '../spec/problem.ts';
 import { warning } from '../spec/problem.ts';
 import type { RunRecord, UnitRef } from '../store/group-record.ts';
@@ -32,9 +32,26 @@ export function asRecorded(record: RunRecord, live: LiveUnit): LiveUnit {
   return !live.nodegroup && Date.now() < deletedAt + READ_LAG_MS ? { ...live, deleting: true } : live;
 }
 
+export const TAKEN_OVER = 'AdoptedElsewhere';
+
+/** An installation that has lost a group neither changes it nor makes it again. */
+function assertNotTakenOver({ owner }: Scope, { name, tags }: LiveUnit): void {
+  const installation = tags[INSTALLATION_TAG];
+  if (!installation || installation === owner.installation || tags[GROUP_TAG] !== owner.groupId) return;
+  throw new Failure(
+    'Conflict',
+    TAKEN_OVER,
+    `The installation ${installation} has adopted ${name}, so this one leaves it alone.`,
+    {
+      nextAction: 'Forget it here with `nodeyard release`, or take it back with `nodeyard adopt`.',
+    },
+  );
+}
+
 /** Those of the recorded units that exist and are the group's own. */
 export async function observeUnits(scope: Scope, record: RunRecord): Promise<LiveUnit[]> {
   const observed = await Promise.all(record.inventory.units.map((unit) => observeAnyUnit(scope, unit)));
+  for (const live of observed) if (live && refOf(record, live)?.served) assertNotTakenOver(scope, live);
   return observed.flatMap((live) => (live && isOwnedBy(live.tags, scope.owner) ? asRecorded(record, live) : []));
 }
 
@@ -96,8 +113,15 @@ export async function whyBeyondRepair(scope: Scope, live: LiveUnit): Promise<Pro
 }
 
 /** A unit that still launches from the group's template is the group's, whatever has become of its tags. */
-export async function assertStillOwned(scope: Scope, { inventory }: RunRecord, owned: UnitName[]): Promise<void> {
-  const templates = inventory.resources.flatMap(({ kind, name }) => (kind === 'launch-template' ? name : []));
+export async function assertStillOwned(
+  scope: Scope,
+  { inventory, desired }: RunRecord,
+  owned: UnitName[],
+): Promise<void> {
+  const templates = [
+    ...inventory.resources.flatMap(({ kind, name }) => (kind === 'launch-template' ? name : [])),
+    ...(desired.pins.adoption?.units.map(({ source }) => source?.name ?? '') ?? []),
+  ];
   for (const ref of unplanned(inventory.units, { units: owned }).filter(
     ({ served, deletedAt }) => served && !deletedAt,
   )) {
@@ -110,7 +134,7 @@ export async function assertStillOwned(scope: Scope, { inventory }: RunRecord, o
       'OwnershipLost',
       `${ref.name} runs on, but has lost its ownership tags, so nothing was removed.`,
       {
-        nextAction: `Tag it with ${tags.join(' and ')} again, or delete it yourself. Then repeat the command.`,
+        nextAction: `Tag it with ${tags.join(' and ')} again, or adopt it again, or delete it yourself. Then repeat the command.`,
       },
     );
   }

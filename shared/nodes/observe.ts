@@ -6,7 +6,7 @@ import { openCluster } from '../kube/cluster.ts';
 import type { KubeNode } from '../kube/types.ts';
 import type { Plan, Unit } from '../plan/types.ts';
 import type { LiveUnit } from '../resources/live-unit.ts';
-import { heldByHook, isLeavingAsg, isStray, runningIn } from '../resources/live-unit.ts';
+import { heldByHook, isLeavingAsg, isOutdatedIn, runningIn } from '../resources/live-unit.ts';
 import { diffVersions } from '../resources/managed-node-group.ts';
 import type { Scope } from '../resources/scope.ts';
 import type { Failure } from '../spec/errors.ts';
@@ -86,9 +86,7 @@ function unitOf(
 
   function isOutdated(instance: Instance): boolean {
     if (!planned || !template) return false;
-    return nodegroup
-      ? !needsUpdate && isStray(live, instance)
-      : !template.current.includes(Number(instance.LaunchTemplate?.Version));
+    return !needsUpdate && isOutdatedIn(live, planned, template.current, instance);
   }
 
   function nodeOf(instance: Instance): LiveNode {

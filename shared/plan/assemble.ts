@@ -1,4 +1,5 @@
 import { policyOf } from '../spec/policy.ts';
+import { retainedBy } from './adoption.ts';
 import { baseTemplatePin } from './base-template.ts';
 import { compact } from './compact.ts';
 import type { ImagedDraft } from './draft.ts';
@@ -23,7 +24,12 @@ export function assemble(draft: ImagedDraft): Required<Planned> {
   const placementGroups = shares.flatMap(({ zones }) => createdPlacementGroup(draft, zones) ?? []);
 
   const plan = compact<Plan>({
-    pins: compact({ image: draft.image.pin, ...site.pins, baseTemplate: baseTemplatePin(spec, facts.baseTemplate) }),
+    pins: compact({
+      image: draft.image.pin,
+      ...site.pins,
+      baseTemplate: baseTemplatePin(spec, facts.baseTemplate),
+      adoption: draft.context.pins.adoption,
+    }),
     cluster: draft.cluster.access,
     keyPair: planKeyPair(draft),
     placementGroups: [...new Map(placementGroups.map((group) => [group.GroupName, group])).values()],
@@ -41,6 +47,10 @@ export function assemble(draft: ImagedDraft): Required<Planned> {
     policy: compact({ ...policyOf(spec, draft.image.family), hasDefaultPace: hasDefaultPace(draft) }),
     addons: spec.addons,
     annotations: spec.annotations,
+    retained: retainedBy(
+      draft,
+      planned.map(({ unit }) => unit),
+    ),
   });
   return { plan, problems: planned.flatMap(({ problems }) => problems) };
 }

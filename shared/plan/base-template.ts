@@ -26,7 +26,7 @@ export function baseTemplatePin({ launchTemplate }: Spec, template: Facts['baseT
 export function withBaseChoices(spec: Spec, base: ResponseLaunchTemplateData): Spec {
   if (!spec.launchTemplate) return spec;
   const { image, iam, placement, network } = spec;
-  const namesImage = image.id ?? image.ssmParameter ?? image.name ?? image.release;
+  const namesImage = image.id ?? image.ssmParameter ?? image.name ?? image.release ?? (spec.adopted && image.family);
   const namesIdentity = Object.keys(iam).length > 0 || spec.type === 'managed';
   const primary = base.NetworkInterfaces?.find((entry) => !entry.DeviceIndex && !entry.NetworkCardIndex);
   const groups = [...(base.SecurityGroupIds ?? []), ...(primary?.Groups ?? []), ...(network.securityGroups ?? [])];
@@ -53,5 +53,5 @@ export function withBaseChoices(spec: Spec, base: ResponseLaunchTemplateData): S
 
 const SSM_PREFIX = 'resolve:ssm:';
 
-const imageChoice = (imageId?: string): Spec['image'] =>
+export const imageChoice = (imageId?: string): Spec['image'] =>
   imageId?.startsWith(SSM_PREFIX) ? { ssmParameter: imageId.slice(SSM_PREFIX.length) } : { id: imageId };

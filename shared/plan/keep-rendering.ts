@@ -14,6 +14,8 @@ const MANAGED_FIELDS = [
   'version',
   'releaseVersion',
   'launchTemplate',
+  'diskSize',
+  'remoteAccess',
 ];
 const ASG_FIELDS = ['AutoScalingGroupName', 'LaunchTemplate', 'MixedInstancesPolicy'];
 
@@ -21,7 +23,7 @@ const isAlike = (a: Unit, b: Unit | undefined): boolean => a.nodeHash === b?.nod
 
 /** `unit`, but with all that its nodes are made of as `earlier` has it. */
 function madeAs(unit: Unit, earlier: Unit): Unit {
-  const { name, nodeHash, shapeHash, launchTemplate } = earlier;
+  const { name, nodeHash, shapeHash, launchTemplate, asFound, needsSuccessor } = earlier;
   const fields =
     unit.type === 'managed'
       ? MANAGED_FIELDS
@@ -37,6 +39,8 @@ function madeAs(unit: Unit, earlier: Unit): Unit {
     name,
     nodeHash,
     shapeHash,
+    asFound,
+    needsSuccessor,
     input,
     launchTemplate: { ...launchTemplate, TagSpecifications, LaunchTemplateData },
   } as Unit;

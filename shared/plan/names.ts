@@ -13,6 +13,10 @@ const MANAGED_NAME_LIMIT = 63;
 /** `a-b` in cluster `c` and `b` in cluster `c-a` differ only by this. */
 const groupHash = (spec: Named): string => digest(idOf(spec), 8);
 
+/** Whether nodeyard named a template, a role or the like for this group. */
+export const isMadeFor = (groupId: string, name = ''): boolean =>
+  name.startsWith('nodeyard-') && name.includes(`-${digest(groupId, 8)}`);
+
 const dashed = (parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('-');
 
 /** `nodeyard-<cluster>-<name>-<hash>` and then the suffixes. Only the readable part is ever cut short. */

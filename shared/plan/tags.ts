@@ -28,6 +28,8 @@ export function instanceTags(draft: Draft): Tags {
   const own = groupTags(draft);
   // EKS tags a managed group's instances for the cluster itself.
   const membership = spec.type === 'self-managed' && { [clusterTagKey(spec)]: 'owned' };
+  // An adopted group's template keeps its tags to itself.
+  if (spec.adopted) return { ...own, ...membership, ...own };
   return { ...own, Name: `${spec.cluster.name}-${spec.name}`, ...membership, ...inherited, ...own };
 }
 

@@ -6,8 +6,9 @@ import type {
   ImportKeyPairCommandInput,
   IpPermission,
 } from '@aws-sdk/client-ec2';
-import type { CreateNodegroupCommandInput } from '@aws-sdk/client-eks';
+import type { CreateNodegroupCommandInput, NodegroupUpdateStrategies } from '@aws-sdk/client-eks';
 import type { CreateInstanceProfileCommandInput, CreateRoleCommandInput } from '@aws-sdk/client-iam';
+import type { ResourceKind } from '../spec/change.ts';
 import type { Problem } from '../spec/problem.ts';
 import type { Spec } from '../spec/request/node-group.ts';
 import type { Tags } from '../spec/tags.ts';
@@ -42,6 +43,36 @@ export interface ZonePin {
   tried: string[];
 }
 
+/** An ASG or managed group as `adopt` found it. */
+export interface AdoptedUnit {
+  name: string;
+  /** The template that takes its new versions: the one it was found on, unless others may use that. */
+  templateName: string;
+  /** What it launched from. A version may be `$Latest` or `$Default`. */
+  source?: { name: string; version: string };
+  /** For a managed group without a template. */
+  withoutTemplate?: Pick<CreateNodegroupCommandInput, 'diskSize' | 'remoteAccess'>;
+  /** The hash of the template data that its first request gave. Unset where a version of ours holds just that. */
+  madeOf?: string;
+  releaseVersion?: string;
+  updateStrategy?: NodegroupUpdateStrategies;
+  /** Instances of earlier versions, which wait for its next roll. */
+  earlierNodes: string[];
+}
+
+/** What no request can say of an adopted group. */
+export interface Adoption {
+  units: AdoptedUnit[];
+  /** Those that stay for as long as the request or its template refers to them. */
+  resources: { kind: ResourceKind; name: string; id?: string }[];
+  /** The role whose nodes the cluster admitted already. */
+  roleArn?: string;
+  /** A managed group that was made without instance types takes its one type from its template, for life. */
+  hasTypeInTemplate?: boolean;
+  /** The CloudFormation stack that made it. */
+  stack?: string;
+}
+
 /** Earlier choices that must not drift. Each holds only while the request fields that led to it stay the same. */
 export interface Pins {
   image?: ImagePin;
@@ -49,6 +80,7 @@ export interface Pins {
   instanceTypes?: { chosenFor: string; names: string[] };
   /** The version of the user's own launch template, where the request names none. */
   baseTemplate?: { chosenFor: string; version: number };
+  adoption?: Adoption;
 }
 
 /** What the rebalancer gave a pooled group. It is kept beside the user's spec, never in it. */
@@ -127,6 +159,13 @@ interface UnitBase extends HeldUnit {
   instanceTypes: string[];
   size: Size;
   launchTemplate: CreateLaunchTemplateCommandInput;
+  /**
+   * Set while the request asks for the nodes that `adopt` found. `version` then stands for the template data. Without
+   * one, `input` names what the unit launches from, and `launchTemplate` is not made.
+   */
+  asFound?: { madeOf: string; version?: number; earlierNodes: string[] };
+  /** EKS cannot give this managed group the template that it now needs. */
+  needsSuccessor?: true;
 }
 
 export interface ManagedUnit extends UnitBase {
@@ -201,6 +240,8 @@ export interface Plan {
   policy: NodePolicy;
   addons: string[];
   annotations: Record<string, string>;
+  /** What the group held when it was adopted, and its nodes still need. */
+  retained?: Adoption['resources'];
 }
 
 export interface Planned {

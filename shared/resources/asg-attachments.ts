@@ -29,6 +29,9 @@ interface Attachment {
 const ITEMS_PER_CALL = 10;
 const ALL_METRICS = 'all';
 
+/** AWS adds metrics over time. Nobody lists this one by hand, so it stands for the full set. */
+export const hasAllMetrics = (enabled: string[]): boolean => enabled.includes('GroupStandbyCapacity');
+
 const diffBalancers = (scope: Scope, live: string[] = [], wanted: string[] = []): SetChange =>
   diffSets(live, wanted, (balancer) => wasWithdrawn(scope, `balancer ${balancer}`));
 
@@ -51,8 +54,7 @@ const ATTACHMENTS: Attachment[] = [
     diff(_scope, { EnabledMetrics = [] }, { metrics }) {
       const enabled = EnabledMetrics.flatMap(({ Metric }) => Metric ?? []);
       if (metrics !== ALL_METRICS) return diffSets(enabled, metrics);
-      // AWS adds metrics over time. Nobody lists this one by hand, so it stands for the full set.
-      return { add: enabled.includes('GroupStandbyCapacity') ? [] : [ALL_METRICS], remove: [] };
+      return { add: hasAllMetrics(enabled) ? [] : [ALL_METRICS], remove: [] };
     },
     add(client, AutoScalingGroupName, metrics) {
       const Metrics = metrics.includes(ALL_METRICS) ? undefined : metrics;

@@ -33,10 +33,11 @@ function retryWhilePropagating(error: Error): never {
   throw TOO_EARLY.test(error.message) ? notVisibleYet(`role, profile or launch template (${error.message})`) : error;
 }
 
+/** Version 0 leaves the input's own, which is that of an adopted unit's template. */
 export function atVersion(input: AsgInput, version: number): AsgInput {
   const copy = structuredClone(input);
   const template = copy.LaunchTemplate ?? copy.MixedInstancesPolicy?.LaunchTemplate?.LaunchTemplateSpecification;
-  if (template) template.Version = `${version}`;
+  if (template && version > 0) template.Version = `${version}`;
   return copy;
 }
 

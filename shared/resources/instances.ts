@@ -7,7 +7,7 @@ import {
   RebootInstancesCommand,
 } from '@aws-sdk/client-ec2';
 import type { Aws } from '../aws/clients.ts';
-import { isNotFound } from '../aws/errors.ts';
+import { classify, isNotFound } from '../aws/errors.ts';
 import { collect } from '../aws/pages.ts';
 import type { FieldChange } from '../spec/change.ts';
 import { ownershipTags } from '../spec/ownership.ts';
@@ -49,6 +49,12 @@ export function compareInstanceTags(scope: Scope, instances: Instance[], wanted:
   return [...new Map(fields.map((field) => [field.path, field])).values()];
 }
 
+/** An instance may have come or gone since it was listed. */
+export const retagListed: typeof retagEc2 = (scope, ids, change) =>
+  retagEc2(scope, ids, change).catch((error: Error) => {
+    throw isNotFound(error) ? notVisibleYet(`instance (${error.message})`) : error;
+  });
+
 export async function retagInstances(scope: Scope, wanted: Tags): Promise<void> {
   const changes = mistagged(scope, await ownedInstances(scope), wanted);
   if (changes.length === 0) return;
@@ -61,16 +67,16 @@ export async function retagInstances(scope: Scope, wanted: Tags): Promise<void> 
   const volumeIds = instances
     .flatMap(({ BlockDeviceMappings = [] }) => BlockDeviceMappings)
     .flatMap(({ Ebs }) => (Ebs?.DeleteOnTermination && Ebs.VolumeId) || []);
-  // Instances go last: their tags are what a repeat of this goes by.
-  const ids = [
-    ...volumeIds,
-    ...(await ownedInterfaceIds(scope, instances)),
-    ...instances.flatMap(({ InstanceId }) => InstanceId ?? []),
-  ];
-  await retagEc2(scope, ids, change).catch((error: Error) => {
-    // An instance has come or gone since it was listed.
-    throw isNotFound(error) ? notVisibleYet(`instance (${error.message})`) : error;
+  // An adopted template gives volumes no ownership tags, without which the member role may not tag them.
+  await retagListed(scope, [...volumeIds, ...(await ownedInterfaceIds(scope, instances))], change).catch((error) => {
+    if (classify(error)?.name !== 'Denied') throw error;
   });
+  // Instances go last: their tags are what a repeat of this goes by.
+  await retagListed(
+    scope,
+    instances.flatMap(({ InstanceId }) => InstanceId ?? []),
+    change,
+  );
 }
 
 export async function rebootInstance({ aws }: Scope, instanceId: string): Promise<void> {

@@ -73,14 +73,15 @@ export async function addVersion(
   return (await scope.aws.client(EC2Client).send(create)).LaunchTemplateVersion?.VersionNumber ?? 0;
 }
 
-/** The default version cannot be deleted, and stays too. */
+/** The default version cannot be deleted, and stays too. So do the versions that others have made. */
 export async function pruneVersions(
   { aws }: Scope,
   { template, versions }: LiveTemplate,
   keep: number[],
 ): Promise<void> {
   const unused = versions.filter(
-    ({ VersionNumber = 0, DefaultVersion }) => !DefaultVersion && !keep.includes(VersionNumber),
+    ({ VersionNumber = 0, DefaultVersion, VersionDescription = '' }) =>
+      !DefaultVersion && /^v\d+:[0-9a-f]{32}$/.test(VersionDescription) && !keep.includes(VersionNumber),
   );
   for (const batch of batches(unused, VERSIONS_PER_DELETE)) {
     const Versions = batch.map(({ VersionNumber }) => `${VersionNumber}`);

@@ -5,8 +5,10 @@ import {
   paginateDescribeAutoScalingGroups,
 } from '@aws-sdk/client-auto-scaling';
 import { DescribeNodegroupCommand, EKSClient, type Nodegroup } from '@aws-sdk/client-eks';
+import type { Aws } from '../aws/clients.ts';
 import { unlessMissing } from '../aws/errors.ts';
 import { collect } from '../aws/pages.ts';
+import { keepsItsSource } from '../plan/adoption.ts';
 import type { Size, Unit } from '../plan/types.ts';
 import type { ResourceKind } from '../spec/change.ts';
 import { sum } from '../spec/sum.ts';
@@ -59,6 +61,15 @@ export const templateOf = (asg: AutoScalingGroup | undefined): AutoScalingGroup[
 export const isStray = ({ asg, nodegroup }: LiveUnit, { LaunchTemplate }: Instance): boolean =>
   asg !== undefined && nodegroup?.status === 'ACTIVE' && LaunchTemplate?.Version !== templateOf(asg)?.Version;
 
+/** Whether an instance has to be replaced, once the unit itself is on its template. `current` are versions of that. */
+export function isOutdatedIn(live: LiveUnit, unit: Unit, current: number[], instance: Instance): boolean {
+  if (unit.asFound?.earlierNodes.includes(instance.InstanceId ?? '')) return false;
+  if (live.nodegroup) return isStray(live, instance);
+  const own = unit.launchTemplate.LaunchTemplateName;
+  const { LaunchTemplateName = keepsItsSource(unit) ? '' : own, Version } = instance.LaunchTemplate ?? {};
+  return LaunchTemplateName === own ? !current.includes(Number(Version)) : !keepsItsSource(unit);
+}
+
 async function describeAsg({ aws }: Scope, name: string): Promise<AutoScalingGroup | undefined> {
   const pages = paginateDescribeAutoScalingGroups(
     { client: aws.client(AutoScalingClient) },
@@ -73,17 +84,12 @@ const sizeOf = ({ MinSize = 0, DesiredCapacity = 0, MaxSize = 0 }: Partial<AutoS
   max: MaxSize,
 });
 
-async function observeManaged(scope: Scope, { type, key, name }: UnitName): Promise<LiveUnit | undefined> {
-  const describe = new DescribeNodegroupCommand({ clusterName: scope.cluster.name, nodegroupName: name });
-  const nodegroup = (await unlessMissing(scope.aws.client(EKSClient).send(describe)))?.nodegroup;
-  if (!nodegroup) return undefined;
-  const asgName = nodegroup.resources?.autoScalingGroups?.[0]?.name;
-  const asg = asgName ? await describeAsg(scope, asgName) : undefined;
+export function managedUnitOf(key: string, nodegroup: Nodegroup, asg: AutoScalingGroup | undefined): LiveUnit {
   const { minSize, desiredSize, maxSize } = nodegroup.scalingConfig ?? {};
   return {
-    type,
+    type: 'managed',
     key,
-    name,
+    name: nodegroup.nodegroupName ?? '',
     nodegroup,
     asg,
     size: sizeOf(asg ?? { MinSize: minSize, DesiredCapacity: desiredSize, MaxSize: maxSize }),
@@ -94,20 +100,39 @@ async function observeManaged(scope: Scope, { type, key, name }: UnitName): Prom
   };
 }
 
-async function observeSelfManaged(scope: Scope, { type, key, name }: UnitName): Promise<LiveUnit | undefined> {
+export const selfManagedUnitOf = (key: string, asg: AutoScalingGroup): LiveUnit => ({
+  type: 'self-managed',
+  key,
+  name: asg.AutoScalingGroupName ?? '',
+  asg,
+  size: sizeOf(asg),
+  instances: asg.Instances ?? [],
+  templateVersion: Number(templateOf(asg)?.Version),
+  tags: tagMap(asg.Tags),
+  deleting: Boolean(asg.Status),
+});
+
+export async function describeNodegroup(
+  aws: Aws,
+  clusterName: string,
+  nodegroupName: string,
+): Promise<Nodegroup | undefined> {
+  const describe = new DescribeNodegroupCommand({ clusterName, nodegroupName });
+  return (await unlessMissing(aws.client(EKSClient).send(describe)))?.nodegroup;
+}
+
+export const asgNameOf = ({ resources }: Nodegroup): string | undefined => resources?.autoScalingGroups?.[0]?.name;
+
+async function observeManaged(scope: Scope, { key, name }: UnitName): Promise<LiveUnit | undefined> {
+  const nodegroup = await describeNodegroup(scope.aws, scope.cluster.name, name);
+  if (!nodegroup) return undefined;
+  const asgName = asgNameOf(nodegroup);
+  return managedUnitOf(key, nodegroup, asgName ? await describeAsg(scope, asgName) : undefined);
+}
+
+async function observeSelfManaged(scope: Scope, { key, name }: UnitName): Promise<LiveUnit | undefined> {
   const asg = await describeAsg(scope, name);
-  if (!asg) return undefined;
-  return {
-    type,
-    key,
-    name,
-    asg,
-    size: sizeOf(asg),
-    instances: asg.Instances ?? [],
-    templateVersion: Number(templateOf(asg)?.Version),
-    tags: tagMap(asg.Tags),
-    deleting: Boolean(asg.Status),
-  };
+  return asg && selfManagedUnitOf(key, asg);
 }
 
 /** Whatever bears the name, whoever owns it. */

@@ -28,6 +28,10 @@ const TOO_EARLY =
 
 const addressOf = ({ clusterName, nodegroupName }: Nodegroup) => ({ clusterName, nodegroupName });
 
+/** Version 0 leaves the input's own: an adopted group may have another's template, or none. */
+const templateAt = ({ launchTemplate }: CreateNodegroupCommandInput, version: number) =>
+  version > 0 ? { ...launchTemplate, version: `${version}` } : launchTemplate;
+
 export function managedInput(
   { input }: ManagedUnit,
   version: number,
@@ -35,7 +39,7 @@ export function managedInput(
 ): CreateNodegroupCommandInput {
   return {
     ...input,
-    launchTemplate: { ...input.launchTemplate, version: `${version}` },
+    launchTemplate: templateAt(input, version),
     scalingConfig: { minSize: min, desiredSize: desired, maxSize: max },
   };
 }
@@ -44,7 +48,7 @@ export function managedInput(
 const versionsOf = ({ input }: ManagedUnit, templateVersion: number) => ({
   version: input.version,
   releaseVersion: input.releaseVersion,
-  launchTemplate: { ...input.launchTemplate, version: `${templateVersion}` },
+  launchTemplate: templateAt(input, templateVersion),
 });
 
 /** Any of these replaces every node. */

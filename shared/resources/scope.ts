@@ -35,10 +35,13 @@ function holderIn(tags: Tags, { groupId }: Owner): string {
     : `belongs to another group, which its tag ${GROUP_TAG} names`;
 }
 
+export const NAME_TAKEN_ADVICE =
+  'If that is this group, take it over with `nodeyard adopt`. Otherwise give the group another name.';
+
 export function assertOwned({ owner }: Scope, tags: Tags, what: string): void {
   if (isOwnedBy(tags, owner)) return;
   throw new Failure('Conflict', 'NameTaken', `The ${what} exists already and ${holderIn(tags, owner)}.`, {
-    nextAction: 'Give the group another name, or remove that resource.',
+    nextAction: NAME_TAKEN_ADVICE,
   });
 }
 

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { LaunchTemplateVersion, RequestLaunchTemplateData } from '@aws-sdk/client-ec2';
 import type { Unit } from '../plan/types.ts';
 import type { FieldChange } from '../spec/change.ts';
+import { INSTALLATION_TAG } from '../spec/ownership.ts';
 import { tagMap } from '../spec/tags.ts';
 import { diffAll } from './diff.ts';
 import type { LiveTemplate } from './launch-template.ts';
@@ -21,18 +22,21 @@ function comparable({ UserData, TagSpecifications = [], ...rest }: TemplateData 
 
 /**
  * A version cannot change, so its description vouches for all that the node hash covers, which is all but tags.
- * A new version replaces every managed node, so there new tags wait for the next roll.
+ * A new version replaces every managed node, so there new tags wait for the next roll. So does the tag of an
+ * installation that has adopted the group, which instances get from their ASG.
  */
 const hasWantedTags = ({ LaunchTemplateData }: LaunchTemplateVersion, { type, launchTemplate }: Unit): boolean =>
   type === 'managed' ||
-  diffAll(comparable(LaunchTemplateData).Tags, comparable(launchTemplate.LaunchTemplateData).Tags).length === 0;
+  diffAll(comparable(LaunchTemplateData).Tags, comparable(launchTemplate.LaunchTemplateData).Tags).every(({ path }) =>
+    path.endsWith(INSTALLATION_TAG),
+  );
 
-const groupsIn = ({ SecurityGroupIds = [], NetworkInterfaces = [] }: TemplateData = {}): string =>
-  [...new Set([...SecurityGroupIds, ...NetworkInterfaces.flatMap(({ Groups = [] }) => Groups)])].sort().join();
+export const securityGroupsIn = ({ SecurityGroupIds = [], NetworkInterfaces = [] }: TemplateData = {}): string[] =>
+  [...new Set([...SecurityGroupIds, ...NetworkInterfaces.flatMap(({ Groups = [] }) => Groups)])].sort();
 
 /** The node hash knows the group's own security groups by name. One that was deleted and made again has another id. */
 const hasWantedGroups = ({ LaunchTemplateData }: LaunchTemplateVersion, { launchTemplate }: Unit): boolean =>
-  groupsIn(LaunchTemplateData) === groupsIn(launchTemplate.LaunchTemplateData);
+  securityGroupsIn(LaunchTemplateData).join() === securityGroupsIn(launchTemplate.LaunchTemplateData).join();
 
 export interface VersionChoice {
   /** Unset when a new version is needed. */
@@ -44,8 +48,11 @@ export interface VersionChoice {
 }
 
 export function chooseVersion({ versions }: LiveTemplate, unit: Unit, inUse: number | undefined): VersionChoice {
-  const current = versions.filter(({ VersionDescription }) => VersionDescription === unit.nodeHash);
-  const fitting = current.filter((version) => hasWantedTags(version, unit) && hasWantedGroups(version, unit));
+  const isAsFound = ({ VersionNumber }: LaunchTemplateVersion) => VersionNumber === unit.asFound?.version;
+  const current = versions.filter((version) => isAsFound(version) || version.VersionDescription === unit.nodeHash);
+  const fitting = current.filter(
+    (version) => isAsFound(version) || (hasWantedTags(version, unit) && hasWantedGroups(version, unit)),
+  );
   const used = versions.find(({ VersionNumber }) => VersionNumber === inUse);
   // EKS does not go back to an older version of a template.
   const isAllowed = ({ VersionNumber = 0 }: LaunchTemplateVersion) =>

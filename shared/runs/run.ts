@@ -27,6 +27,7 @@ export interface Outcome {
     | 'retry'
     | 'roll-back'
     | 'clean-up'
+    | 'transfer'
     | 'finish'
     | 'hand-over';
   wait?: { waitingFor: string; seconds: number; parked?: boolean };

@@ -55,6 +55,8 @@ export const eventsOut = {
   'NodeGroup Failed': groupEventSchema,
   'NodeGroup Deleted': groupEventSchema,
   'Nodes Sick': sicknessEventSchema,
+  'NodeGroup Adopted': groupEventSchema,
+  'NodeGroup Released': groupEventSchema,
   'Fleet Finished': fleetEventSchema,
   'Capacity Report': capacityReportDetailSchema,
   'Event Refused': refusalEventSchema,

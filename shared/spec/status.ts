@@ -15,8 +15,12 @@ export const stateSchema = z.enum([
   'Failed',
   'Deleting',
   'Deleted',
+  'Released',
 ]);
 export type State = z.infer<typeof stateSchema>;
+
+/** nodeyard no longer looks after the group. */
+export const isPast = (state: State): boolean => state === 'Deleted' || state === 'Released';
 
 export const causeSchema = z.object({
   class: z.enum(errorClasses),
@@ -62,7 +66,12 @@ export const actionSchema = z.enum([
   'rollback',
   'replace-node',
   'reboot-node',
+  'adopt',
+  'release',
 ]);
+
+/** After these, nodeyard has no group to change. */
+export const endsGroup = (action: z.infer<typeof actionSchema>): boolean => action === 'delete' || action === 'release';
 
 export const imageSchema = z.object({
   id: z.string(),

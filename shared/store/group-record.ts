@@ -156,6 +156,8 @@ export const operationSchema = z.discriminatedUnion('kind', [
     keepsSurplus: flag,
   }),
   z.object({ kind: z.literal('delete'), ...underWay, policy: kept<NodePolicy>() }),
+  /** Puts the ownership tags on what is running, or takes them off. */
+  z.object({ kind: z.enum(['adopt', 'release']), ...underWay }),
 ]);
 
 /** What a look at a group's nodes has found. It holds until the next request. */
@@ -166,6 +168,8 @@ const readingSchema = z.object({
   isUnknown: flag,
   images: z.array(imageSchema).optional(),
   reservation: groupStatusSchema.shape.reservation,
+  /** That the stack which made an adopted group could still change or delete it. */
+  oldOwner: problemSchema.optional(),
 });
 
 const statusSchema = groupStatusSchema

@@ -30,7 +30,8 @@ function end(record: RunRecord): void {
   const { operation, inventory, status } = record;
   if (!operation) return;
   const failure = failureOf(record);
-  if (inventory.units.length + inventory.resources.length === 0) forget(record, operation.kind === 'delete');
+  if (inventory.units.length + inventory.resources.length === 0)
+    forget(record, operation.kind === 'delete' || operation.kind === 'release');
   if (Date.now() >= (inventory.wakeAt ?? 0) + WAKE_EXPIRES_MS) inventory.wakeAt = undefined;
   if (failure && status.evidence === 'ec2-only') status.evidence = undefined;
   const rolledBack = operation.kind === 'rollback' && {

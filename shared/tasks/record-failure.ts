@@ -1,11 +1,12 @@
 import { unlessFailed } from '../aws/errors.ts';
 import { isSame } from '../group/intake/wishes.ts';
-import { beginOperation, giveUp, MAX_RESTARTS, returnTo, withoutPending } from '../group/operation.ts';
+import { beginOperation, endOperation, giveUp, MAX_RESTARTS, returnTo, withoutPending } from '../group/operation.ts';
 import { isUsable, nodesOf } from '../nodes/model.ts';
 import type { Observation } from '../nodes/observe.ts';
 import { isUnproven, observe } from '../nodes/observe.ts';
 import type { Outcome, Run } from '../runs/run.ts';
 import { machineFor, operationOf, pending, save, scopeOf } from '../runs/run.ts';
+import { TRANSFER_UNFINISHED } from '../spec/api-adoption.ts';
 import { errorClasses } from '../spec/errors.ts';
 import type { Cause } from '../spec/status.ts';
 import { loadPlan } from '../store/group-items.ts';
@@ -58,6 +59,12 @@ export async function recordFailure(run: Run, cause: Cause): Promise<Outcome> {
     return { ...pending(`another try: ${cause.message}`, RETRY_SECONDS), is: 'retry' };
   }
 
+  // Only tags have changed, and a repeat sets the rest.
+  if (operation.kind === 'adopt' || operation.kind === 'release') {
+    const nextAction = `Correct that, and repeat \`nodeyard ${operation.kind}\`. The nodes run on meanwhile.`;
+    await save(run, (newest) => endOperation(newest, { ...cause, code: TRANSFER_UNFINISHED, nextAction }));
+    return { is: 'finish' };
+  }
   const { planId, lastGoodPlanId } = record.inventory;
   const [plan, lastGood] = await Promise.all([loadPlan(host, record, planId), loadPlan(host, record, lastGoodPlanId)]);
   // Looking at what the failure left may fail for the same reason.

@@ -92,6 +92,7 @@ async function takeUpNewPlan(run: SpecRun, lives: LiveUnit[]): Promise<void> {
 export async function validate(run: SpecRun): Promise<Outcome> {
   const { kind, planId } = operationOf(run);
   if (kind === 'clean-up') return { is: 'clean-up' };
+  if (kind === 'adopt' || kind === 'release') return { is: 'transfer' };
   if (planId) return DONE;
   if (kind === 'rollback') return { is: 'roll-back' };
 

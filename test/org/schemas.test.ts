@@ -24,6 +24,9 @@ test('the pipeline publishes each kind of event, in the shape of its schema', as
   yard.aws.addWorld({ launchFailure: 'No instance can be launched.' });
   await yard.scale('workers', 4);
   await yard.apply(group({ name: 'failing', type: 'self-managed' }));
+  await yard.follow(yard.api.releaseGroup(yard.idOf('workers')));
+  await yard.api.adoptGroups({ cluster: group().cluster, names: ['workers'] });
+  await yard.settle();
   await yard.delete('workers');
   await yard.api.startRebalance({ dryRun: true });
   await yard.settle();

@@ -67,5 +67,5 @@ export async function openShell(program: string, world: object = {}) {
   }
 
   const nodeyard = (...words: string[]) => json(process.execPath, program, ...words, '--target', 'local', '--json');
-  return { folder, write, start, aws, nodeyard, leftovers };
+  return { url, folder, write, start, aws, nodeyard, leftovers };
 }

@@ -25,6 +25,7 @@ const isPackage = (target: string) => target.startsWith('package:');
 
 const PIPELINE = [
   'access',
+  'adoption',
   'capacity',
   'cost',
   'doctor',

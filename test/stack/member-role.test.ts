@@ -55,7 +55,7 @@ const newRole = (more: object) =>
 
 describe('the member role', () => {
   test('creates only what carries the ownership tag, and deletes or retags nothing else', async () => {
-    const yard = await createYard();
+    const yard = await createYard({ memberParameters: {} });
     const ec2 = asFunction(yard, 'placement-group').client(EC2Client);
     const { PlacementGroup: theirs } = await yard.client(EC2Client).send(newPlacementGroup('theirs'));
 
@@ -69,7 +69,7 @@ describe('the member role', () => {
   });
 
   test("can neither delete nor claim another installation's ASG", async () => {
-    const yard = await createYard();
+    const yard = await createYard({ memberParameters: {} });
     await yard.apply(group());
     const [ResourceId] = Object.keys(yard.aws.contextOf().region.autoScalingGroups);
     const tagAs = (Value: string) =>

@@ -13,6 +13,9 @@ export async function useEveryFunction(yard: Awaited<ReturnType<typeof openYard>
   await yard.advance(1);
   yard.stopExecution();
   await yard.advance(200);
+  await yard.follow(yard.api.releaseGroup(yard.idOf('training')));
+  await yard.api.adoptGroups({ cluster: group().cluster });
+  await yard.settle();
   await yard.delete('training');
 
   // A stopped run is recovered, and a newer request takes over from the next.

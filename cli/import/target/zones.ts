@@ -1,5 +1,6 @@
 import type { Preview } from '../../../shared/spec/change.ts';
 import { warning } from '../../../shared/spec/problem.ts';
+import { isPast } from '../../../shared/spec/status.ts';
 import type { ApiClient } from '../../client/api-client.ts';
 import { statusesOf } from '../../follow/groups.ts';
 import type { CheckedGroup } from '../../input/check.ts';
@@ -13,7 +14,7 @@ export async function keepLiveZones(api: ApiClient, groups: CheckedGroup[]): Pro
     concerned.map(({ id = '' }) => id),
   );
   for (const group of concerned) {
-    const status = statuses.find(({ id, state }) => id === group.id && state !== 'Deleted');
+    const status = statuses.find(({ id, state }) => id === group.id && !isPast(state));
     const live = status?.zones?.toSorted().join(', ');
     if (!live || !group.spec || live === group.spec.zones?.toSorted().join(', ')) continue;
     const message = `The group stays in ${live}, where it already is. To move it, name its zones or subnets in the file.`;

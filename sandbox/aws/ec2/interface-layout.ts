@@ -44,7 +44,10 @@ function checkInterface({ InstanceType: name, NetworkInfo }: InstanceType, reque
   }
   if (InterfaceType !== 'efa-only') return;
   if (isPrimary(request)) unsupported('The primary network interface cannot be efa-only.');
-  const setting = IP_SETTINGS.find((field) => request[field] !== undefined);
+  // terraform-aws-eks sends `AssociatePublicIpAddress: false` on these by default, and its groups launch.
+  const setting = IP_SETTINGS.find(
+    (field) => request[field] !== undefined && !(field === 'AssociatePublicIpAddress' && request[field] === false),
+  );
   if (setting) unsupported(`An efa-only interface does not take ${setting}.`);
 }
 

@@ -12,6 +12,7 @@ type TagList = { Key?: string; Value?: string; ResourceId?: string }[];
 export type CallInput = Partial<
   Record<
     | 'AutoScalingGroupName'
+    | 'Arn'
     | 'FunctionName'
     | 'Group'
     | 'GroupId'

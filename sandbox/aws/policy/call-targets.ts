@@ -65,8 +65,8 @@ const iam: Locate = ({ RoleName, InstanceProfileName, Path = '/', PermissionsBou
   return [{ ...role(context, RoleName), ...(PermissionsBoundary && { keys }) }];
 };
 
-const resourceGroups: Locate = ({ Name, Group = Name }, context) => [
-  { arn: arnOf(context, 'resource-groups', `group/${Group}`) },
+const resourceGroups: Locate = ({ Name, Group = Name, Arn }, context) => [
+  { arn: Arn ?? arnOf(context, 'resource-groups', `group/${Group}`) },
 ];
 
 /** Reads of these services are granted on every resource. */

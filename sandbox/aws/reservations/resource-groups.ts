@@ -5,7 +5,9 @@ import {
   GetTagsCommand,
   GroupResourcesCommand,
   ListGroupResourcesCommand,
+  TagCommand,
   UngroupResourcesCommand,
+  UntagCommand,
 } from '@aws-sdk/client-resource-groups';
 import * as z from 'zod';
 import { scheduleAt } from '../agenda.ts';
@@ -118,6 +120,14 @@ export const resourceGroups: Service = {
     ungroupResources,
     listResources,
     operation(GetGroupCommand, (input, context) => outline(getGroup(context, input.Group ?? input.GroupName))),
+    operation(TagCommand, ({ Arn, Tags }, context) => {
+      Object.assign(getGroup(context, Arn).tags, Tags);
+      return { Arn, Tags };
+    }),
+    operation(UntagCommand, ({ Arn, Keys }, context) => {
+      for (const key of Keys) delete getGroup(context, Arn).tags[key];
+      return { Arn, Keys };
+    }),
     operation(GetTagsCommand, ({ Arn }, context) => ({ Arn, Tags: getGroup(context, Arn).tags })),
   ],
   events: { reservationJoinsGroup: absorbInto },

@@ -11,8 +11,10 @@ import { badRequest } from './status.ts';
 
 const LABEL_VALUE = /^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
 
-/** Of all label selectors, the sandbox knows `key in (a,b)`. */
+/** Of all label selectors, the sandbox knows `key in (a,b)` and `!key`. */
 function withLabel(kube: Kube, kind: string, selector: string): KubeObject[] {
+  const [, absent] = /^!([\w./-]+)$/.exec(selector) ?? [];
+  if (absent) return all(kube, kind).filter(({ metadata }) => metadata.labels?.[absent] === undefined);
   const [, key, list = ''] = /^(\S+) in \((.*)\)$/.exec(selector) ?? [];
   const values = [...new Set(list.split(','))];
   if (!key || !values.every((value) => LABEL_VALUE.test(value)))

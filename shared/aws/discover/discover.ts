@@ -31,7 +31,7 @@ const UNREAD: Omit<Facts, 'machines'> = {
 
 const NO_MACHINES: Facts['machines'] = { types: {}, offerings: {}, knownNames: [] };
 
-const describeCluster = (aws: Aws, name: string): Promise<Cluster | undefined> =>
+export const describeCluster = (aws: Aws, name: string): Promise<Cluster | undefined> =>
   cached(aws, `cluster ${name}`, LIFETIMES.changing, async () => {
     return (await unlessMissing(aws.client(EKSClient).send(new DescribeClusterCommand({ name }))))?.cluster;
   });

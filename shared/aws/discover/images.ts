@@ -44,7 +44,7 @@ async function readImage(aws: Aws, source: ImageSource): Promise<{ image?: Image
   return AMI_ID.test(id) ? { ...(await readImage(aws, { id })), release } : {};
 }
 
-const lookUpImage = (aws: Aws, key: string, source: ImageSource): Promise<ImageFacts> =>
+export const lookUpImage = (aws: Aws, key: string, source: ImageSource): Promise<ImageFacts> =>
   lookUp(aws, `image ${key}`, LIFETIMES.changing, async () => {
     const { image, release } = await readImage(aws, source);
     return image && { image, release };

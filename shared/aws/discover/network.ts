@@ -1,3 +1,4 @@
+import type { AvailabilityZone } from '@aws-sdk/client-ec2';
 import {
   DescribeAvailabilityZonesCommand,
   DescribeVpcAttributeCommand,
@@ -14,6 +15,7 @@ import {
 } from '@aws-sdk/client-ec2';
 import type { Cluster } from '@aws-sdk/client-eks';
 import { unique } from '../../plan/compact.ts';
+import type { Lookup } from '../../plan/facts.ts';
 import { found, type NetworkFacts } from '../../plan/facts.ts';
 import { NEEDED_SERVICES, serves } from '../../plan/join/endpoints.ts';
 import { controlPlaneGroupIds } from '../../plan/join/security-groups.ts';
@@ -38,7 +40,7 @@ async function selectedSubnets(aws: Aws, { network: { subnets, subnetTags = {} }
 }
 
 /** Opting in to a Local Zone adds to the list, so it is not kept for long. */
-const zonesOf = (aws: Aws) =>
+export const lookUpZones = (aws: Aws): Promise<Lookup<AvailabilityZone[]>> =>
   lookUp(aws, 'zones', LIFETIMES.changing, async () => {
     return (await aws.client(EC2Client).send(new DescribeAvailabilityZonesCommand({}))).AvailabilityZones;
   });
@@ -91,7 +93,7 @@ export async function discoverVpc(
   selected?: Subnet[],
 ): Promise<NetworkFacts> {
   const [zones, subnets, routeTables, endpoints, vpc, dns] = await Promise.all([
-    zonesOf(aws),
+    lookUpZones(aws),
     selected ?? subnetsBy(aws, inVpc(vpcId)),
     routeTablesOf(aws, vpcId),
     endpointsOf(aws, vpcId),

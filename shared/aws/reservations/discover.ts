@@ -1,3 +1,4 @@
+import type { Instance } from '@aws-sdk/client-ec2';
 import { ownGroupName } from '../../plan/reservations/own-group.ts';
 import type { ReservationFacts } from '../../plan/reservations/reservation.ts';
 import type { PlanContext } from '../../plan/types.ts';
@@ -22,8 +23,12 @@ async function findReservations(aws: Aws, spec: Spec): Promise<Omit<ReservationF
 
 async function countOccupied(aws: Aws, { name, cluster }: Spec): Promise<Record<string, number>> {
   const id = groupId({ account: cluster.account, region: cluster.region, cluster: cluster.name, name });
+  return slotsHeldBy(await ownInstances(aws, { [`tag:${GROUP_TAG}`]: id }));
+}
+
+/** By reservation. */
+export function slotsHeldBy(instances: Instance[]): Record<string, number> {
   const occupied: Record<string, number> = {};
-  const instances = await ownInstances(aws, { [`tag:${GROUP_TAG}`]: id });
   for (const { CapacityReservationId } of instances.filter((instance) => !isShuttingDown(instance))) {
     if (CapacityReservationId) occupied[CapacityReservationId] = (occupied[CapacityReservationId] ?? 0) + 1;
   }

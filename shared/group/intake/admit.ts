@@ -2,12 +2,15 @@ import type { Host } from '../../aws/host.ts';
 import { checkCap, type Growth, withinCap } from '../../cost/cap.ts';
 import { isAnyFleetApplying } from '../../fleet/runs.ts';
 import { startOwner } from '../../runs/owner.ts';
+import { TRANSFER_UNFINISHED } from '../../spec/api-adoption.ts';
 import type { Preview } from '../../spec/change.ts';
 import { Refusal } from '../../spec/errors.ts';
 import { addressOf } from '../../spec/group-id.ts';
 import { hasErrors, problem } from '../../spec/problem.ts';
+import { endsGroup, isPast } from '../../spec/status.ts';
 import type { GroupRecord } from '../../store/group-record.ts';
 import { getGroup, updateGroup } from '../../store/groups.ts';
+import { isInTransfer } from '../operation.ts';
 import type { PreviewOptions } from '../preview.ts';
 import { changesNothing, forReview, hasAllItAskedFor, ONLY_UNPROTECTED, previewRecord } from '../preview.ts';
 import { stateOf, statusOf } from '../status.ts';
@@ -37,10 +40,10 @@ export async function soundPreview(host: Host, wanted: GroupRecord, options?: Pr
 
 /** `scale` and wakes work from the stored plan, which may be older than the spec, so nothing joins them. */
 const isBeingServed = ({ owner, operation }: GroupRecord): boolean =>
-  Boolean(owner) && (operation?.kind === 'apply' || operation?.kind === 'delete');
+  Boolean(owner) && ['apply', 'delete', 'adopt', 'release'].includes(operation?.kind ?? '');
 
 const isAtRest = (record: GroupRecord, { action }: Request): boolean =>
-  action === 'delete' ? stateOf(record) === 'Deleted' : hasAllItAskedFor(record);
+  endsGroup(action) ? isPast(stateOf(record)) : hasAllItAskedFor(record);
 
 /** Without a member role, the credentials at hand are all there is. A run would only record that they do not fit. */
 export function assertReachable({ settings }: Host, id: string): void {
@@ -48,6 +51,14 @@ export function assertReachable({ settings }: Host, id: string): void {
   if (settings.memberRole || account === settings.account) return;
   const message = `The group is in account ${account}, and these credentials are for ${settings.account}. Name a profile of its account with --profile.`;
   throw new Refusal('invalid', [problem('WrongAccount', 'cluster.account', message)]);
+}
+
+/** A group that has only some of its ownership tags can be neither changed nor removed whole. */
+function assertNotInTransfer(current: GroupRecord | undefined, { id, action }: Request): void {
+  if (!current || !isInTransfer(current) || action === 'adopt' || action === 'release') return;
+  const unfinished = current.desired.request.action;
+  const message = `\`nodeyard ${unfinished}\` has not finished for ${id}. ${current.operation ? 'Wait for it.' : 'Repeat it.'}`;
+  throw new Refusal('conflict', [problem(TRANSFER_UNFINISHED, '', message)]);
 }
 
 function growthOf({ action, submission }: Request, current: GroupRecord | undefined, wanted: GroupRecord): Growth {
@@ -77,6 +88,7 @@ async function liftProtection(host: Host, { id }: Request, preview: Preview): Pr
 export async function admit(host: Host, request: Request, wish: Wish): Promise<Accepted> {
   assertReachable(host, request.id);
   const current = await getGroup(host, request.id);
+  assertNotInTransfer(current, request);
   if (request.submission.dryRun) return dryRun(host, request, wish, current);
   const answer = answerWithoutRecording(current, request);
   const raisesForce = request.submission.force && !current?.desired.request.force;

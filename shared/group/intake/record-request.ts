@@ -8,6 +8,7 @@ import { Refusal } from '../../spec/errors.ts';
 import { policyOf } from '../../spec/policy.ts';
 import { problem } from '../../spec/problem.ts';
 import type { TimelineEntry } from '../../spec/status.ts';
+import { endsGroup } from '../../spec/status.ts';
 import { takingOf } from '../../spec/taking.ts';
 import { addTimelineEntry } from '../../store/group-items.ts';
 import { type GroupRecord, hasServed, type RequestRecord } from '../../store/group-record.ts';
@@ -66,7 +67,7 @@ export function answerWithoutRecording(current: GroupRecord | undefined, request
 
 function withReceipt(record: GroupRecord, request: Request): GroupRecord {
   const receipt = receiptFor(request);
-  const ordersEvents = request.action === 'apply' || request.action === 'delete';
+  const ordersEvents = request.action === 'apply' || request.action === 'adopt' || endsGroup(request.action);
   const { receipts, lastSentAt } = record.desired;
   return desiring(record, {
     receipts: receipt ? [...receipts, receipt].slice(-RECEIPTS_KEPT) : receipts,
@@ -137,7 +138,7 @@ function nextGeneration(
     record.inventory.wakeAt = undefined;
   } else if (action === 'apply' || action === 'upgrade' || action === 'assign') {
     beginOperation(record, { kind: 'apply', sizeChange: operation?.kind === 'apply' ? operation.sizeChange : 0 });
-  } else beginOperation(record, { kind: 'scale' });
+  } else beginOperation(record, { kind: action === 'adopt' || action === 'release' ? action : 'scale' });
 
   takeOver(record);
   return record;

@@ -4,6 +4,7 @@ import { Refusal } from '../../spec/errors.ts';
 import { isSame } from '../../spec/is-same.ts';
 import { problem } from '../../spec/problem.ts';
 import type { Spec } from '../../spec/request/node-group.ts';
+import { endsGroup } from '../../spec/status.ts';
 import type { GroupRecord } from '../../store/group-record.ts';
 import { newRecord } from '../../store/group-record.ts';
 import { stateOf } from '../status.ts';
@@ -24,7 +25,7 @@ export function withSpec(current: GroupRecord | undefined, spec: Spec): GroupRec
   const { min, desired } = spec.size;
   // A size that was rolled back has not been had.
   const last = (replan ? undefined : current.inventory.size) ?? earlier.size;
-  const wasDeleted = request.action === 'delete';
+  const wasDeleted = endsGroup(request.action);
   // Of a delete's targets, only those stay that tell a stale read from the autoscaler's move.
   const recent = Object.entries(current.sizes).filter(
     ([, target]) => Date.now() < (target.resize?.at ?? 0) + READ_LAG_MS,
@@ -43,8 +44,17 @@ export function existing(id: string, current: GroupRecord | undefined): GroupRec
   throw new Refusal('not-found', [problem('GroupNotFound', '', `There is no group ${id}.`)]);
 }
 
-export function living(id: string, current: GroupRecord | undefined): GroupRecord {
+/** It may have been deleted, but it has not been let go. */
+export function unreleased(id: string, current: GroupRecord | undefined): GroupRecord {
   const record = existing(id, current);
+  if (record.desired.request.action !== 'release') return record;
+  throw new Refusal('not-found', [
+    problem('GroupReleased', '', `${id} was released, and runs on without nodeyard. To take it back, adopt it.`),
+  ]);
+}
+
+export function living(id: string, current: GroupRecord | undefined): GroupRecord {
+  const record = unreleased(id, current);
   if (record.desired.request.action !== 'delete') return record;
   const message = `The newest request for ${id} was to delete it. Apply its request to bring it back.`;
   throw new Refusal(stateOf(record) === 'Deleted' ? 'not-found' : 'conflict', [problem('GroupDeleted', '', message)]);
@@ -52,4 +62,4 @@ export function living(id: string, current: GroupRecord | undefined): GroupRecor
 
 /** The group's newest request asked for the same. */
 export const asksFor = (record: GroupRecord, spec: Spec): boolean =>
-  record.desired.request.action !== 'delete' && isSame(record.desired.spec, withSpec(record, spec).desired.spec);
+  !endsGroup(record.desired.request.action) && isSame(record.desired.spec, withSpec(record, spec).desired.spec);

@@ -1,5 +1,6 @@
 import type { Plan } from '../../plan/types.ts';
 import type { ResourceRef } from '../../store/group-record.ts';
+import { without } from '../inventory.ts';
 import { clusterAccess, instanceProfiles, nodeRoles } from './identity.ts';
 import type { Kind } from './kind.ts';
 import { launchTemplates } from './launch-templates.ts';
@@ -22,4 +23,7 @@ export const KINDS: Kind[] = [
 ];
 
 /** All that a plan needs but its units. */
-export const resourcesOf = (plan: Plan): ResourceRef[] => KINDS.flatMap((kind) => kind.refsIn(plan));
+export function resourcesOf(plan: Plan): ResourceRef[] {
+  const refs = KINDS.flatMap((kind) => kind.refsIn(plan));
+  return [...refs, ...without(plan.retained ?? [], refs)];
+}

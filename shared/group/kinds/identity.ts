@@ -1,10 +1,12 @@
 import { DescribeClusterCommand, EKSClient } from '@aws-sdk/client-eks';
 import pMap from 'p-map';
+import { describeCluster } from '../../aws/discover/discover.ts';
 import { classify, unlessMissing } from '../../aws/errors.ts';
 import { removeRoleMapping } from '../../kube/aws-auth.ts';
 import { openCluster } from '../../kube/cluster.ts';
-import type { Plan } from '../../plan/types.ts';
+import type { AccessPlan, Plan } from '../../plan/types.ts';
 import { observeAccessEntry, removeAccessEntry } from '../../resources/access-entry.ts';
+import { othersLaunchingWith } from '../../resources/cluster-asgs.ts';
 import { instanceProfile, profilesHolding } from '../../resources/instance-profile.ts';
 import { findInstances } from '../../resources/instances.ts';
 import type { Removal } from '../../resources/lifecycle.ts';
@@ -53,11 +55,18 @@ async function haveInstances({ aws }: Scope, profiles: { Arn?: string }[], clust
   return (await findInstances(aws, [withProfile, ...inCluster])).length > 0;
 }
 
+const haveOtherAsgs = async (scope: Scope, profiles: { InstanceProfileName?: string }[]): Promise<boolean> =>
+  (await othersLaunchingWith(scope, profiles)).length > 0;
+
 async function isProfileInUse(scope: Scope, name: string): Promise<boolean> {
   const profile = await instanceProfile.observe(scope, name);
   if (!profile) return false;
   const roleName = profile.Roles?.[0]?.RoleName;
-  return (roleName !== undefined && (await otherUsers(scope, roleName)).length > 0) || haveInstances(scope, [profile]);
+  return (
+    (roleName !== undefined && (await otherUsers(scope, roleName)).length > 0) ||
+    (await haveInstances(scope, [profile])) ||
+    haveOtherAsgs(scope, [profile])
+  );
 }
 
 /** Takes a role's nodes' access to the cluster away, unless other nodes still rely on it. */
@@ -68,7 +77,8 @@ async function releaseAccess(scope: Scope, { name: roleArn, access, made }: Reso
   const isNeeded = (user: RoleUser) =>
     sharesCluster(scope, user) && (user.groupId !== scope.owner.groupId || !user.access);
   if (users.some(isNeeded)) return 'kept';
-  if (await haveInstances(scope, await profilesHolding(scope, roleName), scope.cluster.name)) return 'kept';
+  const holders = await profilesHolding(scope, roleName);
+  if ((await haveInstances(scope, holders, scope.cluster.name)) || (await haveOtherAsgs(scope, holders))) return 'kept';
 
   if (access?.via === 'aws-auth') {
     if (await isClusterGone(scope)) return 'removed';
@@ -95,7 +105,7 @@ async function releaseRole(scope: Scope, { name }: ResourceRef): Promise<Removal
     holders.map(({ InstanceProfileName = '' }) => instanceProfile.observe(scope, InstanceProfileName)),
   );
   const isAnothers = profiles.some((profile) => profile && !isTheInstallations(scope, tagMap(profile.Tags)));
-  if (isAnothers || (await haveInstances(scope, holders))) return 'kept';
+  if (isAnothers || (await haveInstances(scope, holders)) || (await haveOtherAsgs(scope, holders))) return 'kept';
 
   // The entry that EKS makes for a managed group outlives the group.
   const { Arn = '' } = live.role;
@@ -103,6 +113,24 @@ async function releaseRole(scope: Scope, { name }: ResourceRef): Promise<Removal
   for (const profile of profiles) if (profile) await instanceProfile.remove(scope, profile);
   await nodeRole.remove(scope, live);
   return 'removed';
+}
+
+/** What the self-managed nodes of another installation or tool need, if they use the role and it has no access entry. */
+async function accessOfOthers(scope: Scope, roleName: string): Promise<AccessPlan | undefined> {
+  // EKS names the profile of a managed group so, and sees to that group's access itself.
+  const holders = (await profilesHolding(scope, roleName)).filter(
+    ({ InstanceProfileName = '' }) => !/^eks-[0-9a-f-]{36}$/.test(InstanceProfileName),
+  );
+  const [asg] = await othersLaunchingWith(scope, holders);
+  const roleArn = holders[0]?.Roles?.[0]?.Arn;
+  if (!asg || !roleArn || (await observeAccessEntry(scope, roleArn))) return undefined;
+  const cluster = await describeCluster(scope.aws, scope.cluster.name);
+  const via = cluster?.accessConfig?.authenticationMode === 'API' ? 'access-entry' : 'aws-auth';
+  const instances = await findInstances(scope.aws, [
+    { Name: 'tag:aws:autoscaling:groupName', Values: [asg.AutoScalingGroupName ?? ''] },
+  ]);
+  const type = instances.some(({ Platform }) => Platform?.toLowerCase() === 'windows') ? 'EC2_WINDOWS' : 'EC2_LINUX';
+  return cluster && { via, roleArn, type };
 }
 
 /** When the last managed group of a role goes, EKS takes the role's access along, from self-managed nodes too. */
@@ -115,7 +143,8 @@ export async function restoreSharedAccess(
     const users = includingOwn
       ? await roleUsers(scope.aws.host, name, scope.owner.groupId)
       : await otherUsers(scope, name);
-    const access = users.find((user) => user.access && sharesCluster(scope, user))?.access;
+    const access =
+      users.find((user) => user.access && sharesCluster(scope, user))?.access ?? (await accessOfOthers(scope, name));
     if (access) await grantAccess(scope, access);
   }
 }

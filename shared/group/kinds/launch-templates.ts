@@ -1,14 +1,18 @@
 import pMap from 'p-map';
 import { READ_LAG_MS } from '../../nodes/ledger.ts';
+import { keepsItsSource } from '../../plan/adoption.ts';
+import { isMadeFor } from '../../plan/names.ts';
 import { withIds } from '../../plan/pending-id.ts';
 import type { Unit } from '../../plan/types.ts';
 import { addVersion, launchTemplate, pruneVersions } from '../../resources/launch-template.ts';
-import { converge, observeOwned } from '../../resources/lifecycle.ts';
+import { converge, observeOwned, removeOwned } from '../../resources/lifecycle.ts';
 import { observeUnit } from '../../resources/live-unit.ts';
+import { disown, findTagged } from '../../resources/ownership.ts';
 import { chooseVersion } from '../../resources/template-versions.ts';
 import type { PlannedRun } from '../../runs/run.ts';
 import { operationOf, save } from '../../runs/run.ts';
 import { Failure } from '../../spec/errors.ts';
+import { isOwnedBy } from '../../spec/ownership.ts';
 import type { RunRecord, UnitRef } from '../../store/group-record.ts';
 import { asRecorded, hasLostTemplate, refOf } from '../units.ts';
 import type { Kind } from './kind.ts';
@@ -24,6 +28,7 @@ async function putTemplate({ scope, record }: PlannedRun, unit: Unit): Promise<U
       nextAction: 'Apply the request again: its plan will replace the group.',
     });
   }
+  if (keepsItsSource(unit)) return { version: 0, current: [] };
   const template = await converge(scope, launchTemplate, unit.launchTemplate);
   const choice = chooseVersion(template, unit, live?.templateVersion);
   const version = choice.version ?? (await addVersion(scope, template, unit.launchTemplate));
@@ -44,7 +49,18 @@ function noteTemplate(record: RunRecord, unit: Unit, template: UnitRef['template
 }
 
 export const launchTemplates: Kind = {
-  ...kindOf(launchTemplate, ({ units }) => units.map((unit) => unit.launchTemplate)),
+  ...kindOf(launchTemplate, ({ units }) =>
+    units.map((unit) => (keepsItsSource(unit) ? undefined : unit.launchTemplate)),
+  ),
+  // An adopted template is given back: others may still know it, and the request names it as its base.
+  async remove(scope, ref) {
+    if (isMadeFor(scope.owner.groupId, ref.name)) return removeOwned(scope, launchTemplate, ref.name);
+    await disown(scope, await findTagged(scope, ref)).catch(async (error) => {
+      // The SDK repeats a call whose answer was lost, and by then the template is no longer the member role's to touch.
+      if (isOwnedBy((await findTagged(scope, ref))?.tags ?? {}, scope.owner)) throw error;
+    });
+    return 'kept';
+  },
   compare: async ({ unitChanges }) => (await unitChanges()).filter(({ kind }) => kind === 'launch-template'),
   async converge(run) {
     const units = withIds(run.plan.units, idsIn(run.record.inventory.resources));
@@ -67,6 +83,8 @@ export async function pruneTemplates({ record, scope, plan }: PlannedRun): Promi
   for (const unit of plan.units) {
     const template = await observeOwned(scope, launchTemplate, launchTemplate.nameOf(unit.launchTemplate));
     const current = refOf(record, unit)?.template?.current;
-    if (template && current) await pruneVersions(scope, template, current);
+    const isBase = plan.retained?.some(({ name }) => name === template?.template.LaunchTemplateName);
+    const kept = isBase ? [plan.pins.baseTemplate?.version ?? 0] : [];
+    if (template && current) await pruneVersions(scope, template, [...current, ...kept]);
   }
 }

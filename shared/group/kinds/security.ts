@@ -1,5 +1,7 @@
 import pMap from 'p-map';
+import { keepsItsSource } from '../../plan/adoption.ts';
 import { pendingId, withIds } from '../../plan/pending-id.ts';
+import type { Plan, SecurityGroupPlan } from '../../plan/types.ts';
 import { keyPair } from '../../resources/key-pair.ts';
 import { ensureExists } from '../../resources/lifecycle.ts';
 import { securityGroup } from '../../resources/security-group.ts';
@@ -14,11 +16,14 @@ export const keyPairs: Kind = kindOf(keyPair, (plan) => [plan.keyPair]);
 export const idsIn = (refs: ResourceRef[]): Record<string, string> =>
   Object.fromEntries(refs.flatMap(({ kind, name, id }) => (id ? [[pendingId(kind, name), id]] : [])));
 
+/** EKS makes its own for the remote access of a group without a template. */
+const neededBy = (plan: Plan): SecurityGroupPlan[] => (plan.units.every(keepsItsSource) ? [] : plan.securityGroups);
+
 export const securityGroups: Kind = {
-  ...kindOf(securityGroup, (plan) => plan.securityGroups),
+  ...kindOf(securityGroup, neededBy),
   async converge(run) {
     const { scope, plan } = run;
-    if (plan.securityGroups.length === 0) return undefined;
+    if (neededBy(plan).length === 0) return undefined;
     // Rules name groups by id, so all groups are made before any rule.
     const groups = await pMap(
       plan.securityGroups,

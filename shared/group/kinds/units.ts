@@ -7,6 +7,7 @@ import type { ManagedUnit, Size, Unit } from '../../plan/types.ts';
 import { withTagsInDoubt } from '../../resources/asg-tags.ts';
 import { createAsg, deleteAsg, updateAsg } from '../../resources/auto-scaling-group.ts';
 import { NO_DRAIN_HOOK, setDrainHook } from '../../resources/drain-hook.ts';
+import { inheritFrom } from '../../resources/inheritance.ts';
 import type { LiveUnit } from '../../resources/live-unit.ts';
 import { isUpdatable, observeAnyUnit, observeUnit, runningIn, unitKind } from '../../resources/live-unit.ts';
 import { diffConfig } from '../../resources/managed-config.ts';
@@ -58,7 +59,14 @@ async function hook(run: PlannedRun, unit: Unit, isNew: boolean): Promise<void> 
   });
 }
 
-async function create(run: PlannedRun, unit: Unit): Promise<undefined> {
+async function withInheritance({ record, scope, plan }: PlannedRun, unit: Unit): Promise<Unit> {
+  const [predecessor] = plan.pins.adoption ? unplanned(record.inventory.units, plan) : [];
+  const old = predecessor && (await observeAnyUnit(scope, predecessor));
+  return old && isOwnedBy(old.tags, scope.owner) ? inheritFrom(scope, old, unit) : unit;
+}
+
+async function create(run: PlannedRun, planned: Unit): Promise<undefined> {
+  const unit = await withInheritance(run, planned);
   const size = await startingSize(run, unit);
   await save(run, (record) => {
     Object.assign(refOf(record, unit) ?? {}, {

@@ -3,6 +3,7 @@ import pMap from 'p-map';
 import { cached } from '../../aws/cache.ts';
 import type { Aws } from '../../aws/clients.ts';
 import { wantedSizes } from '../../nodes/sizes.ts';
+import { keepsItsSource } from '../../plan/adoption.ts';
 import { withIds } from '../../plan/pending-id.ts';
 import type { Plan, Unit } from '../../plan/types.ts';
 import { diffAll } from '../../resources/diff.ts';
@@ -106,9 +107,10 @@ export async function compare(
 
   const ofUnit = async (unit: Unit, index: number): Promise<Change[]> => {
     const known = live.find((one) => isSameUnit(one, unit));
-    const template = isNew
-      ? undefined
-      : await observeOwned(scope, launchTemplate, launchTemplate.nameOf(unit.launchTemplate));
+    const template =
+      isNew || keepsItsSource(unit)
+        ? undefined
+        : await observeOwned(scope, launchTemplate, launchTemplate.nameOf(unit.launchTemplate));
     const desired = sizes[index] ?? 0;
     const predecessors = leaving.filter(
       ({ key }) => key === unit.key || plan.units.every((other) => other.key !== key),

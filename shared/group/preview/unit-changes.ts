@@ -1,11 +1,12 @@
 import type { Instance } from '@aws-sdk/client-auto-scaling';
+import { keepsItsSource } from '../../plan/adoption.ts';
 import type { NodePolicy, Size, Unit } from '../../plan/types.ts';
 import { atSize, atVersion, compareAsg } from '../../resources/auto-scaling-group.ts';
 import { diffAll, diffWanted } from '../../resources/diff.ts';
 import { drainHookFor } from '../../resources/drain-hook.ts';
 import { type LiveTemplate, launchTemplate } from '../../resources/launch-template.ts';
 import { changeFor } from '../../resources/lifecycle.ts';
-import { isStray, type LiveUnit, runningIn, unitKind, weightRunningIn } from '../../resources/live-unit.ts';
+import { isOutdatedIn, type LiveUnit, runningIn, unitKind, weightRunningIn } from '../../resources/live-unit.ts';
 import { compareInPlace, diffVersions, managedInput } from '../../resources/managed-node-group.ts';
 import type { Scope } from '../../resources/scope.ts';
 import { chooseVersion, userDataDigest, type VersionChoice } from '../../resources/template-versions.ts';
@@ -96,10 +97,7 @@ function creation(scope: Scope, { unit, size, predecessors, isFull }: UnitView, 
 function update(scope: Scope, view: UnitView, live: LiveUnit, version: number, current: number[]): Change {
   const { unit, size, isFull, unwanted } = view;
   const versionFields = unit.type === 'managed' ? diffVersions(live.nodegroup ?? {}, unit, version) : [];
-  const isOutdated = (instance: Instance) =>
-    unit.type === 'managed'
-      ? versionFields.length > 0 || isStray(live, instance)
-      : !current.includes(Number(instance.LaunchTemplate?.Version));
+  const isOutdated = (instance: Instance) => versionFields.length > 0 || isOutdatedIn(live, unit, current, instance);
   const outdated = runningIn(live).filter((one) => isOutdated(one) || unwanted.includes(one.InstanceId ?? ''));
   const surge = versionFields.length > 0 ? surgeOf(view, true) : Math.min(outdated.length, surgeOf(view, false));
   const fields = [
@@ -132,6 +130,7 @@ function update(scope: Scope, view: UnitView, live: LiveUnit, version: number, c
 /** The change to a unit's launch template, and that to the unit. */
 export function unitChanges(scope: Scope, view: UnitView, showUserData: boolean): Change[] {
   const { unit, live, template } = view;
+  if (keepsItsSource(unit)) return [live ? update(scope, view, live, 0, []) : creation(scope, view, 0)];
   const choice = template && chooseVersion(template, unit, live?.templateVersion);
   const version = choice?.version ?? (template?.template.LatestVersionNumber ?? 0) + 1;
   const ofUnit = live ? update(scope, view, live, version, choice?.current ?? []) : creation(scope, view, version);

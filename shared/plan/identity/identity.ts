@@ -25,12 +25,17 @@ function existingRoleArn(draft: Draft): string {
   return found(draft.facts.identity.role)?.Arn ?? (role.startsWith('arn:') ? role : roleArnOf(draft, `/${role}`));
 }
 
+const isAdoptedRole = ({ spec, context }: Draft, roleArn: string): boolean =>
+  Boolean(spec.adopted) && context.pins.adoption?.roleArn === roleArn;
+
 function accessFor(draft: ImagedDraft, roleArn: string): AccessPlan | undefined {
   const { facts, image } = draft;
   if (!facts.cluster) return undefined;
   const mode = facts.cluster.accessConfig?.authenticationMode ?? 'CONFIG_MAP';
+  // An entry would outrank the mapping by which an adopted group's nodes have joined so far.
+  const isMapped = mode !== 'API' && isAdoptedRole(draft, roleArn) && facts.identity.accessEntry === 'missing';
   return {
-    via: mode === 'CONFIG_MAP' ? 'aws-auth' : 'access-entry',
+    via: mode === 'CONFIG_MAP' || isMapped ? 'aws-auth' : 'access-entry',
     roleArn,
     type: image.family === 'windows' ? 'EC2_WINDOWS' : namesNodesById(draft) ? 'EC2' : 'EC2_LINUX',
   };
@@ -48,7 +53,7 @@ export function planIdentity(draft: ImagedDraft): Identity {
     const isCustomWindows = draft.image.family === 'windows' && !draft.image.amiType;
     if (isCustomWindows || access?.type === 'EC2') return { role, roleArn, access };
     // EKS has been seen to write a role into aws-auth with its path, and such a mapping never matches.
-    const mayNotMatch = access?.via === 'aws-auth' && /:role\/.*\//.test(roleArn);
+    const mayNotMatch = access?.via === 'aws-auth' && /:role\/.*\//.test(roleArn) && !isAdoptedRole(draft, roleArn);
     return mayNotMatch ? { role, roleArn, access: { ...access, precaution: true } } : { role, roleArn };
   }
 

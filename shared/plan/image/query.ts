@@ -1,7 +1,8 @@
 import type { InstanceTypeInfo } from '@aws-sdk/client-ec2';
 import type { Spec } from '../../spec/request/node-group.ts';
+import { holdsFor } from '../adoption.ts';
 import { digest } from '../digest.ts';
-import type { ImagePin, PlanContext } from '../types.ts';
+import type { ImagePin, Pins, PlanContext } from '../types.ts';
 import { type ImageSource, STOCK_IMAGES, type StockImage } from './stock.ts';
 import { namesOwnImage, type Variant, variantFor } from './variant.ts';
 
@@ -25,6 +26,9 @@ function ownSource({ id, ssmParameter, name = '', owner = 'self' }: Spec['image'
 const versionInRelease = ({ family, release = '' }: Spec['image']): string | undefined =>
   family === 'bottlerocket' ? undefined : /^(1\.\d+)[.-]/.exec(release)?.[1];
 
+const pinFor = ({ image }: Pins, chosenFor: string): ImagePin | undefined =>
+  image && holdsFor(image.chosenFor, chosenFor) ? { ...image, chosenFor } : undefined;
+
 export function imageQuery(
   { image }: Spec,
   types: InstanceTypeInfo[],
@@ -35,14 +39,14 @@ export function imageQuery(
   if (namesOwnImage(image)) {
     const source = ownSource(image, variant);
     const chosenFor = digest([source, image.family ?? null, image.kubernetesVersion ?? null]);
-    const pin = pins.image?.chosenFor === chosenFor ? pins.image : undefined;
+    const pin = pinFor(pins, chosenFor);
     return { source, key: digest(source), variant, kubernetesVersion: image.kubernetesVersion, chosenFor, pin };
   }
 
   const family = image.family ?? 'al2023';
   // The cluster's version is left out, so that upgrading the control plane rolls nothing.
   const chosenFor = digest([{ ...image, family }, STOCK_IMAGES[family]({ ...image, ...variant, version: '' })]);
-  const pin = pins.image?.chosenFor === chosenFor ? pins.image : undefined;
+  const pin = pinFor(pins, chosenFor);
   const version =
     pin?.kubernetesVersion ?? image.kubernetesVersion ?? versionInRelease(image) ?? upgradeTo ?? clusterVersion;
   const stock = STOCK_IMAGES[family]({ ...image, ...variant, version });

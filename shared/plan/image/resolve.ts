@@ -49,10 +49,14 @@ function whyNotFound(spec: Spec, { source }: ImageQuery, denied: boolean): Probl
   );
 }
 
-const apparentFamilyOf = ({ Platform, Name }: Image): ImageFamily | undefined =>
+export const apparentFamilyOf = ({ Platform, Name }: Image): ImageFamily | undefined =>
   Platform?.toLowerCase() === 'windows' ? 'windows' : familyByName(Name);
 
-function pinOf(query: ImageQuery, image: Image, chosen: Pick<ImagePin, 'family' | 'release' | 'kubernetesVersion'>) {
+export function pinOf(
+  query: Pick<ImageQuery, 'chosenFor' | 'variant'>,
+  image: Image,
+  chosen: Pick<ImagePin, 'family' | 'release' | 'kubernetesVersion'>,
+): ImagePin {
   const sizes = (image.BlockDeviceMappings ?? []).flatMap(({ DeviceName = '', Ebs }) =>
     Ebs?.VolumeSize ? [[DeviceName, Ebs.VolumeSize] as const] : [],
   );

@@ -1,6 +1,7 @@
 import type { InstanceTypeInfo } from '@aws-sdk/client-ec2';
 import type { Spec } from '../../spec/request/node-group.ts';
 import { MOST_TYPES } from '../../spec/request/rules/group-type.ts';
+import { holdsFor } from '../adoption.ts';
 import { unique } from '../compact.ts';
 import { digest } from '../digest.ts';
 import { found, type MachineFacts } from '../facts.ts';
@@ -18,7 +19,7 @@ export function typesChosenFor(spec: Spec): string {
 }
 
 export const pinnedTypes = (spec: Spec, { instanceTypes: pin }: Pins): string[] | undefined =>
-  pin?.chosenFor === typesChosenFor(spec) ? pin.names : undefined;
+  holdsFor(pin?.chosenFor, typesChosenFor(spec)) ? pin?.names : undefined;
 
 /** The group's first choice of types, where it is known without a look at the whole catalogue. */
 export const settledTypes = (spec: Spec, pins: Pins): string[] | undefined =>

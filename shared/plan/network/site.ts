@@ -1,4 +1,5 @@
 import type { Spec } from '../../spec/request/node-group.ts';
+import { holdsFor } from '../adoption.ts';
 import { digest } from '../digest.ts';
 import { type Facts, found } from '../facts.ts';
 import { pinnedTypes, typeChoices, typesChosenFor } from '../machines/type-choices.ts';
@@ -56,7 +57,7 @@ function chooseSubnets({ spec, allowed }: Field, zones: Zone[], pin: ZonePin | u
   const { subnets: ids, subnetTags } = spec.network;
   const subnetsChosenFor = digest([ids?.toSorted(), subnetTags, visibilityOf(spec), Boolean(spec.efa)]);
   const earlier = pin?.subnetIds ?? [];
-  const kept = pin?.subnetsChosenFor === subnetsChosenFor ? earlier : [];
+  const kept = holdsFor(pin?.subnetsChosenFor, subnetsChosenFor) ? earlier : [];
   const subnets = zones.flatMap(({ id }) => {
     const inZone = allowed.filter(({ zoneId }) => zoneId === id);
     return subnetsInZone(spec, inZone, { kept, earlier });
@@ -93,7 +94,7 @@ export function chooseSite(spec: Spec, facts: Facts, context: PlanContext): Site
   const options = launchOptions(field, choices);
 
   const chosenFor = zonesChosenFor(field, reservation);
-  const pin = pins.zones?.chosenFor === chosenFor ? pins.zones : undefined;
+  const pin = holdsFor(pins.zones?.chosenFor, chosenFor) ? pins.zones : undefined;
   const pinned = pin && pinnedOption(field, pin, pins, options[0], zoneIds);
   const start = pinned ?? options[0];
   const isTied = reservation.usesReservation || Boolean(facts.references.placementZone);

@@ -1,11 +1,19 @@
 import type { ResponseLaunchTemplateData } from '@aws-sdk/client-ec2';
 import { problem } from '../../spec/problem.ts';
 import type { Draft } from '../draft.ts';
+import { mixesInstances } from '../units/purchase.ts';
 import type { Rule } from './rule.ts';
 
 type Conflict = [applies: (base: ResponseLaunchTemplateData, draft: Draft) => unknown, what: string];
 
 const isManaged = ({ spec }: Draft): boolean => spec.type === 'managed';
+
+/** An ASG without a mixed policy may buy Spot through its template. */
+const isSpotAsFound = (draft: Draft): boolean =>
+  Boolean(draft.spec.adopted) &&
+  !isManaged(draft) &&
+  !mixesInstances(draft) &&
+  draft.base.InstanceMarketOptions?.MarketType === 'spot';
 
 const CONFLICTS: Conflict[] = [
   [(base) => base.NetworkInterfaces?.some(({ SubnetId }) => SubnetId), 'names a subnet. Move it to network.subnets.'],
@@ -20,7 +28,8 @@ const CONFLICTS: Conflict[] = [
   ],
   [(base) => base.InstanceRequirements, 'sets InstanceRequirements. Use instanceRequirements in the request.'],
   [
-    (base, { site }) => base.InstanceMarketOptions && !site.reservation.templateData.InstanceMarketOptions,
+    (base, draft) =>
+      base.InstanceMarketOptions && !draft.site.reservation.templateData.InstanceMarketOptions && !isSpotAsFound(draft),
     'sets a market type. Use capacity.spot or capacity.reservation in the request.',
   ],
   [

@@ -90,7 +90,9 @@ const versionsAreClose: PlanRule = ({ spec, image: { pin, isNew }, cluster }) =>
 
 const newManagedGroupsAreCurrent: PlanRule = (draft, plan) => {
   const { spec, image, cluster, context } = draft;
-  const createsOne = plan.units.some(({ name }) => context.held.every((held) => held.name !== name));
+  const createsOne = plan.units.some(
+    ({ name, needsSuccessor }) => needsSuccessor || context.held.every((held) => held.name !== name),
+  );
   const isReported = versionsAreClose(draft, plan).some(({ severity }) => severity === 'error');
   if (!image.amiType || !createsOne || image.pin.kubernetesVersion === cluster.version || isReported) return [];
   const isAsked = spec.image.kubernetesVersion ?? spec.image.release;

@@ -65,7 +65,7 @@ const bootVolumeComesFromTheImage: PlanRule = (draft) => {
 const typeIsOfferedAtTheEdge: PlanRule = (draft) => {
   const edge = draft.site.subnets.find(({ atEdge }) => atEdge);
   return volumesOf(draft).flatMap(({ path, mapping: { Ebs } }) => {
-    if (!edge || Ebs?.VolumeType === 'gp2') return [];
+    if (!edge || !Ebs?.VolumeType || Ebs.VolumeType === 'gp2') return [];
     const message = `Some Local Zones, Wavelength Zones and Outposts have only gp2. If ${edge.zone} lacks ${Ebs?.VolumeType}, no node can launch: set type: gp2.`;
     return [warning('VolumeTypeAtEdge', `${path}.type`, message)];
   });

@@ -7,7 +7,7 @@ import type { Reservation } from './reservation.ts';
 import type { ReservationGroupPlan } from './types.ts';
 
 /** A launch aimed at a reservation's id fails when it is full; only one aimed at a resource group spills over. */
-export function ownGroupName(spec: Spec): string {
+export function ownGroupName(spec: Parameters<typeof idOf>[0]): string {
   const hash = createHash('sha256').update(idOf(spec)).digest('hex').slice(0, 8);
   return `nodeyard-${spec.cluster.name}-${spec.name}-${hash}`.replace(/[^\w.-]/g, '-');
 }

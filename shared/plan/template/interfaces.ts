@@ -12,7 +12,7 @@ export const interfaceCount = ({ spec, base, slots }: Draft): number =>
 
 /** Nodes in a public subnet have no other way out, so they ask for an address where the subnet gives none. */
 export function publicIpOf({ spec, site, slots }: Draft): boolean | undefined {
-  if (spec.network.publicIp !== undefined || slots.length > 1) return spec.network.publicIp;
+  if (spec.network.publicIp !== undefined || slots.length > 1 || spec.adopted) return spec.network.publicIp;
   const needsAsking = site.subnets.some(({ facts }) => !facts.MapPublicIpOnLaunch);
   return (needsAsking && site.subnets.every(({ isPublic }) => isPublic)) || undefined;
 }
@@ -55,7 +55,7 @@ export function networkData(draft: Draft): Pick<RequestLaunchTemplateData, 'Netw
   const { deleteInterfaces, enaExpress, connectionTracking } = spec.network;
   const groups = unlessEmpty(securityGroupIds(draft));
   const publicIp = publicIpOf(draft);
-  const isIpv6 = cluster.ipFamily === 'ipv6';
+  const isIpv6 = cluster.ipFamily === 'ipv6' && !spec.adopted;
   const settings = [deleteInterfaces, enaExpress, connectionTracking, publicIp, unlessEmpty(base.NetworkInterfaces)];
   if (!spec.efa && !isIpv6 && settings.every((setting) => setting === undefined)) {
     return { SecurityGroupIds: groups, NetworkInterfaces: undefined };
@@ -68,7 +68,8 @@ export function networkData(draft: Draft): Pick<RequestLaunchTemplateData, 'Netw
     return compact({
       ...entry,
       Groups: primary ? groups : (unlessEmpty(entry.Groups) ?? groups),
-      DeleteOnTermination: deleteInterfaces ?? entry.DeleteOnTermination ?? true,
+      DeleteOnTermination:
+        deleteInterfaces ?? entry.DeleteOnTermination ?? (spec.adopted && !spec.efa ? undefined : true),
       AssociatePublicIpAddress: layout.length === 1 ? publicIp : undefined,
       EnaSrdSpecification: hasIp ? (enaExpressData(draft) ?? entry.EnaSrdSpecification) : undefined,
       ConnectionTrackingSpecification: hasIp

@@ -1,16 +1,12 @@
-import type {
-  _InstanceType,
-  LaunchTemplateTagSpecificationRequest,
-  RequestLaunchTemplateData,
-} from '@aws-sdk/client-ec2';
+import type { LaunchTemplateTagSpecificationRequest, RequestLaunchTemplateData } from '@aws-sdk/client-ec2';
 import { tagList, tagMap } from '../../spec/tags.ts';
-import { compact } from '../compact.ts';
+import { compact, unlessEmpty } from '../compact.ts';
 import type { Draft, ImagedDraft } from '../draft.ts';
 import type { Identity } from '../identity/identity.ts';
 import { placementData } from '../network/placement.ts';
 import type { Zone } from '../network/zones.ts';
 import { instanceTags } from '../tags.ts';
-import { capacityTypeOf, mixesInstances } from '../units/purchase.ts';
+import { hasTypeInTemplate } from '../units/purchase.ts';
 import { networkData } from './interfaces.ts';
 import { planKeyPair } from './key-pair.ts';
 import { processorData } from './processor.ts';
@@ -19,6 +15,11 @@ import { blockDeviceData } from './volumes.ts';
 /** One hop keeps pods that are off the host's network away from the node's role. */
 function metadataData({ spec, base, cluster }: Draft): RequestLaunchTemplateData['MetadataOptions'] {
   const inherited = base.MetadataOptions ?? {};
+  if (spec.adopted) {
+    const { endpoint: HttpEndpoint, tokens: HttpTokens, hopLimit: HttpPutResponseHopLimit } = spec.metadata;
+    const { State: _state, ...options } = inherited;
+    return unlessEmpty({ ...options, ...compact({ HttpEndpoint, HttpTokens, HttpPutResponseHopLimit }) });
+  }
   return compact({
     HttpEndpoint: spec.metadata.endpoint ?? inherited.HttpEndpoint ?? 'enabled',
     HttpTokens: spec.metadata.tokens ?? inherited.HttpTokens ?? 'required',
@@ -39,17 +40,10 @@ function tagData(draft: Draft): LaunchTemplateTagSpecificationRequest[] {
   return [...inherited].map(([ResourceType, ofKind]) => ({ ResourceType, Tags: tagList(ofKind) }));
 }
 
-/** EKS refuses a type in both the template and the group, and wants a Capacity Block's in the template. */
-function templateType(draft: Draft): _InstanceType | undefined {
-  const inTemplate =
-    draft.spec.type === 'managed' ? capacityTypeOf(draft) === 'CAPACITY_BLOCK' : !mixesInstances(draft);
-  return inTemplate ? draft.types[0]?.InstanceType : undefined;
-}
-
-const ebsOptimizedOf = ({ spec, base, types }: Draft): boolean =>
+const ebsOptimizedOf = ({ spec, base, types }: Draft): boolean | undefined =>
   spec.ebsOptimized ??
   base.EbsOptimized ??
-  types.every(({ EbsInfo }) => EbsInfo?.EbsOptimizedSupport !== 'unsupported');
+  (spec.adopted ? undefined : types.every(({ EbsInfo }) => EbsInfo?.EbsOptimizedSupport !== 'unsupported'));
 
 export interface TemplateParts {
   zones: Zone[];
@@ -69,12 +63,12 @@ export function templateData(
     ...(inherited as RequestLaunchTemplateData),
     InstanceRequirements: undefined,
     ImageId: image.amiType ? undefined : image.pin.id,
-    InstanceType: templateType(draft),
+    InstanceType: hasTypeInTemplate(draft) ? draft.types[0]?.InstanceType : undefined,
     IamInstanceProfile: identity.profileReference,
     KeyName: planKeyPair(draft)?.KeyName ?? spec.ssh?.keyName ?? base.KeyName,
     ...networkData(draft),
     Placement: placementData(draft, zones),
-    BlockDeviceMappings: blockDeviceData(draft),
+    BlockDeviceMappings: unlessEmpty(blockDeviceData(draft)),
     EbsOptimized: ebsOptimizedOf(draft),
     MetadataOptions: metadataData(draft),
     Monitoring: spec.detailedMonitoring === undefined ? base.Monitoring : { Enabled: spec.detailedMonitoring },

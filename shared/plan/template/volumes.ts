@@ -1,6 +1,6 @@
 import type { LaunchTemplateBlockDeviceMappingRequest as Mapping } from '@aws-sdk/client-ec2';
 import type { Spec } from '../../spec/request/node-group.ts';
-import { compact } from '../compact.ts';
+import { compact, unlessEmpty } from '../compact.ts';
 import type { ImagedDraft } from '../draft.ts';
 import { found } from '../facts.ts';
 
@@ -42,23 +42,31 @@ function volume(
   const inherited = base.BlockDeviceMappings?.find(({ DeviceName }) => DeviceName === device)?.Ebs;
   const { snapshot } = request;
   const smallest = snapshot ? found(facts.references.snapshots[snapshot])?.VolumeSize : image.pin.snapshotSizes[device];
-  const size = request.size ?? inherited?.VolumeSize ?? (defaultSize && Math.max(defaultSize, smallest ?? 0));
+  // The disks that an adopted group came with are as their template and their image have them.
+  const hasDefaults = !draft.spec.adopted || !(inherited || Object.hasOwn(image.pin.snapshotSizes, device));
+  const size =
+    request.size ??
+    inherited?.VolumeSize ??
+    (hasDefaults && defaultSize ? Math.max(defaultSize, smallest ?? 0) : undefined);
   // IOPS and throughput that suit the template's volume type may be illegal on another.
   const tuning = request.type && request.type !== inherited?.VolumeType ? undefined : inherited;
-  const Encrypted = request.encrypted ?? (Boolean(request.kmsKey) || (inherited?.Encrypted ?? true));
+  const Encrypted =
+    request.encrypted ?? (Boolean(request.kmsKey) || (inherited?.Encrypted ?? (hasDefaults || undefined)));
   const Ebs = compact({
     ...inherited,
     VolumeSize: size && Math.ceil(size),
     VolumeType:
       request.type ??
       inherited?.VolumeType ??
-      defaultType(draft, { iops: tuning?.Iops, throughput: tuning?.Throughput, ...request }, size ?? smallest),
+      (hasDefaults
+        ? defaultType(draft, { iops: tuning?.Iops, throughput: tuning?.Throughput, ...request }, size ?? smallest)
+        : undefined),
     Iops: request.iops ?? tuning?.Iops,
     Throughput: request.throughput ?? tuning?.Throughput,
     Encrypted,
-    KmsKeyId: Encrypted ? (request.kmsKey ?? inherited?.KmsKeyId) : undefined,
+    KmsKeyId: Encrypted === false ? undefined : (request.kmsKey ?? inherited?.KmsKeyId),
     SnapshotId: snapshot ?? inherited?.SnapshotId,
-    DeleteOnTermination: inherited?.DeleteOnTermination ?? true,
+    DeleteOnTermination: inherited?.DeleteOnTermination ?? (hasDefaults || undefined),
   });
   return { path, device, request, smallest, mapping: { DeviceName: device, Ebs } };
 }
@@ -103,7 +111,7 @@ export function volumesOf(draft: ImagedDraft): Volume[] {
 }
 
 export function blockDeviceData(draft: ImagedDraft): Mapping[] {
-  const volumes = volumesOf(draft);
+  const volumes = volumesOf(draft).filter(({ mapping }) => unlessEmpty(mapping.Ebs));
   const inherited = (draft.base.BlockDeviceMappings ?? []).filter(({ DeviceName }) =>
     volumes.every(({ device }) => device !== DeviceName),
   );

@@ -13,10 +13,11 @@ import type { Share } from './shares.ts';
 
 const AUTOSCALER = 'k8s.io/cluster-autoscaler/';
 export const HINT_PREFIX = `${AUTOSCALER}node-template/`;
-const EBS_ZONE_LABEL = 'topology.ebs.csi.aws.com/zone';
+export const EBS_ZONE_LABEL = 'topology.ebs.csi.aws.com/zone';
 
 /** Bottlerocket's NVIDIA variant runs the device plugin itself, unless it is told not to. */
 const hasOwnNvidiaPlugin = ({ spec, image, types }: ImagedDraft): boolean =>
+  !spec.adopted &&
   image.family === 'bottlerocket' &&
   types.some((type) => acceleratorOf(type) === 'nvidia') &&
   mappingAt(spec.userData.bottlerocket, 'kubelet-device-plugins', 'nvidia').enabled !== false;
@@ -40,12 +41,15 @@ const taintHints = (taints: Taint[]): Tags =>
       .map(({ key, value = '', effect }) => [key, `${value}:${effect}`]),
   );
 
-function ephemeralStorage(draft: ImagedDraft): string {
+function ephemeralStorage(draft: ImagedDraft): string | undefined {
   const local = Math.min(...draft.types.map((type) => type.InstanceStorageInfo?.TotalSizeInGB ?? 0));
   // A template may serve types without local disks too, which then use the root volume.
   const instanceStore = local > 0 ? localStorageOf(draft) : undefined;
   if (instanceStore === 'raid0') return `${local}G`;
-  return instanceStore === 'raid10' ? `${Math.floor(local / 2)}G` : `${rootVolume(draft).mapping.Ebs?.VolumeSize}Gi`;
+  if (instanceStore === 'raid10') return `${Math.floor(local / 2)}G`;
+  const { mapping, smallest } = rootVolume(draft);
+  const size = mapping.Ebs?.VolumeSize ?? smallest;
+  return size ? `${size}Gi` : undefined;
 }
 
 /** What every type has. A promise of more would wake the group for a pod that its new node cannot run. */
@@ -63,6 +67,7 @@ function generatedHints(draft: ImagedDraft, share: Share): Tags {
   const isWindows = draft.image.family === 'windows';
   const passed = registrationIn(passThroughOf(draft.spec));
   const inherited = baseRegistration(draft);
+  const storage = ephemeralStorage(draft);
   return {
     ...under('label', {
       // A pod whose volume already exists selects this label, which otherwise only a running node has.
@@ -73,7 +78,7 @@ function generatedHints(draft: ImagedDraft, share: Share): Tags {
     }),
     ...under('taint', taintHints([...inherited.taints, ...draft.spec.taints, ...passed.taints])),
     ...under('resources', {
-      'ephemeral-storage': ephemeralStorage(draft),
+      ...(storage && { 'ephemeral-storage': storage }),
       ...commonDevices(draft),
       ...(isWindows && { 'vpc.amazonaws.com/PrivateIPv4Address': '1' }),
     }),

@@ -8,7 +8,7 @@ import type { UnitNames } from '../names.ts';
 import { groupTags } from '../tags.ts';
 import { nodeLabels } from './autoscaler.ts';
 import { defaultBatch, hasDefaultBatch } from './pace.ts';
-import { capacityTypeOf } from './purchase.ts';
+import { capacityTypeOf, hasTypeInTemplate } from './purchase.ts';
 import { amountOf, type Share } from './shares.ts';
 
 const asCount = (value?: CountOrPercent): number | undefined => (typeof value === 'number' ? value : undefined);
@@ -64,7 +64,7 @@ export function managedShape(draft: ImagedDraft, share: Share, { roleArn }: Iden
     subnets: share.subnetIds,
     nodeRole: roleArn,
     capacityType,
-    instanceTypes: capacityType === 'CAPACITY_BLOCK' ? undefined : draft.site.typeNames,
+    instanceTypes: hasTypeInTemplate(draft) ? undefined : draft.site.typeNames,
     amiType: draft.image.amiType,
   } satisfies Partial<CreateNodegroupCommandInput>;
 }

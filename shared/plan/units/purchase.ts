@@ -38,3 +38,12 @@ export function mixedInstances({ spec, site }: Draft, { onDemandBase }: Share): 
     }),
   };
 }
+
+/** EKS refuses a type in both the template and the group, and wants a Capacity Block's in the template. */
+export function hasTypeInTemplate(draft: Draft): boolean {
+  if (draft.spec.type !== 'managed') return !mixesInstances(draft);
+  return (
+    capacityTypeOf(draft) === 'CAPACITY_BLOCK' ||
+    Boolean(draft.context.pins.adoption?.hasTypeInTemplate && draft.types.length === 1)
+  );
+}

@@ -1,5 +1,6 @@
 import type { Problem } from '../../spec/problem.ts';
 import { tagList } from '../../spec/tags.ts';
+import { adoptedUnit, asAdopted } from '../adoption.ts';
 import type { ImagedDraft } from '../draft.ts';
 import type { Identity } from '../identity/identity.ts';
 import { type UnitNames, unitNames } from '../names.ts';
@@ -36,14 +37,16 @@ function bootOf(draft: ImagedDraft, share: Share): ReturnType<typeof renderUserD
   const { name, endpoint, certificateAuthority } = cluster.access;
   const { serviceCidr, ipFamily } = cluster;
   const bootstrapsItself = !image.amiType;
+  // An adopted managed group's labels and taints stay EKS's to apply, as they were.
+  const leavesLabelsToEks = spec.adopted && spec.type === 'managed' && spec.launchTemplate;
   return renderUserData({
-    spec,
+    spec: leavesLabelsToEks ? { ...spec, labels: {}, taints: [] } : spec,
     family: image.family,
     bootstrapsItself,
     // The node's version, not the control plane's, whose upgrade must not change the user data.
     cluster: { name, endpoint, certificateAuthority, serviceCidr, ipFamily, version: image.pin.kubernetesVersion },
-    labels: nodeLabels(draft, share),
-    taints: spec.taints,
+    labels: leavesLabelsToEks ? {} : nodeLabels(draft, share),
+    taints: leavesLabelsToEks ? [] : spec.taints,
     ...machinesOf(draft),
     disk: kubeletDiskOf(draft),
     baseUserData: base.UserData,
@@ -63,7 +66,8 @@ export function planUnit(draft: ImagedDraft, share: Share, identity: Identity): 
     }),
     nodeHash: nodeHash({ data, userDataDigest, choices }),
   };
-  const names = namesFor(draft, share, hashes.shapeHash);
+  const found = adoptedUnit(draft, share.key, hashes.shapeHash);
+  const names = found ? { unit: found.name, template: found.templateName } : namesFor(draft, share, hashes.shapeHash);
 
   const common = {
     key: share.key,
@@ -88,5 +92,8 @@ export function planUnit(draft: ImagedDraft, share: Share, identity: Identity): 
         ...(hasDefaultBatch(draft) && { hasDefaultBatch: true }),
       }
     : { type, ...common, ...selfManagedParts(draft, share, names) };
-  return { unit, problems, installSteps };
+  if (!found) return { unit, problems, installSteps };
+  // EKS changes a managed group's release without a new version of its template.
+  const madeOf = isManaged ? nodeHash({ data, userDataDigest, choices: {} }) : hashes.nodeHash;
+  return { unit: asAdopted(draft, unit, found, madeOf), problems, installSteps };
 }

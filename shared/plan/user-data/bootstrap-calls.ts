@@ -1,10 +1,15 @@
 import { type Problem, problem } from '../../spec/problem.ts';
 import { setPaths } from '../../spec/request/rules/rule.ts';
 import type { BootInput } from './boot-input.ts';
+import type { Part } from './mime.ts';
+import { SHELL_SCRIPT } from './mime.ts';
 
 /** In a script, or as an entry of a cloud-config's `runcmd`. */
 export const callsBootstrapScript = (script: string): boolean =>
   /^[ \t]*(- +(\[ *)?["']?|runcmd: *\[[ "'[]*)?(sudo +)?((\/bin\/)?bash +)?\/etc\/eks\/bootstrap\.sh\b/m.test(script);
+
+export const bootstrapPart = (parts: Part[]): Part | undefined =>
+  parts.find(({ type, body }) => type.startsWith(SHELL_SCRIPT) && callsBootstrapScript(body));
 
 /** Refuses `userData.before` and `userData.after` commands that would bootstrap the node a second time. */
 export function strayBootstrapCalls(

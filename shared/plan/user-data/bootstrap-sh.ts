@@ -3,6 +3,7 @@ import { type Problem, problem, warning } from '../../spec/problem.ts';
 import { afterBase, baseParts, runsCommands, withoutNames } from './base-template.ts';
 import type { BootDocument, BootInput } from './boot-input.ts';
 import {
+  bootstrapPart,
   callsBootstrapScript,
   lostSettings,
   secondBootstrap,
@@ -164,14 +165,25 @@ const aheadOfEks = (base: Part[], ours: Part[]): Part[] => [
 /** AL2 and Ubuntu, which both join through /etc/eks/bootstrap.sh. */
 export function bootstrapSh(input: BootInput, baseText: string): BootDocument {
   const base = baseParts(baseText);
-  const baseCall = base.parts.find(({ type, body }) => type.startsWith(SHELL_SCRIPT) && callsBootstrapScript(body));
+  const baseCall = bootstrapPart(base.parts);
+  // An adopted group's scripts that follow the call may count on a running kubelet.
+  const following = input.spec.adopted && baseCall ? base.parts.slice(base.parts.indexOf(baseCall) + 1) : [];
+  const later = following.filter(({ type, bytes }) => type.startsWith(SHELL_SCRIPT) && !bytes);
   const script = input.spec.userData.bootstrap ?? baseCall?.body;
   const call = script === undefined ? generatedCall(input) : ownCall(input, script);
-  const { parts, installSteps } = linuxParts(input, [...preparation(input), ...(input.bootstrapsItself ? [call] : [])]);
+  const { parts, installSteps } = linuxParts(input, [
+    ...preparation(input),
+    ...(input.bootstrapsItself ? [call, ...later.map(({ body }) => body)] : []),
+  ]);
   const others = base.parts.filter((part) => part !== baseCall);
   const callsAgain = others.some(({ body }) => callsBootstrapScript(body));
   return {
-    text: multipart((input.bootstrapsItself ? afterBase : aheadOfEks)(others, parts)),
+    text: multipart(
+      (input.bootstrapsItself ? afterBase : aheadOfEks)(
+        others.filter((part) => !later.includes(part)),
+        parts,
+      ),
+    ),
     installSteps,
     problems: [
       ...base.problems,

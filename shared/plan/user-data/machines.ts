@@ -13,7 +13,10 @@ export function machinesOf({ spec, base, cluster, slots, types }: Draft): Pick<B
   }));
   const { cores, threadsPerCore } = spec.cpuOptions ?? {};
   return {
-    maxPods: cluster.ipFamily === 'ipv4' && !spec.kubeadm ? maxPodsFor(spec.efa ? slots : ofBase, types) : undefined,
+    maxPods:
+      cluster.ipFamily === 'ipv4' && !spec.kubeadm
+        ? maxPodsFor(spec.efa || spec.adopted ? slots : ofBase, types)
+        : undefined,
     machines: types.map((type) => {
       const { DefaultCores = vcpusOf(type), DefaultThreadsPerCore = 1 } = type.VCpuInfo ?? {};
       return {

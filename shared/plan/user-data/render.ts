@@ -3,6 +3,7 @@ import { gzipSync } from 'node:zlib';
 import { hasErrors, type Problem, problem } from '../../spec/problem.ts';
 import type { ImageFamily } from '../../spec/request/machine.ts';
 import { unsupportedBootFields } from '../../spec/request/rules/boot-support.ts';
+import { hiddenBootstrap, keepsUserData } from './adopted.ts';
 import { al2023 } from './al2023.ts';
 import { decodeBase, unreadableBase } from './base-template.ts';
 import type { BootDocument, BootInput } from './boot-input.ts';
@@ -53,9 +54,15 @@ function pack(text: string, { family, bootstrapsItself }: BootInput): Buffer | P
   return problem('UserDataTooLarge', 'userData', `The user data takes ${size}. EC2 allows 16 KB: ${room}. ${advice}`);
 }
 
+const digestOf = (text: string): string => createHash('sha256').update(text).digest('hex');
+
 /** The same input always gives the same text. No problem's message holds any of it. */
 export function renderUserData(input: BootInput): RenderedUserData {
   const baseText = decodeBase(input.baseUserData ?? '');
+  if (baseText !== undefined && keepsUserData(input, baseText)) {
+    const userData = input.baseUserData || undefined;
+    return { userData, digest: userData && digestOf(baseText), problems: [], installSteps: [] };
+  }
   const unsupported = unsupportedBootFields(input.spec, input.family, input.bootstrapsItself);
   const kubelet = settleKubelet(input, baseText ?? '');
   const document = RENDERERS[input.family](kubelet.input, baseText ?? '');
@@ -65,10 +72,10 @@ export function renderUserData(input: BootInput): RenderedUserData {
     ...unsupported,
     ...kubelet.problems,
     ...(baseText === undefined ? [unreadableBase('text')] : []),
+    ...hiddenBootstrap(input, baseText ?? ''),
     ...document.problems,
     ...(packed && !Buffer.isBuffer(packed) ? [packed] : []),
   ];
   if (text === undefined || !Buffer.isBuffer(packed) || hasErrors(problems)) return { problems, installSteps };
-  const digest = createHash('sha256').update(text).digest('hex');
-  return { userData: packed.toString('base64'), digest, problems, installSteps };
+  return { userData: packed.toString('base64'), digest: digestOf(text), problems, installSteps };
 }

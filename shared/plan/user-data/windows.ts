@@ -28,7 +28,7 @@ function phase({ spec }: BootInput, when: 'before' | 'after'): string[] {
   return [...files.flatMap(writeFile), ...(spec.userData[when] ?? []).map(statement)];
 }
 
-const callsBootstrap = (script: string): boolean =>
+export const callsWindowsBootstrap = (script: string): boolean =>
   /^[ \t]*[&.] .*(Start-EKSBootstrap\.ps1|\$EKSBootstrapScriptFile)/im.test(script);
 
 /** PowerShell expands nothing in comments or single quotes. */
@@ -59,7 +59,7 @@ function bootstrap(input: BootInput, ownScript: string | undefined): string[] {
 export function windows(input: BootInput, baseText: string): BootDocument {
   const [, baseScript = '', baseOptions = ''] = /^\s*<powershell>(.*?)<\/powershell>(.*)$/is.exec(baseText) ?? [];
   const isBaseUnreadable = baseText.trim() !== '' && baseScript === '';
-  const baseCalls = callsBootstrap(baseScript);
+  const baseCalls = callsWindowsBootstrap(baseScript);
   const ownScript = input.spec.userData.bootstrap ?? (baseCalls ? baseScript.trim() : undefined);
   const dropsArguments = ownScript !== undefined && !expandsArguments(ownScript);
   const advice = 'Put $KubeletExtraArgs among its kubelet arguments, outside single quotes.';
@@ -75,7 +75,7 @@ export function windows(input: BootInput, baseText: string): BootDocument {
     problems: [
       ...(isBaseUnreadable ? [unreadableBase('a <powershell> block')] : []),
       ...(baseCalls ? secondBootstrap(input) : []),
-      ...strayBootstrapCalls(input, callsBootstrap, 'Move it to userData.bootstrap.'),
+      ...strayBootstrapCalls(input, callsWindowsBootstrap, 'Move it to userData.bootstrap.'),
       ...(dropsArguments ? lostSettings(input, [], advice) : []),
     ],
   };

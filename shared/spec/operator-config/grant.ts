@@ -11,6 +11,8 @@ export const groupActions = [
   'rollback',
   'replace-node',
   'reboot-node',
+  'adopt',
+  'release',
 ] as const;
 export type GroupAction = (typeof groupActions)[number];
 

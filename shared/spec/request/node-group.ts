@@ -55,6 +55,12 @@ export const nodeGroupSchema = z.strictObject({
   cpuOptions: cpuOptions.optional().describe('Processor settings.'),
   enclave: z.boolean().optional().describe('Enables Nitro Enclaves.'),
   launchTemplate: launchTemplate.optional().describe("Your own template, as a base for the request's fields."),
+  adopted: z
+    .boolean()
+    .optional()
+    .describe(
+      "Written by `adopt`. No defaults are added to what the request and its template say, and the template's user data joins the node.",
+    ),
   labels: labels.default({}).describe('Node labels.'),
   annotations: annotations.default({}).describe('Node annotations, which the pipeline puts on nodes after they join.'),
   taints: z.array(taint).default([]).describe('Node taints, each as `key=value:Effect` or as an object.'),

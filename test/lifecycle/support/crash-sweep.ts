@@ -3,7 +3,7 @@ import { group, openYard } from '../../support/yard.ts';
 import { actions, look } from './scene.ts';
 
 /** Short delays leave every write in place, with fewer polls between them. */
-const timings = {
+export const timings = {
   nodegroupSetup: 3,
   scaling: 1,
   launch: 2,
@@ -36,7 +36,7 @@ const FEWEST_WRITES = {
 const isWrite = ({ isWrite, service }) => isWrite && service !== 'sts';
 
 /** Each takes effect after the write has. */
-const CRASHES = {
+export const CRASHES = {
   'its answer is lost': () => {
     throw Object.assign(new Error('socket hang up'), { code: 'ECONNRESET' });
   },
@@ -104,17 +104,23 @@ async function startingPoint({ from, prepare }) {
   return snapshot;
 }
 
-/** Runs the story once, crashing after write number `at`, and tells how the world looks afterwards. */
-async function play(story, snapshot, at, crash) {
-  const { yard, cluster, watchReady, census, instanceIds, asgs } = look(await openYard({ snapshot }));
-  const old = instanceIds();
-  const ready = watchReady();
+/** Lists the pipeline's writes, and crashes after number `at`. */
+export function crashingAt(yard, at, crash) {
   const writes = [];
   yard.aws.intercept(async (call, proceed) => {
     if (!isWrite(call) || !yard.invocation) return proceed();
     const number = writes.push(`${call.service}:${call.operation}`);
     return number === at ? proceed().finally(() => crash(yard)) : proceed();
   });
+  return writes;
+}
+
+/** Runs the story once, crashing after write number `at`, and tells how the world looks afterwards. */
+async function play(story, snapshot, at, crash) {
+  const { yard, cluster, watchReady, census, instanceIds, asgs } = look(await openYard({ snapshot }));
+  const old = instanceIds();
+  const ready = watchReady();
+  const writes = crashingAt(yard, at, crash);
 
   // A caller that gets no answer asks again.
   const send = () => story.send(yard, { consent: true, idempotencyKey: 'once' }, old);

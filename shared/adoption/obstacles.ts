@@ -1,0 +1,63 @@
+import type { LiveUnit } from '../resources/live-unit.ts';
+import { templateOf } from '../resources/live-unit.ts';
+import { GROUP_TAG } from '../spec/ownership.ts';
+import type { Problem } from '../spec/problem.ts';
+import { problem } from '../spec/problem.ts';
+import { nodePoolIn } from './identify.ts';
+import type { RunningGroup } from './survey.ts';
+
+type Obstacle = [code: string, applies: (unit: LiveUnit) => unknown, why: string];
+
+const overridesOf = ({ asg, nodegroup }: LiveUnit) =>
+  nodegroup ? [] : (asg?.MixedInstancesPolicy?.LaunchTemplate?.Overrides ?? []);
+
+/** Each continues a sentence about the unit. */
+const OBSTACLES: Obstacle[] = [
+  ['OwnedByController', ({ tags }) => nodePoolIn(tags), 'belongs to Karpenter or Auto Mode, which go on changing it.'],
+  [
+    'GroupBusy',
+    ({ nodegroup }) => nodegroup?.status === 'CREATING' || nodegroup?.status === 'UPDATING',
+    'is being changed by EKS. Wait until it is ACTIVE.',
+  ],
+  [
+    'GroupBroken',
+    ({ nodegroup, asg }) => nodegroup?.status?.endsWith('_FAILED') || (nodegroup?.status === 'DEGRADED' && !asg),
+    'has failed or lost its Auto Scaling group, and EKS takes no updates to it.',
+  ],
+  [
+    'CannotBeKept',
+    ({ nodegroup, asg }) => !nodegroup && !templateOf(asg),
+    'launches from a launch configuration. Move it to a launch template first.',
+  ],
+  [
+    'CannotBeKept',
+    ({ asg }) => asg?.WarmPoolConfiguration,
+    'has a warm pool, whose stopped instances no roll would reach.',
+  ],
+  [
+    'CannotBeKept',
+    (unit) => overridesOf(unit).some((override) => override.LaunchTemplateSpecification),
+    'has a launch template for each instance type, and a request has one.',
+  ],
+  [
+    'CannotBeKept',
+    (unit) => overridesOf(unit).some((override) => override.InstanceRequirements),
+    'lets Auto Scaling choose instance types by their attributes. List the types instead.',
+  ],
+];
+
+/** Why no request could describe the group. */
+export function obstaclesTo({ id, name, units, superseded, namesakes }: RunningGroup): Problem[] {
+  const ofUnits = [...units, ...superseded].flatMap((unit) => [
+    ...OBSTACLES.filter(([, applies]) => applies(unit)).map(([code, , why]) =>
+      problem(code, '', `${unit.name} ${why}`),
+    ),
+    ...((unit.tags[GROUP_TAG] ?? id) === id
+      ? []
+      : [problem('NameTaken', '', `${unit.name} belongs to another group, which its tag ${GROUP_TAG} names.`)]),
+  ]);
+  const ofName = namesakes.map((other) =>
+    problem('NameTaken', '', `${units[0].name} and ${other.name} would both be called ${name}.`),
+  );
+  return [...ofUnits, ...ofName];
+}

@@ -1,0 +1,58 @@
+import {
+  AutoScalingClient,
+  type AutoScalingGroup,
+  paginateDescribeAutoScalingGroups,
+} from '@aws-sdk/client-auto-scaling';
+import { DescribeLaunchTemplateVersionsCommand, EC2Client, type LaunchTemplateVersion } from '@aws-sdk/client-ec2';
+import pMap from 'p-map';
+import type { Aws } from '../aws/clients.ts';
+import { unlessMissing } from '../aws/errors.ts';
+import { collect } from '../aws/pages.ts';
+import { INSTALLATION_TAG } from '../spec/ownership.ts';
+import { tagMap } from '../spec/tags.ts';
+import { templateOf } from './live-unit.ts';
+import type { Scope } from './scope.ts';
+
+/** The ASGs that are tagged for a cluster, whoever made them, without their instances. */
+export async function asgsOfCluster(aws: Aws, cluster: string): Promise<AutoScalingGroup[]> {
+  const Filters = [{ Name: 'tag-key', Values: [`kubernetes.io/cluster/${cluster}`] }];
+  const pages = paginateDescribeAutoScalingGroups(
+    { client: aws.client(AutoScalingClient), pageSize: 100 },
+    { Filters, IncludeInstances: false },
+  );
+  return (await collect(pages, (page) => page.AutoScalingGroups)).filter(({ Status }) => !Status);
+}
+
+export async function describeVersion(
+  aws: Aws,
+  LaunchTemplateId: string | undefined,
+  version = '$Default',
+): Promise<LaunchTemplateVersion | undefined> {
+  if (!LaunchTemplateId) return undefined;
+  const describe = new DescribeLaunchTemplateVersionsCommand({ LaunchTemplateId, Versions: [version] });
+  return (await unlessMissing(aws.client(EC2Client).send(describe)))?.LaunchTemplateVersions?.[0];
+}
+
+export const profileNameIn = (
+  data: { IamInstanceProfile?: { Arn?: string; Name?: string } } = {},
+): string | undefined => (data.IamInstanceProfile?.Arn ?? data.IamInstanceProfile?.Name)?.split('/').at(-1);
+
+/**
+ * The cluster's ASGs that launch with one of the profiles and are not the installation's. The table knows nothing of them, and
+ * one that is empty just now has no instance to show for it.
+ */
+export async function othersLaunchingWith(
+  { aws, cluster, owner }: Scope,
+  profiles: { InstanceProfileName?: string }[],
+): Promise<AutoScalingGroup[]> {
+  if (profiles.length === 0) return [];
+  const others = (await asgsOfCluster(aws, cluster.name)).filter(
+    ({ Tags }) => tagMap(Tags)[INSTALLATION_TAG] !== owner.installation,
+  );
+  const isUser = async (asg: AutoScalingGroup) => {
+    const { LaunchTemplateId, Version } = templateOf(asg) ?? {};
+    const name = profileNameIn((await describeVersion(aws, LaunchTemplateId, Version))?.LaunchTemplateData);
+    return profiles.some(({ InstanceProfileName }) => InstanceProfileName === name) ? [asg] : [];
+  };
+  return (await pMap(others, isUser, { concurrency: 8 })).flat();
+}
