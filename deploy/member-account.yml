@@ -107,6 +107,7 @@ Resources:
                "resource-groups:ListGroupResources", "cloudformation:DescribeStacks",
                "autoscaling:DescribeLifecycleHooks", "ec2:DescribeInstanceStatus", "events:DescribeRule",
                "events:ListRuleNamesByTarget",
+               "eks:DescribeCertificateAuthority", "eks:ListCertificateAuthorities",
                "cloudformation:ListStackResources", "tag:GetResources"]
           - Sid: ReadImageIdsAndOwnParameters
             Effect: Allow
@@ -139,7 +140,7 @@ Resources:
                "eks:Describe*", "iam:Get*", "iam:List*", "kms:Decrypt", "kms:Describe*", "kms:Get*", "kms:List*",
                "eks:List*", "events:Describe*", "events:List*",
                "organizations:Describe*", "organizations:List*", "resource-groups:Get*", "resource-groups:List*",
-               "servicequotas:Get*", "ssm:Get*", "tag:Get*", "lambda:InvokeFunction"]
+               "eks:List*", "servicequotas:Get*", "ssm:Get*", "tag:Get*", "lambda:InvokeFunction"]
             Condition:
               StringNotLike: { "aws:userid": "*:nodeyard-write" }
 

@@ -196,6 +196,7 @@ States:
       - { Variable: $.outcome, StringEquals: add-ons, Next: Addons }
       - { Variable: $.outcome, StringEquals: recreate, Next: ManagedNodeGroup }
       - { Variable: $.outcome, StringEquals: shortage, Next: NextFallback }
+      - { Variable: $.outcome, StringEquals: finish, Next: Finish }
     Default: HandOver
   AwaitNodes: { Type: Wait, SecondsPath: $.waitSeconds, Next: WaitForNodes }
   AwaitReplacement: { Type: Wait, SecondsPath: $.waitSeconds, Next: ReplaceNodes }

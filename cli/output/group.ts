@@ -4,6 +4,7 @@ import { costText } from './group-cost.ts';
 import { inline } from './plan.ts';
 import type { Style } from './screen.ts';
 import {
+  ageOf,
   causeLines,
   factLines,
   nodeTable,
@@ -57,12 +58,16 @@ function imageText({ images, image }: GroupStatus): string {
     [family, release, id, nodes && images.length > 1 && `on ${counted(nodes, 'node')}`].filter(Boolean).join(' '),
   );
   const isAhead = image && images.every(({ id }) => id !== image.id);
-  return [...lines, ...(isAhead ? [`new nodes get ${image.release ?? image.id}`] : [])].join('\n');
+  const age =
+    image?.createdAt && `${images.length > 1 || isAhead ? 'the newest is ' : ''}${ageOf(image.createdAt)} old`;
+  return [...lines, ...(isAhead ? [`new nodes get ${image.release ?? image.id}`] : []), ...(age ? [age] : [])].join(
+    '\n',
+  );
 }
 
 export function detailLines(status: GroupStatus, style: Style, wide = false): string[] {
   const { colors } = style;
-  const { instances = [], steps, reservation } = status;
+  const { instances = [], steps, reservation, nextWindow } = status;
   const evidence = status.evidence ? `, evidence: ${status.evidence}` : '';
   const fact = (label: string, text?: string): string[] => factLines(label, text, style);
   const section = (title: string, lines: string[]): string[] =>
@@ -80,6 +85,7 @@ export function detailLines(status: GroupStatus, style: Style, wide = false): st
     ...repairLines(status, style),
     ...fact('Type', [status.type, ...status.instanceTypes].join(', ')),
     ...fact('Image', imageText(status)),
+    ...fact('Window', nextWindow && `${moment(nextWindow.opensAt)} to ${moment(nextWindow.closesAt)}`),
     ...fact('Zones', status.zones?.join(', ')),
     ...fact('Slots', reservation && `in ${reservation.ids.join(', ')}${end}`),
     ...fact('Cost', status.cost && costText(status.cost)),

@@ -79,6 +79,8 @@ const WIDE_COLUMNS: Record<string, (group: GroupReport) => string | undefined> =
   INSTANCES: ({ instanceTypes }) => instanceTypes?.join(','),
   VERSION: ({ images = [] }) => [...new Set(images.map(({ kubernetesVersion }) => kubernetesVersion ?? '?'))].join(','),
   IMAGE: ({ images = [] }) => images.map(({ id, release }) => release ?? id).join(','),
+  'IMAGE-AGE': ({ image }) => ageOf(image?.createdAt),
+  WINDOW: ({ nextWindow }) => nextWindow?.opensAt.replace(/:\d\d\.\d+/, ''),
   AGE: ({ createdAt }) => ageOf(createdAt),
   OWNER: ({ requestedBy }) => requestedBy?.replace(/^arn:[^/]*\//, ''),
 };

@@ -22,6 +22,7 @@ import { securityGroups } from './ec2/security-groups.ts';
 import { tagging } from './ec2/tagging.ts';
 import { templateVersions } from './ec2/template-versions.ts';
 import { accessEntries } from './eks/access-entries.ts';
+import { authorities } from './eks/authorities.ts';
 import { clusters } from './eks/clusters.ts';
 import { nodegroupLife } from './eks/nodegroup-life.ts';
 import { nodegroups } from './eks/nodegroups.ts';
@@ -59,7 +60,17 @@ const COMPUTE = [
   tagging,
 ];
 const AUTO_SCALING = [groups, groupInstances, groupTags, attachments, scaling, lifecycleHooks];
-const EKS = [clusters, outlines, accessEntries, nodegroups, nodegroupLife, updates, eksTagging, kubernetes];
+const EKS = [
+  clusters,
+  outlines,
+  authorities,
+  accessEntries,
+  nodegroups,
+  nodegroupLife,
+  updates,
+  eksTagging,
+  kubernetes,
+];
 
 /** A world's kinds are applied in this order, so each service comes after those whose facts it refers to. */
 export const SERVICES: Service[] = [

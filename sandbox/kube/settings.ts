@@ -10,6 +10,8 @@ const workloadSchema = z.strictObject({
   nodeSelector: z.record(z.string(), z.string()).default({}),
   /** The keys of the taints that its pods put up with. */
   tolerates: z.array(z.string()).default([]),
+  /** Of its pods. */
+  annotations: z.record(z.string(), z.string()).optional(),
   startSeconds: z.number().min(0).default(5),
   graceSeconds: z.number().min(0).default(30),
   /** Makes it a job: each pod succeeds after this long and is not replaced. */

@@ -58,7 +58,7 @@ export interface PodSpec {
 
 export interface Pod extends KubeObject {
   spec: PodSpec;
-  status?: Conditions & { phase?: string };
+  status?: Conditions & { phase?: string; startTime?: string };
 }
 
 export interface DaemonSet extends KubeObject {

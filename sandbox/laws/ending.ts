@@ -6,6 +6,7 @@ import type { Context } from '../aws/context.ts';
 import { conditionOf } from '../aws/context.ts';
 import type { GroupView } from '../aws/group-view.ts';
 import { clustersIn, viewGroup } from '../aws/group-view.ts';
+import { isBadImage } from '../aws/images/releases.ts';
 import { lagOf } from '../aws/lag.ts';
 import { nodeOf } from '../kube/controllers/nodes.ts';
 import type { Node } from '../kube/state.ts';
@@ -49,6 +50,8 @@ function keepsZones({ context, episode, view, last, status }: Ending): string | 
   const zones = zonesIn(view);
   const isRoll =
     followsSuccess && !isDisturbed && requests.every(isSamePlace) && episode.sizes.low === episode.sizes.high;
+  // The zones are due once the last old node has gone.
+  if (hasWarning(status, 'UpgradeWaiting')) return undefined;
   const isPlanned = requests.some(({ action }) => action === 'assign') || last.spec.capacity.weights;
   if (status.state !== 'Ready' || !isRoll || isPlanned || isDeepStrictEqual(zones, before.zones)) return undefined;
 
@@ -62,7 +65,8 @@ function keepsSize({ episode, view, status }: Ending): string | undefined {
   const isDone = status.state === 'Ready' || wasRolledBack(status);
   const { low, high } = status.state === 'Ready' ? episode.size : episode.sizes;
   const isOrdered = episode.requests.some(({ action }) => action === 'wake' || action === 'assign');
-  if (!isDone || isOrdered || (view.desired >= low && view.desired <= high)) return undefined;
+  const keepsSurge = hasWarning(status, 'UpgradeWaiting') && hasWarning(status, 'SurgeKept') && view.desired > high;
+  if (!isDone || isOrdered || keepsSurge || (view.desired >= low && view.desired <= high)) return undefined;
   return `its size is ${view.desired}, where ${low} to ${high} is due`;
 }
 
@@ -94,8 +98,7 @@ function leavesNoSurge({ episode, view, status }: Ending): string | undefined {
 function returnsToGoodPlan({ context, episode, view, status, nodes, last }: Ending): string | undefined {
   const { before, followsSuccess, requests } = episode;
   if (!followsSuccess || !before.spec || requests.length > 1) return undefined;
-  const bad = conditionOf(context, 'badImages') ?? [];
-  const isOnBadImage = launchImages(context, view).some((id) => bad.includes(id) && !before.images.includes(id));
+  const isOnBadImage = launchImages(context, view).some((id) => isBadImage(context, id) && !before.images.includes(id));
   if (isOnBadImage && status.cause?.class === 'Invalid') return 'it stays on an image whose nodes do not join';
   if (!wasRolledBack(status)) return undefined;
 

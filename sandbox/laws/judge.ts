@@ -103,7 +103,10 @@ export function createJudge(aws: SimulatedAws, saved: Record<string, Item> = {})
     if (!isFoundMidway) report(id, judgeEnding(contextFor(id), episode, asked, warned));
     const { state, problems } = asked.status;
     const hasFailed = state === 'Degraded' || state === 'Failed';
-    const runsItsRequest = !hasFailed && !isFoundMidway && problems.every(({ code }) => code !== 'ChangeNotMade');
+    const runsItsRequest =
+      !hasFailed &&
+      !isFoundMidway &&
+      problems.every(({ code }) => code !== 'ChangeNotMade' && code !== 'UpgradeWaiting');
     if (runsItsRequest) known.goodSpec = state === 'Deleted' || state === 'Released' ? undefined : asked.spec;
     Object.assign(known, { episode: undefined, unfinished: runsItsRequest ? undefined : episode });
     // A group may be adopted in poor health.

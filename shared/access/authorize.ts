@@ -63,6 +63,11 @@ type Options = { force?: boolean };
 
 const forcing = ({ force }: Options): Need[] => (force ? [{ path: 'force', power: 'force' }] : []);
 
+function forbiddenUpgrades(grant: Grant, { image }: Spec): Problem[] {
+  const message = `image.autoUpgrade needs the action upgrade, which the grant ${grant.name} lacks.`;
+  return image.autoUpgrade && !allows(grant, 'upgrade') ? [problem('NotGranted', 'image.autoUpgrade', message)] : [];
+}
+
 /** Scaling, upgrading and deleting hand out nothing that is in the spec: it was granted when it was applied. */
 function excessOver(grant: Grant, action: GroupAction, spec: Spec): Problem[] {
   if (action === 'scale') return overCap(grant, spec, 'desired');
@@ -75,6 +80,7 @@ function excessOver(grant: Grant, action: GroupAction, spec: Spec): Problem[] {
     ...forbiddenTags(grant, spec),
     ...overCap(grant, spec, 'max'),
     ...overPriority(grant, spec),
+    ...forbiddenUpgrades(grant, spec),
   ];
 }
 

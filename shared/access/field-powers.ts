@@ -26,7 +26,7 @@ const OPEN_FIELDS: Record<string, string> = {
   'network.': 'enaExpress enaExpress.udp deleteInterfaces',
   'network.connectionTracking.': 'tcpEstablishedTimeout udpStreamTimeout udpTimeout',
   'placement.': 'strategy partitions',
-  'image.': 'family edition release kubernetesVersion',
+  'image.': 'family edition release kubernetesVersion autoUpgrade autoUpgrade.after',
   'volumes.': 'instanceStore',
   'volumes.root.': 'size type iops throughput encrypted kmsKey device',
   'volumes.data.': 'name size type iops throughput encrypted kmsKey device',
@@ -42,6 +42,7 @@ const OPEN_FIELDS: Record<string, string> = {
   'nodeRepair.': 'maxUnhealthy maxParallel',
   'nodeRepair.overrides.': 'condition reason waitMinutes action',
   'update.': 'strategy maxSurge maxUnavailable drainTimeout joinTimeout',
+  'update.window.': 'days start duration timeZone',
 };
 
 const words = (text: string): string[] => text.split(/\s+/);

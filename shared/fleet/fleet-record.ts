@@ -1,5 +1,6 @@
 import type { Host } from '../aws/host.ts';
 import type { Submission } from '../group/intake.ts';
+import type { PublishedImage } from '../patching/eligibility.ts';
 import type { FleetStatus, MemberOutcome, Rollout } from '../spec/api-fleet.ts';
 import { cutShort } from '../spec/api-input.ts';
 import type { Caller } from '../spec/caller.ts';
@@ -19,6 +20,8 @@ export interface FleetOrder {
   consent?: boolean;
   force?: boolean;
   kubernetesVersion?: string;
+  /** What an automatic upgrade takes out. */
+  image?: PublishedImage;
   /** The vended account. */
   account?: string;
   /** The sender of the vending event, if it has a cap on cost. */
@@ -32,6 +35,7 @@ export interface FleetRecord extends FleetOrder {
   orderedAt: number;
   /** Set once somebody has halted it. */
   reason?: string;
+  isHaltedByHand?: boolean;
   /** Only the execution with this number may act. */
   run: number;
   /** The digests of the rosters, in order. */

@@ -55,9 +55,13 @@ async function look(host: Host, fleet: FleetRecord, id: string, position: number
   const ending = record
     ? await outcomeOf(host, record, fleet.generations?.[position] ?? record.desired.generation)
     : { outcome: 'Deleted' };
-  if (!ending) return [];
+  // Its new nodes work, and its jobs may run for days, which must not cost the other groups their window.
+  const awaitsJobs = record?.status.upToDate && record.status.waitingFor === 'old nodes to empty';
+  if (!ending) return fleet.image && awaitsJobs ? [{ position, outcome: 'succeeded' }] : [];
   const { outcome, nodes, cause } = ending as TimelineEntry;
   if (!['Failed', 'Degraded', 'Deleted'].includes(outcome)) {
+    // It never began: its window closed first, or somebody's request overtook it.
+    if (fleet.image && record?.desired.pins.image?.id !== fleet.image.id) return [{ position, outcome: 'unchanged' }];
     const unproven = nodes?.ready ? undefined : outcome === 'WaitingForCapacity' ? 'parked' : 'empty';
     return [{ position, outcome: 'succeeded', unproven }];
   }

@@ -67,7 +67,9 @@ export async function thawFleets(host: Host): Promise<void> {
 /** No further group starts. Those that are changing finish. */
 export async function haltFleet(host: Host, fleet: FleetRecord, reason: string): Promise<FleetRecord> {
   const halted = await changeFleet(host, fleet, (now) =>
-    ['Open', 'Running', 'Frozen'].includes(now.state) ? { reason: now.reason ?? reason } : undefined,
+    ['Open', 'Running', 'Frozen'].includes(now.state)
+      ? { reason: now.reason ?? reason, isHaltedByHand: true }
+      : undefined,
   );
   if (halted.state !== 'Frozen') return halted;
   await thawFleet(host, fleet.id);

@@ -4,6 +4,7 @@ import { lastingProblems } from '../access/vet.ts';
 import { classify } from '../aws/errors.ts';
 import type { Host } from '../aws/host.ts';
 import { applyGroup, upgradeGroup } from '../group/intake.ts';
+import { upgradeUnattended } from '../patching/request.ts';
 import { roomForRuns } from '../runs/slots.ts';
 import type { Submitted } from '../spec/api.ts';
 import { Refusal } from '../spec/errors.ts';
@@ -20,6 +21,7 @@ function submitter(host: Host, fleet: FleetRecord): (member: Member) => Promise<
   const { caller, correlationId, consent, force, kubernetesVersion } = fleet;
   // A round that dies halfway is played again, and the key keeps that from counting as a second request.
   const submission = { caller, correlationId, fleetId: fleet.id, consent, force, idempotencyKey: `fleet-${fleet.id}` };
+  if (fleet.image) return ({ id }) => upgradeUnattended(host, id, { correlationId, fleetId: fleet.id }, fleet.image);
   if (fleet.action === 'upgrade') return ({ id }) => upgradeGroup(host, id, { kubernetesVersion }, submission);
 
   const specOf = specReader(host, fleet);

@@ -1,7 +1,7 @@
 import { assertNoTwin } from '../adoption/twins.ts';
 import type { Aws } from '../aws/clients.ts';
 import { discover } from '../aws/discover/discover.ts';
-import { pinnedImageWarnings } from '../aws/discover/images.ts';
+import { datedPin, pinnedImageWarnings } from '../aws/discover/images.ts';
 import { unknownAddons } from '../kube/addon-names.ts';
 import { missingPlugins } from '../kube/device-plugins/missing.ts';
 import { keepRendering } from '../plan/keep-rendering.ts';
@@ -24,7 +24,7 @@ export function contextFor(
   broken: LiveUnit[],
 ): PlanContext {
   const { installation, partition, nodeBoundary, isLocal } = settings;
-  const { pins, assignment, upgradeTo, fallbackStep } = record.desired;
+  const { pins, assignment, upgradeTo, fallbackStep, request } = record.desired;
   const isBroken = (ref: UnitRef) => broken.some((unit) => isSameUnit(ref, unit));
   return {
     installation,
@@ -38,6 +38,7 @@ export function contextFor(
     pins,
     assignment,
     upgradeTo,
+    nextImage: request.automatic?.image,
     fallbackStep,
     now: Date.now(),
   };
@@ -49,6 +50,7 @@ export async function assess(aws: Aws, record: GroupRecord, live: LiveUnit[]): P
   const damages = await Promise.all(live.map((unit) => whyBeyondRepair(scope, unit)));
   const broken = live.filter((_, index) => damages[index]);
   const context = contextFor(aws, record, live, broken);
+  if (context.pins.image) context.pins = { ...context.pins, image: await datedPin(aws, context.pins.image) };
   const render = async (spec: Spec, within: PlanContext) => plan(spec, await discover(aws, spec, within), within);
   const { spec, resize } = record.desired;
   // Preflight judges the size that is asked for.

@@ -3,6 +3,7 @@ import { authorizeOverwrite } from '../access/stored-group.ts';
 import type { Host } from '../aws/host.ts';
 import { nodesOf } from '../nodes/model.ts';
 import { observe } from '../nodes/observe.ts';
+import { afterReturn } from '../patching/failed-images.ts';
 import { unitKind } from '../resources/live-unit.ts';
 import { startOwner } from '../runs/owner.ts';
 import { memberAws } from '../runs/run.ts';
@@ -18,7 +19,7 @@ import { getGroup, updateGroup } from '../store/groups.ts';
 import { admit, assertReachable, soundPreview } from './intake/admit.ts';
 import { takeOver } from './intake/record-request.ts';
 import type { Accepted, Submission } from './intake/submission.ts';
-import { desiring, isSame, living } from './intake/wishes.ts';
+import { attended, desiring, isSame, living } from './intake/wishes.ts';
 import { scopeFor } from './inventory.ts';
 import { followsSpec } from './operation.ts';
 import { statusOf } from './status.ts';
@@ -95,7 +96,8 @@ export async function rollBackGroup(host: Host, id: string, submission: Submissi
     }
     return desiring(
       {
-        ...record,
+        ...attended(record),
+        patching: afterReturn(record, plan.pins),
         sizes: withoutShrinks(record),
         inventory: { ...record.inventory, planId, size: plan.size },
         status: { ...record.status, problems: [] },
@@ -140,7 +142,7 @@ export async function actOnNode(
     }
     const reason = isReboot ? 'reboot' : isRetiring ? 'retirement' : 'operator';
     const disruption = known?.reason === reason ? known : ({ reason, phase: 'pending', since: Date.now() } as const);
-    return { ...record, disruptions: { ...record.disruptions, [found.instanceId]: disruption } };
+    return { ...attended(record), disruptions: { ...record.disruptions, [found.instanceId]: disruption } };
   };
 
   const check = async (wanted: GroupRecord): Promise<Preview> => {
@@ -151,11 +153,12 @@ export async function actOnNode(
       takingOf(preview).removed > 0 ||
       preview.changes.some(({ nodes = [] }) => nodes.some((one) => isOthers(one.instanceId)));
     const isUnderWay = wanted.operation !== undefined;
-    if (takesOthers && !isUnderWay && !wanted.desired.paused) {
+    const isHeld = wanted.desired.paused || wanted.patching?.isUnderWay;
+    if (takesOthers && !isUnderWay && !isHeld) {
       const message = `A change to ${id} is unfinished, and would go on with this. Pause the group, or roll it back.`;
       throw conflict('ChangeUnfinished', message);
     }
-    if (takesOthers && !wanted.desired.paused) return preview;
+    if (takesOthers && !isHeld) return preview;
     const unit = units.find(({ nodes }) => nodes.some((one) => one === found));
     const change: Change = {
       kind: unitKind({ type: wanted.desired.spec.type }),

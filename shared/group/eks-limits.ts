@@ -1,4 +1,9 @@
 import pMap from 'p-map';
+import { unlessFailed } from '../aws/errors.ts';
+import { openCluster } from '../kube/cluster.ts';
+import { doNotDisrupt, podsHolding } from '../kube/drain.ts';
+import { findNodes } from '../nodes/find-nodes.ts';
+import { isUnproven } from '../nodes/observe.ts';
 import { keepsItsSource } from '../plan/adoption.ts';
 import { unitNames } from '../plan/names.ts';
 import { withIds } from '../plan/pending-id.ts';
@@ -7,12 +12,14 @@ import type { ManagedUnit, Plan } from '../plan/types.ts';
 import { launchTemplate } from '../resources/launch-template.ts';
 import { observeOwned } from '../resources/lifecycle.ts';
 import type { LiveUnit } from '../resources/live-unit.ts';
+import { runningIn } from '../resources/live-unit.ts';
 import type { Scope } from '../resources/scope.ts';
 import { chooseVersion } from '../resources/template-versions.ts';
 import { addressOf } from '../spec/group-id.ts';
 import type { Problem } from '../spec/problem.ts';
 import { warning } from '../spec/problem.ts';
 import { tagList } from '../spec/tags.ts';
+import { loadPlan } from '../store/group-items.ts';
 import type { RunRecord } from '../store/group-record.ts';
 import { idsIn } from './kinds/security.ts';
 import { isSameUnit } from './units.ts';
@@ -23,12 +30,41 @@ export const UNSTOPPABLE = 'which cannot be stopped once it has begun';
 
 const isEarlier = (a = '', b = ''): boolean => a !== '' && a.localeCompare(b, 'en', { numeric: true }) < 0;
 
-/** Why `UpdateNodegroupVersion` would refuse to take the group to this unit. */
+/** A pod on the unit's nodes that asks not to be disrupted. */
+async function heldPodOn(scope: Scope, live: LiveUnit): Promise<string | undefined> {
+  const cluster = openCluster(scope.aws, scope.cluster);
+  const instanceIds = runningIn(live).map(({ InstanceId = '' }) => InstanceId);
+  const nodes = await findNodes(scope, instanceIds, { nodegroups: [live.name] });
+  const names = instanceIds.flatMap((id) => nodes.get(id)?.name ?? []);
+  const pods = await pMap(names, (name) => podsHolding(cluster, name), { concurrency: 16 });
+  const held = pods.flat().find(doNotDisrupt);
+  return held && `${held.metadata.namespace}/${held.metadata.name}`;
+}
+
+/** Why EKS would refuse to roll a unit that has nodes, or would break a promise in doing so. */
+function whyNeverRolled(
+  { desired, patching }: RunRecord,
+  { policy }: Plan,
+  unit: ManagedUnit,
+  live: LiveUnit,
+): string | undefined {
+  if (unit.instanceTypes.some((type) => ULTRASERVER.test(type)))
+    return 'EKS rolls a group of UltraServers only at size 0';
+  if (live.nodegroup?.capacityType === 'CAPACITY_BLOCK') return 'EKS rolls a group in a Capacity Block only at size 0';
+  if (policy.waitsForEmpty) return 'EKS does not wait for a node to empty';
+  const isAutomatic = desired.request.automatic || (patching?.isUnderWay && !desired.replan);
+  return isAutomatic && policy.window ? "EKS does not stop a roll at a window's end" : undefined;
+}
+
+/** Why `UpdateNodegroupVersion` is not to take the group to this unit. */
 async function whyRefused(
   scope: Scope,
+  record: RunRecord,
+  plan: Plan,
   unit: ManagedUnit,
-  { nodegroup = {}, size, templateVersion }: LiveUnit,
+  live: LiveUnit,
 ): Promise<string | undefined> {
+  const { nodegroup = {}, size, templateVersion } = live;
   if (unit.needsSuccessor)
     return nodegroup.launchTemplate
       ? 'Other groups use its launch template, and EKS gives a group no other'
@@ -40,15 +76,18 @@ async function whyRefused(
   ) {
     return 'EKS does not take a group back to an earlier release';
   }
-  const isUltraServer = unit.instanceTypes.some((type) => ULTRASERVER.test(type));
-  if (size.desired === 0 || (nodegroup.capacityType !== 'CAPACITY_BLOCK' && !isUltraServer)) return undefined;
+  if (size.desired === 0) return undefined;
+  const why = whyNeverRolled(record, plan, unit, live);
+  // Pods are read only for a new plan with other nodes.
+  const { lastGoodPlanId } = record.inventory;
+  if (!why && !(record.desired.replan && isUnproven(unit, await loadPlan(scope.aws.host, record, lastGoodPlanId))))
+    return undefined;
   const template = await observeOwned(scope, launchTemplate, launchTemplate.nameOf(unit.launchTemplate));
   const isOnTemplate =
     keepsItsSource(unit) || (template && chooseVersion(template, unit, templateVersion).version === templateVersion);
-  const isCurrent = isOnTemplate && (!releaseVersion || releaseVersion === nodegroup.releaseVersion);
-  return isCurrent
-    ? undefined
-    : `EKS rolls a group ${isUltraServer ? 'of UltraServers' : 'in a Capacity Block'} only at size 0`;
+  if (isOnTemplate && (!releaseVersion || releaseVersion === nodegroup.releaseVersion)) return undefined;
+  const pod = why ? undefined : await unlessFailed(heldPodOn(scope, live));
+  return why ?? (pod && `EKS would evict ${pod}, which asks not to be disrupted`);
 }
 
 function successorOf(unit: ManagedUnit, { id, inventory }: RunRecord): ManagedUnit {
@@ -92,7 +131,7 @@ export async function replaceWhatEksCannotRoll<P extends Plan>(
     const why =
       live &&
       unit.type === 'managed' &&
-      (await whyRefused(scope, withIds(unit, idsIn(record.inventory.resources)), live));
+      (await whyRefused(scope, record, plan, withIds(unit, idsIn(record.inventory.resources)), live));
     if (!why) return unit;
     problems.push(warning(REPLACED_INSTEAD, '', `${why}, so a new group takes over from ${unit.name}, node by node.`));
     return successorOf(unit, record);

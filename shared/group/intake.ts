@@ -15,7 +15,7 @@ import type { GroupRecord } from '../store/group-record.ts';
 import { REPLACED_INSTEAD } from './eks-limits.ts';
 import { admit, soundPreview } from './intake/admit.ts';
 import type { Accepted, Submission } from './intake/submission.ts';
-import { asksFor, desiring, living, unreleased, withSpec } from './intake/wishes.ts';
+import { asksFor, attended, desiring, living, unreleased, withSpec } from './intake/wishes.ts';
 import { followsSpec } from './operation.ts';
 import { previewDeletion, previewRecord } from './preview.ts';
 
@@ -37,7 +37,10 @@ export async function applyGroup(host: Host, spec: Spec, submission: Submission)
   };
   const on = (current: GroupRecord | undefined): GroupRecord => {
     authorizeOverwrite(host, submission.caller, current);
-    return keepProtected(current, withSpec(current, spec));
+    const wanted = keepProtected(current, withSpec(current, spec));
+    const appliedBy = spec.image.autoUpgrade ? submission.caller : undefined;
+    const patching = (appliedBy || wanted.patching) && { ...wanted.patching, appliedBy, obstacle: undefined };
+    return { ...wanted, patching };
   };
   return admit(
     host,
@@ -57,7 +60,7 @@ export async function scaleGroup(host: Host, id: string, desired: number, submis
       throw new Refusal('invalid', [problem('SizeOutOfBounds', 'desired', message)]);
     }
     authorize(host, submission.caller, 'scale', { ...spec, size: { ...spec.size, desired } });
-    return keepProtected(record, desiring(record, { resize: desired }));
+    return keepProtected(record, desiring(attended(record), { resize: desired }));
   };
   // Shrinking must work even when a new plan would not, as when the reservation has expired.
   const check = async (wanted: GroupRecord) => {
@@ -92,6 +95,18 @@ export function obstacleToUpgrade({ desired: { spec, pins } }: GroupRecord, vers
   return problem('ImageIsInRequest', imagePath(spec), message);
 }
 
+/** The plan of an upgrade, unless it is more than one. */
+export async function upgradePreview(host: Host, wanted: GroupRecord): Promise<Preview> {
+  const preview = await soundPreview(host, wanted);
+  // A replacement that only stands in for the roll is what was asked for.
+  const inPlaceOfRolls = preview.problems.filter(({ code }) => code === REPLACED_INSTEAD);
+  const obstacle = obstacleToUpgrade(wanted);
+  // With a fixed image, an upgrade still brings what a newer release makes differently.
+  if (obstacle && preview.changes.every(({ action }) => action === 'none')) throw new Refusal('invalid', [obstacle]);
+  if (preview.needsConsent.length <= inPlaceOfRolls.length) return preview;
+  throw new Refusal('conflict', losses(preview, "That is more than an upgrade: apply the group's request first."));
+}
+
 export async function upgradeGroup(
   host: Host,
   id: string,
@@ -106,18 +121,15 @@ export async function upgradeGroup(
     if (obstacle) throw new Refusal('invalid', [obstacle]);
     // The only way in which a pinned image moves while its request stays the same. A new minor cannot be undone, so it is never implied.
     const version = kubernetesVersion ?? pins.image?.kubernetesVersion ?? upgradeTo;
-    return desiring(record, { replan: true, pins: { ...pins, image: undefined }, upgradeTo: version });
+    // It also finishes at once what an automatic upgrade has begun.
+    const patching = record.patching && { ...record.patching, isUnderWay: undefined, obstacle: undefined };
+    return desiring(attended({ ...record, patching }), {
+      replan: true,
+      pins: { ...pins, image: undefined },
+      upgradeTo: version,
+    });
   };
-  const check = async (wanted: GroupRecord) => {
-    const preview = await soundPreview(host, wanted);
-    // A replacement that only stands in for the roll is what was asked for.
-    const inPlaceOfRolls = preview.problems.filter(({ code }) => code === REPLACED_INSTEAD);
-    const obstacle = obstacleToUpgrade(wanted);
-    // With a fixed image, an upgrade still brings what a newer release makes differently.
-    if (obstacle && preview.changes.every(({ action }) => action === 'none')) throw new Refusal('invalid', [obstacle]);
-    if (preview.needsConsent.length <= inPlaceOfRolls.length) return preview;
-    throw new Refusal('conflict', losses(preview, "That is more than an upgrade: apply the group's request first."));
-  };
+  const check = (wanted: GroupRecord) => upgradePreview(host, wanted);
   return admit(
     host,
     { id, action: 'upgrade', content: [kubernetesVersion], submission: { ...submission, consent: false } },

@@ -27,17 +27,19 @@ export function beginOperation(record: RunRecord, fields: Pick<Operation, 'kind'
 
 /**
  * Leaves the group on an earlier plan than its spec's, so that a `scale` or a wake does not try the failed change again.
- * The warning stays until a new plan is made.
+ * The warning stays until a new plan is made. An automatic upgrade leaves the spec as it was, and so needs none.
  */
 export function returnTo(
   { desired, inventory, status }: RunRecord,
   planId: string | undefined,
   plan: Plan,
   cause: Cause,
+  { keepsSpec = false } = {},
 ): void {
   const message = `A change failed with ${cause.code}, so the group runs its earlier plan. Repeat it, or take it back.`;
   Object.assign(desired, { replan: undefined, resize: undefined, pins: plan.pins, upgradeTo: undefined });
   Object.assign(inventory, { planId, size: plan.size });
+  if (keepsSpec) return;
   status.problems = [
     ...status.problems.filter(({ code }) => code !== CHANGE_NOT_MADE),
     warning(CHANGE_NOT_MADE, '', message),

@@ -31,7 +31,7 @@ import { followsSpec } from './operation.ts';
 import { compare, deletion, unitDeletion } from './preview/compare.ts';
 import { withGoingNodes } from './preview/going-nodes.ts';
 import { settingsChanges } from './preview/settings.ts';
-import { stateOf } from './status.ts';
+import { stateOf, UPGRADE_WAITING } from './status.ts';
 import { observeLive } from './units.ts';
 
 export const ONLY_UNPROTECTED = 'OnlyUnprotected';
@@ -84,6 +84,9 @@ async function changesTo(
     problems: [
       ...problems,
       ...(await hookWarnings(scopeFor(aws, record), plan, live)),
+      ...(record.patching?.isUnderWay && takesNodes({ changes }) && isSame(current?.desired.spec, record.desired.spec)
+        ? [UPGRADE_WAITING]
+        : []),
       ...(isHeldBack ? [warning('GroupPaused', '', 'The group is paused, so no node goes until it is resumed.')] : []),
     ],
     nodes: { ready: record.status.nodes.ready, desired: sum(sizes) },
@@ -162,5 +165,7 @@ export const changesNothing = ({ changes }: Preview): boolean => changes.every((
 
 export function hasAllItAskedFor(record: GroupRecord): boolean {
   const { nodes, reading } = record.status;
+  // Whoever applies a request whose upgrades are blocked takes them under their own grant.
+  if (record.patching?.obstacle) return false;
   return stateOf(record) === 'Ready' && nodes.ready >= nodes.desired && !reading?.trouble && followsSpec(record);
 }

@@ -1,5 +1,7 @@
 import type { Host } from '../aws/host.ts';
 import { recentRepairs } from '../nodes/repair.ts';
+import { windowAt } from '../patching/window.ts';
+import { type Problem, warning } from '../spec/problem.ts';
 import type { GroupStatus, SickNode, State, Step, TimelineEntry } from '../spec/status.ts';
 import { loadNodes } from '../store/group-items.ts';
 import type { GroupRecord, Health, RunRecord } from '../store/group-record.ts';
@@ -46,9 +48,23 @@ function healthOf(record: RunRecord): Pick<GroupStatus, 'state' | 'cause' | 'evi
 export const sickNodesIn = ({ sick }: Pick<Health, 'sick'>): SickNode[] =>
   Object.entries(sick).map(([instanceId, sickness]) => ({ instanceId, ...sickness, since: isoOf(sickness.since) }));
 
+export const UPGRADE_WAITING: Problem = warning(
+  'UpgradeWaiting',
+  '',
+  'An automatic upgrade has begun, and takes the other old nodes only in its window. `nodeyard upgrade` takes them now.',
+);
+
+const patchingProblems = ({ patching, operation }: GroupRecord): Problem[] =>
+  [
+    patching?.isUnderWay && !operation ? UPGRADE_WAITING : undefined,
+    patching?.obstacle?.problem,
+    patching?.rotation,
+  ].flatMap((found) => found ?? []);
+
 export function statusOf(record: GroupRecord): GroupStatus {
   const { id, owner, status, inventory } = record;
   const { spec, request, pins, generation, paused } = record.desired;
+  const window = spec.update.window && windowAt(spec.update.window, Date.now());
   const total = Math.max(status.outdated, status.nodes.desired);
   const repairs = recentRepairs(record, Date.now()).map((repair) => ({ ...repair, at: isoOf(repair.at) }));
   return {
@@ -66,7 +82,13 @@ export function statusOf(record: GroupRecord): GroupStatus {
     paused: paused && { by: paused.by, at: isoOf(paused.at) },
     roll: status.outdated > 0 ? { replaced: total - status.outdated, total } : undefined,
     instanceTypes: pins.instanceTypes?.names ?? spec.instanceTypes,
-    image: pins.image && { id: pins.image.id, family: pins.image.family, release: pins.image.release },
+    image: pins.image && {
+      id: pins.image.id,
+      family: pins.image.family,
+      release: pins.image.release,
+      createdAt: pins.image.createdAt === undefined ? undefined : isoOf(pins.image.createdAt),
+    },
+    nextWindow: window && { opensAt: isoOf(window.opensAt), closesAt: isoOf(window.closesAt) },
     images: status.reading?.images ?? inventory.images,
     reservation: status.reading?.reservation,
     zones: pins.zones?.names,
@@ -77,7 +99,12 @@ export function statusOf(record: GroupRecord): GroupStatus {
     requestedBy: request.requestedBy,
     correlationId: request.correlationId,
     updatedAt: isoOf(status.updatedAt),
-    problems: [...status.problems, ...status.drift, ...(status.reading?.oldOwner ? [status.reading.oldOwner] : [])],
+    problems: [
+      ...status.problems,
+      ...status.drift,
+      ...patchingProblems(record),
+      ...(status.reading?.oldOwner ? [status.reading.oldOwner] : []),
+    ],
     sickNodes: record.health?.sickCount ? sickNodesIn(record.health) : undefined,
     repairs: repairs.length > 0 ? repairs : undefined,
   };

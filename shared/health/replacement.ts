@@ -28,7 +28,10 @@ export function stillRetiring({ retiring }: Health, running: string[], troubles?
 
 /** A request of the pipeline's would hide why a person's has failed. */
 const isAtRest = ({ owner, operation, desired, status }: GroupRecord): boolean =>
-  !owner && !operation && !desired.paused && (!status.cause || desired.request.requestedBy === callerName(CALLER));
+  !owner &&
+  !operation &&
+  !desired.paused &&
+  (!status.cause || Boolean(desired.request.automatic) || desired.request.requestedBy === callerName(CALLER));
 
 /** A request like `node replace`, which launches first and keeps the floor. `note` records that it was tried. */
 async function order(

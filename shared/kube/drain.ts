@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { seconds } from '../spec/request/values.ts';
 import type { Cluster } from './cluster.ts';
 import type { KubeStatus } from './errors.ts';
 import { listObjects, type ObjectMeta } from './objects.ts';
@@ -6,7 +7,7 @@ import type { DrainProgress } from './types.ts';
 
 export interface Pod {
   metadata: ObjectMeta;
-  status?: { phase?: string };
+  status?: { phase?: string; startTime?: string };
 }
 
 const EVICTIONS_AT_ONCE = 8;
@@ -20,6 +21,21 @@ function holdsNode({ metadata, status }: Pod): boolean {
   // The deletion timestamp is the end of the grace period, not its start.
   return !metadata.deletionTimestamp || Date.now() < Date.parse(metadata.deletionTimestamp) + OVERDUE_MILLISECONDS;
 }
+
+const DO_NOT_DISRUPT = ['nodeyard/do-not-disrupt', 'karpenter.sh/do-not-disrupt'];
+
+/** The annotation by which a pod holds its node, if one does: with `true`, or with a duration from the pod's start. */
+export function doNotDisrupt({ metadata, status }: Pod): string | undefined {
+  if (metadata.deletionTimestamp) return undefined;
+  const startedAt = status?.startTime ? Date.parse(status.startTime) : Date.now();
+  return DO_NOT_DISRUPT.find((key) => {
+    const value = metadata.annotations?.[key];
+    return value === 'true' || (value && Date.now() < startedAt + 1000 * (seconds.safeParse(value).data ?? -Infinity));
+  });
+}
+
+const heldBy = (pod: Pod): string | undefined =>
+  doNotDisrupt(pod) && `${pod.metadata.namespace}/${pod.metadata.name}: It is annotated ${doNotDisrupt(pod)}.`;
 
 export async function podsHolding(cluster: Cluster, nodeName: string): Promise<Pod[]> {
   const pods: Pod[] = [];
@@ -61,14 +77,29 @@ async function evict(
   return { blocked: `${namespace}/${name}: ${details?.causes?.[0]?.message ?? message}` };
 }
 
-/** Asks once for each pod of a node to leave, within its disruption budget. Call again until none remains. */
-export async function evictPods(cluster: Cluster, nodeName: string, { isDryRun = false } = {}): Promise<DrainProgress> {
+/**
+ * Asks once for each pod of a node to leave, within its disruption budget. Call again until none remains. With `spares`, a
+ * pod that asks not to be disrupted counts as refused.
+ */
+export async function evictPods(
+  cluster: Cluster,
+  nodeName: string,
+  { isDryRun = false, spares = false } = {},
+): Promise<DrainProgress> {
   const pods = await podsHolding(cluster, nodeName);
-  const outcomes = await pMap(pods, (pod) => evict(cluster, pod, isDryRun), { concurrency: EVICTIONS_AT_ONCE });
+  const ask = async (pod: Pod): ReturnType<typeof evict> =>
+    spares && heldBy(pod) ? { blocked: heldBy(pod) } : evict(cluster, pod, isDryRun);
+  const outcomes = await pMap(pods, ask, { concurrency: EVICTIONS_AT_ONCE });
   return {
     remaining: outcomes.filter(({ gone }) => !gone).length,
     blocked: outcomes.flatMap(({ blocked }) => blocked ?? []),
   };
+}
+
+/** What a drain would meet, as far as the pods themselves tell. */
+export async function surveyPods(cluster: Cluster, nodeName: string): Promise<DrainProgress> {
+  const pods = await podsHolding(cluster, nodeName);
+  return { remaining: pods.length, blocked: pods.flatMap((pod) => heldBy(pod) ?? []) };
 }
 
 export async function countPods(cluster: Cluster, nodeName: string): Promise<number> {

@@ -29,6 +29,8 @@ export interface Budget {
   wanted: number;
   /** How far a roll may go below the wanted size. */
   unavailable: number;
+  /** There is room for a new node before an old one has gone. */
+  launchesFirst: boolean;
   /** Leaving units hold reservation slots that their successors need. */
   lacksSlots: boolean;
 }
@@ -147,15 +149,31 @@ function defaultSurge(budget: Pick<Budget, 'goal' | 'ledger' | 'now'>, units: Bu
   return Math.min(Math.max(tenth + weightOf(slow), held), 2 * tenth, goal.room ?? Infinity);
 }
 
+/** How far the successors of a stepwise replacement run ahead. At the default pace, one node proves the change first. */
+function stepOf({ policy, batch, room = Infinity }: Goal, units: BudgetedUnit[]): number {
+  if (policy.maxSurge === 0) return 0;
+  const isProven = units.some(({ bounds, nodes }) => bounds && nodes.some(isUsable));
+  return policy.hasDefaultPace && !isProven ? 1 : Math.min(batch, room);
+}
+
 /** Shares out the slots that the group can fill and its surge. Units that hold some of the surge keep it first. */
 export function budgetFor(goal: Goal, observed: Observed, ledger: Ledger, now: number): Budget {
-  const { mode, policy, slots = Infinity } = goal;
+  const { mode, policy } = goal;
   const units = observed.units.flatMap((unit) => (unit.state === 'deleting' ? [] : track(goal, unit, ledger, now)));
   passOnGrowth(units);
   const wanted = mode === 'vacate' ? 0 : sum(units.map(({ bounds, target }) => (bounds ? target.wanted : 0)));
   const leaving = observed.units.filter(({ name }) => goal.leaving.includes(name));
   const slotsHeld = sum(leaving.map(({ nodes, shuttingDown }) => nodes.length + shuttingDown.length));
-  let slotsLeft = slotsHeld > 0 ? Math.max(0, slots - slotsHeld) : Infinity;
+  // A held upgrade leaves only what the nodes that others have asked for need, and those in hand.
+  const weightWhere = (test: (known?: Disruption) => boolean) =>
+    weightOf(nodesOf(units).filter(({ instanceId }) => test(ledger.disruptions[instanceId])));
+  const mostAdded = goal.hold ? weightWhere(isRequested) : Infinity;
+  const mostMissing = goal.hold ? weightWhere((known) => known?.phase === 'draining' || isRequested(known)) : Infinity;
+  const step = Math.min(stepOf(goal, units), goal.isPaused ? weightWhere(isRequested) : mostAdded);
+  const slots = Math.min(goal.slots ?? Infinity, goal.isStepwise && slotsHeld > 0 ? wanted + step : Infinity);
+  const slotsLeft = slotsHeld > 0 ? Math.max(0, slots - slotsHeld) : Infinity;
+  let slotsFree =
+    slotsLeft - sum(units.map(({ bounds, target, nodes }) => (bounds ? Math.min(target.wanted, weightOf(nodes)) : 0)));
 
   // Percentages round as a Deployment's do. An allowance smaller than a node would never let that node go.
   const heaviest = Math.max(1, ...nodesOf(units).map(({ weight }) => weight));
@@ -168,12 +186,23 @@ export function budgetFor(goal: Goal, observed: Observed, ledger: Ledger, now: n
     : resolveCount(policy.maxSurge ?? 1, wanted, Math.ceil);
   const room = Math.min(asked, slots - slotsHeld - wanted);
   let surge = room > 0 ? Math.max(room, heaviest) : 0;
-  const launchesFirst = surge > 0 || (slotsHeld > 0 && slots > wanted);
+  const mayStep = goal.isStepwise && policy.maxSurge !== 0 && (goal.slots ?? Infinity) > wanted;
+  const launchesFirst = surge > 0 || (slotsHeld > 0 && (slots > wanted || Boolean(mayStep)));
+  surge = Math.min(surge, mostAdded);
   const unavailable = Math.max(
     resolveCount(policy.maxUnavailable ?? 0, wanted, Math.floor),
     launchesFirst ? 0 : heaviest,
   );
-  const budget = { goal, ledger, now, units, wanted, unavailable, lacksSlots: slotsLeft < wanted };
+  const budget = {
+    goal,
+    ledger,
+    now,
+    units,
+    wanted,
+    unavailable: Math.min(unavailable, mostMissing),
+    launchesFirst,
+    lacksSlots: slotsLeft < wanted,
+  };
 
   const holdsSurge = ({ size, target }: BudgetedUnit) =>
     Number(size.desired > Math.max(target.wanted, target.standing));
@@ -181,10 +210,12 @@ export function budgetFor(goal: Goal, observed: Observed, ledger: Ledger, now: n
     if (unit.isLeaving || mode === 'vacate') unit.base = 0;
     else if (mode === 'halt') unit.base = unit.bounds && unit.hasWork ? haltedSize(goal, unit) : unit.base;
     else {
-      unit.base = Math.min(unit.target.wanted, Math.max(slotsLeft, weightOf(unit.nodes)));
+      const running = Math.min(unit.target.wanted, weightOf(unit.nodes));
+      unit.base = Math.min(unit.target.wanted, running + Math.max(0, slotsFree));
       const isNamed = ({ instanceId }: ObservedNode) => ledger.disruptions[instanceId]?.reason === 'operator';
-      unit.surge = goal.isPaused && !unit.nodes.some(isNamed) ? 0 : surge;
-      slotsLeft -= unit.base;
+      const isHeld = goal.hold && !unit.nodes.some(({ instanceId }) => isRequested(ledger.disruptions[instanceId]));
+      unit.surge = isHeld || (goal.isPaused && !unit.nodes.some(isNamed)) ? 0 : surge;
+      if (unit.bounds) slotsFree -= unit.base - running;
       // A zone whose jobs run for days must not keep the others waiting, unless slots are short.
       if (!policy.waitsForEmpty || goal.slots !== undefined) surge -= sizeFor(budget, unit, unit.nodes) - unit.base;
     }

@@ -60,7 +60,7 @@ export function candidatesIn(budget: Budget, unit: BudgetedUnit): Candidate[] {
     nodes.map((node) => {
       const known = budget.ledger.disruptions[node.instanceId];
       const rolls = reason === 'roll';
-      const stays = known && (isInterrupted(budget, node) || (rolls && isRequested(known)));
+      const stays = known && (isInterrupted(budget, node) || ((rolls || budget.goal.isStepwise) && isRequested(known)));
       return { node, unit, rolls, reason: stays ? known.reason : reason };
     });
   if (budget.goal.mode === 'vacate') return candidates(unit.nodes, 'reservation-end');

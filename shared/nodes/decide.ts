@@ -6,6 +6,7 @@ import { budgetFor, isOld, isRequested } from './budget.ts';
 import type { Candidate } from './candidates.ts';
 import { accountedFor, candidatesIn, isInterrupted, progressOf, successorsLack, withinFloor } from './candidates.ts';
 import { decideHealing, releases } from './heal.ts';
+import { isShrinking, isUpgraded, restSizes, takesSurplus } from './hold.ts';
 import { isTerminated, READ_LAG_MS } from './ledger.ts';
 import type { Action, Decision, Goal, Observed, ObservedNode } from './model.ts';
 import { idsOf, isUsable, listedIn, nodesOf, weightOf } from './model.ts';
@@ -30,6 +31,13 @@ function isInHand(budget: Budget, { node }: Candidate): boolean {
   return reason === 'operator' || (phase === 'draining' && reason !== 'reboot' && !isStuck(budget, node));
 }
 
+/** What goes on while an automatic upgrade is held: what others have asked for, the nodes in hand, and any surplus. */
+function unheld(budget: Budget, candidates: Candidate[]): Candidate[] {
+  if (isShrinking(budget)) return candidates;
+  const surplus = takesSurplus(budget) && evictsPods(budget.goal) ? withinFloor(budget, candidates) : [];
+  return candidates.filter((one) => !isUpgraded(budget, one) || isInHand(budget, one) || surplus.includes(one));
+}
+
 function isOverdue(budget: Budget, node: ObservedNode): boolean {
   const { ledger, goal, now } = budget;
   const { phase, since = now } = ledger.disruptions[node.instanceId] ?? {};
@@ -37,13 +45,17 @@ function isOverdue(budget: Budget, node: ObservedNode): boolean {
   return phase === 'draining' && (isGivenUp || now - since > goal.policy.drainSeconds * 1000);
 }
 
+export const isForced = ({ force, forcesNamed }: Goal, reason?: Disruption['reason']): boolean =>
+  Boolean(force || (forcesNamed && (reason === 'operator' || reason === 'reboot')));
+
 /** Force passes a pod that may not be evicted at once, and one that is slow to end at the drain's time-out. */
 function isEmpty(budget: Budget, node: ObservedNode): boolean {
   if (!node.drain) return false;
   const { remaining, blocked } = node.drain;
   const { reason } = budget.ledger.disruptions[node.instanceId] ?? {};
-  const isForced = budget.goal.force || (budget.goal.forcesNamed && (reason === 'operator' || reason === 'reboot'));
-  return remaining === 0 || Boolean(isForced && (remaining === blocked.length || isOverdue(budget, node)));
+  return (
+    remaining === 0 || (isForced(budget.goal, reason) && (remaining === blocked.length || isOverdue(budget, node)))
+  );
 }
 
 /** Pods are counted once, when there is a choice among serving nodes. After that the ledger remembers it. */
@@ -57,21 +69,26 @@ function uncounted(budget: Budget, candidates: Candidate[]): ObservedNode[] {
 /** The candidates that may go now, and those that take no new pods. Under when-empty these differ. */
 function choose(budget: Budget, candidates: Candidate[]): { going: Candidate[]; cordoned: Candidate[] } {
   const { goal, units } = budget;
-  const isAvailable = ({ node, rolls, reason }: Candidate) =>
+  const takesTurns = ({ rolls, unit }: Candidate) => rolls || Boolean(goal.isStepwise && unit.isLeaving);
+  const isAvailable = (one: Candidate) =>
     goal.mode === 'halt'
-      ? !(node.drain ?? node.pods)?.remaining
-      : !rolls || reason === 'operator' || isEmpty(budget, node);
+      ? !(one.node.drain ?? one.node.pods)?.remaining
+      : !takesTurns(one) || one.reason === 'operator' || isEmpty(budget, one.node);
   const going = withinFloor(budget, evictsPods(goal) ? candidates : candidates.filter(isAvailable));
   // Old nodes stop taking pods only when a new one has shown that there is somewhere else to go, or none can launch first.
   const isSurgeOld = ({ nodes, base, surge }: BudgetedUnit) =>
     surge > 0 && weightOf(nodes) >= base + surge && nodes.every((node) => isOld(budget, node));
   const hasNoSurge = units.every(({ surge }) => surge === 0);
-  const proven = units.filter(
-    (unit) => hasNoSurge || isSurgeOld(unit) || unit.nodes.some((node) => isUsable(node) && !isOld(budget, node)),
+  const hasNewNode = ({ nodes, isLeaving }: BudgetedUnit) =>
+    !isLeaving && nodes.some((node) => isUsable(node) && !isOld(budget, node));
+  const proven = units.filter((unit) =>
+    unit.isLeaving
+      ? !budget.launchesFirst || units.some(hasNewNode) || budget.wanted === 0
+      : hasNoSurge || isSurgeOld(unit) || hasNewNode(unit),
   );
   const tainted = evictsPods(goal)
     ? []
-    : candidates.filter(({ node, unit, rolls }) => rolls && (proven.includes(unit) || !isUsable(node)));
+    : candidates.filter((one) => takesTurns(one) && (proven.includes(one.unit) || !isUsable(one.node)));
   return { going, cordoned: [...new Set([...going, ...tainted])].slice(0, MOST_CORDONED) };
 }
 
@@ -178,7 +195,7 @@ function nextUpdate({ units, goal }: Budget, ledger: Ledger, isUnreachable: bool
   const areOthersWhole = isUnreachable || units.every((unit) => !unit.bounds || unit.needsUpdate || lacking(unit) <= 0);
   const [first] = units.filter(({ needsUpdate }) => needsUpdate).sort((a, b) => lacking(b) - lacking(a));
   if (!first || goal.mode !== 'converge' || goal.isPaused || isProtected(ledger, first.name)) return [];
-  return areOthersWhole || first.nodes.length === 0 ? [{ type: 'update', unit: first.name }] : [];
+  return (areOthersWhole && !goal.hold) || first.nodes.length === 0 ? [{ type: 'update', unit: first.name }] : [];
 }
 
 function isWhole(
@@ -245,11 +262,12 @@ export function decide(goal: Goal, observed: Observed, earlier: Ledger, now: num
     return { ...standStill, next: needsUpdate ? 'replacing' : 'waiting' };
 
   // Which nodes should go? Unknown counts as serving, so only a forced shrink or delete takes them unseen.
-  const due = units.flatMap((unit) => candidatesIn(budget, unit));
+  const all = units.flatMap((unit) => candidatesIn(budget, unit));
+  const due = goal.hold ? unheld(budget, all) : all;
   const found = goal.isPaused ? due.filter((candidate) => isInHand(budget, candidate)) : due;
   const rebooting = nodesOf(units).filter(({ instanceId }) => earlier.disruptions[instanceId]?.reason === 'reboot');
-  const isForced = goal.force && found.every(({ rolls, unit }) => !rolls && (!unit.isLeaving || budget.wanted === 0));
-  const candidates = isUnreachable && !isForced ? [] : found;
+  const goesUnseen = goal.force && found.every(({ rolls, unit }) => !rolls && (!unit.isLeaving || budget.wanted === 0));
+  const candidates = isUnreachable && !goesUnseen ? [] : found;
   const needsCluster = candidates.length < found.length || (isUnreachable && rebooting.length > 0);
   if (needsCluster && goal.mode !== 'halt') return { ...standStill, next: 'cluster-unreachable' };
   const inspections = uncounted(budget, candidates).map(({ instanceId }): Action => ({ type: 'inspect', instanceId }));
@@ -283,6 +301,17 @@ export function decide(goal: Goal, observed: Observed, earlier: Ledger, now: num
   if (goal.isPaused && (due.length > 0 || needsUpdate)) {
     const isStill = found.length + ofUnits.length === 0 && (isUnreachable || units.every(hasItsNodes));
     return { actions, ledger, draining, next: isStill ? 'paused' : 'replacing' };
+  }
+  if (goal.hold && (all.some((candidate) => isUpgraded(budget, candidate)) || needsUpdate)) {
+    const isStill =
+      due.length + ofUnits.length === 0 &&
+      units.every(
+        (unit, index) => hasItsNodes(unit) && (unit.isLeaving ? unit.state === 'steady' : steps[index]?.isSized),
+      ) &&
+      weightOf(nodesOf(units)) >= budget.wanted &&
+      !missesCordonedNode(ledger, observed);
+    if (isStill) restSizes(budget, ledger);
+    return { actions, ledger, draining, next: isStill ? 'deferred' : 'replacing' };
   }
   const areWhole = goal.mode !== 'converge' || units.every((unit) => isWhole(budget, unit, isUnreachable));
   if (!areWhole || !steps.every(({ isSized }) => isSized) || missesCordonedNode(ledger, observed)) {

@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import { classify } from '../aws/errors.ts';
 import { removeUnit } from '../group/kinds/units.ts';
 import { refOf } from '../group/units.ts';
-import { countPods, evictPods } from '../kube/drain.ts';
+import { countPods, evictPods, surveyPods } from '../kube/drain.ts';
 import { cordon, taintRetiring, uncordon } from '../kube/nodes.ts';
 import type { DrainProgress } from '../kube/types.ts';
 import { discoveryTags } from '../plan/units/autoscaler.ts';
@@ -21,7 +21,7 @@ import { Failure, failureFrom } from '../spec/errors.ts';
 import { getGroup } from '../store/groups.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { isHealers } from '../store/ledger.ts';
-import { decide } from './decide.ts';
+import { decide, isForced } from './decide.ts';
 import { askEks } from './eks-updates.ts';
 import { findNodes } from './find-nodes.ts';
 import { acknowledge, mergeDisruptions } from './ledger.ts';
@@ -53,13 +53,17 @@ async function store(poll: Poll, { disruptions, sizes, protections, repairs }: L
 
 /** What it learns of the node goes into the observation, for the next decision. */
 async function actOnNode(
-  { scope, goal, observed: { cluster, units } }: Poll,
+  { run, scope, goal, observed: { cluster, units } }: Poll,
   node: LiveNode,
   action: NodeAction,
 ): Promise<void> {
   const name = node.kube?.name;
+  // A pod that is to end in any case is better evicted than killed, and one on a dead node would hold it for ever.
+  const { reason } = run.record.disruptions[node.instanceId] ?? {};
+  const spares = node.kube?.ready && goal.mode !== 'vacate' && reason !== 'interruption' && !isForced(goal, reason);
   const pods = async (evicts: boolean, isDryRun = false): Promise<DrainProgress> => {
-    if (name && evicts) return evictPods(cluster, name, { isDryRun });
+    if (name && evicts) return evictPods(cluster, name, { isDryRun, spares });
+    if (name && isDryRun) return surveyPods(cluster, name);
     return { remaining: name ? await countPods(cluster, name) : 0, blocked: [] };
   };
   if (action.type === 'inspect') node.pods = await pods(goal.mode === 'halt', true);

@@ -6,7 +6,7 @@ import type { Goal } from './model.ts';
 import type { Observation } from './observe.ts';
 
 /** What the request allows a roll, else a tenth of the group. */
-function batchFor({ maxSurge, maxUnavailable }: NodePolicy, size: number): number {
+export function batchFor({ maxSurge, maxUnavailable }: NodePolicy, size: number): number {
   const limits = [maxSurge, maxUnavailable].filter((limit) => limit !== undefined);
   return Math.max(1, ...(limits.length > 0 ? limits : ['10%']).map((limit) => resolveCount(limit, size, Math.ceil)));
 }
@@ -19,6 +19,10 @@ function hasMixedWeights(unit: Unit, observed: Observation): boolean {
     new Set([...(overrides ?? [{}]).map(({ WeightedCapacity = 1 }) => Number(WeightedCapacity)), ...running]).size > 1
   );
 }
+
+/** Both may take days, for which nobody should pay for the group twice. */
+export const isStepwise = ({ patching }: Run['record'], { waitsForEmpty }: NodePolicy, units: Unit[]): boolean =>
+  units.some(({ type }) => type === 'managed') && (waitsForEmpty || Boolean(patching?.isUnderWay));
 
 /** `units` are those that are to stay. */
 export function goalFor(
@@ -45,6 +49,7 @@ export function goalFor(
     batch: batchFor(policy, operation?.watch.mostNodes ?? 0),
     slots: units.length > 0 ? inventory.slots : undefined,
     room: operation?.watch.room?.nodes,
+    isStepwise: isStepwise(record, policy, units),
     keepsSurplus: isKept && operation.keepsSurplus,
     // To go back is the way out of a paused roll, and a reservation's end does not wait.
     isPaused: Boolean(desired.paused) && mode === 'converge' && !isRollback && units.length > 0,

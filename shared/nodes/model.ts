@@ -35,6 +35,13 @@ export interface Goal {
   forcesNamed?: boolean;
   /** Only the nodes in hand go, and those that the operator has named. */
   isPaused?: boolean;
+  /**
+   * An automatic upgrade is outside its window, or frozen. `closing` adds no surge and takes no node without one, and `closed`
+   * also begins no drain. What others ask for goes on.
+   */
+  hold?: 'closing' | 'closed';
+  /** A replacement stands in for a roll, so the successors grow a batch at a time, as the old nodes go. */
+  isStepwise?: boolean;
   /** A halt has found that its surplus will not drain, and takes it into the size. */
   keepsSurplus?: boolean;
 }
@@ -112,7 +119,7 @@ export interface Decision {
   /** To be stored before the actions, but after `uncordon` and `unprotect`, whose entries it drops. */
   ledger: Ledger;
   /** `again` wants another decision as soon as the actions have told what is on the nodes. */
-  next: 'again' | 'replacing' | 'waiting' | 'paused' | 'done' | 'drain-blocked' | 'cluster-unreachable';
+  next: 'again' | 'replacing' | 'waiting' | 'paused' | 'deferred' | 'done' | 'drain-blocked' | 'cluster-unreachable';
   /** The nodes that are waited for to empty, those whose time has run out first. */
   draining: ObservedNode[];
 }

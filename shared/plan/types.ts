@@ -12,6 +12,7 @@ import type { ResourceKind } from '../spec/change.ts';
 import type { Problem } from '../spec/problem.ts';
 import type { Spec } from '../spec/request/node-group.ts';
 import type { Tags } from '../spec/tags.ts';
+import type { ImageSource } from './image/stock.ts';
 import type { NodeProfile } from './reservations/reservation.ts';
 import type { ReservationGroupPlan } from './reservations/types.ts';
 
@@ -27,6 +28,9 @@ export interface ImagePin {
   /** GiB, by device name. */
   snapshotSizes: Record<string, number>;
   ena: boolean;
+  createdAt?: number;
+  /** Where newer ones are looked for, under `autoUpgrade`. */
+  source?: ImageSource;
 }
 
 export interface ZonePin {
@@ -116,6 +120,8 @@ export interface PlanContext {
   fallbackStep: number;
   /** The Kubernetes version for an image that is not pinned, unless the request names one. */
   upgradeTo?: string;
+  /** Takes the pinned image's place. It need not be the newest. */
+  nextImage?: { id: string; release?: string };
   now: number;
 }
 
@@ -206,7 +212,7 @@ export interface CapacityPlan {
 }
 
 /** How nodes are taken away and waited for. */
-export interface NodePolicy extends Pick<Spec['update'], 'maxSurge' | 'maxUnavailable'> {
+export interface NodePolicy extends Pick<Spec['update'], 'maxSurge' | 'maxUnavailable' | 'window'> {
   /** The request sets no pace, so a roll takes a tenth at a time, as far as there is room to launch first. */
   hasDefaultPace?: boolean;
   /** Nodes go when their pods have ended by themselves. */

@@ -35,6 +35,9 @@ export const hasAllMetrics = (enabled: string[]): boolean => enabled.includes('G
 const diffBalancers = (scope: Scope, live: string[] = [], wanted: string[] = []): SetChange =>
   diffSets(live, wanted, (balancer) => wasWithdrawn(scope, `balancer ${balancer}`));
 
+export const suspendProcesses: Call = (client, AutoScalingGroupName, ScalingProcesses) =>
+  client.send(new SuspendProcessesCommand({ AutoScalingGroupName, ScalingProcesses }));
+
 export const resumeProcesses: Call = (client, AutoScalingGroupName, ScalingProcesses) =>
   client.send(new ResumeProcessesCommand({ AutoScalingGroupName, ScalingProcesses }));
 
@@ -45,8 +48,7 @@ const ATTACHMENTS: Attachment[] = [
   {
     path: 'SuspendedProcesses',
     diff: (_scope, live, unit) => diffSets(suspendedIn(live), unit.suspendedProcesses),
-    add: (client, AutoScalingGroupName, ScalingProcesses) =>
-      client.send(new SuspendProcessesCommand({ AutoScalingGroupName, ScalingProcesses })),
+    add: suspendProcesses,
     remove: resumeProcesses,
   },
   {

@@ -8,6 +8,7 @@ export const policyOf = ({ update, capacity }: Spec, imageFamily?: string): Node
   maxSurge: update.maxSurge,
   maxUnavailable: update.maxUnavailable,
   waitsForEmpty: update.strategy === 'when-empty',
+  window: update.window,
   drainSeconds: update.drainTimeout ?? HOUR / 2,
   joinSeconds: update.joinTimeout ?? (imageFamily === 'windows' ? 25 : 15) * 60,
   // A pooled group is served by the rebalancer, whenever slots come free.

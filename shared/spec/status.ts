@@ -103,10 +103,19 @@ export const groupStatusSchema = z.object({
   roll: z.object({ replaced: z.number(), total: z.number() }).optional().describe('While outdated nodes are left.'),
   instanceTypes: z.array(z.string()),
   image: z
-    .object({ id: z.string(), family: z.string(), release: z.string().optional() })
+    .object({
+      id: z.string(),
+      family: z.string(),
+      release: z.string().optional(),
+      createdAt: z.iso.datetime().optional(),
+    })
     .optional()
     .describe('The pinned image, which new nodes get.'),
   images: z.array(imageSchema).describe('Those that the nodes run.'),
+  nextWindow: z
+    .object({ opensAt: z.iso.datetime(), closesAt: z.iso.datetime() })
+    .optional()
+    .describe('The `update.window` that is open now, or else the next.'),
   reservation: z
     .object({ ids: z.array(z.string()), endsAt: z.iso.datetime().optional() })
     .optional()

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { AccessPlan, Assignment, CapacityPlan, ClusterAccess, NodePolicy, Pins } from '../plan/types.ts';
+import type { Caller } from '../spec/caller.ts';
 import { resourceKinds } from '../spec/change.ts';
 import { problemSchema } from '../spec/problem.ts';
 import type { Spec } from '../spec/request/node-group.ts';
@@ -25,6 +26,8 @@ const requestSchema = z.object({
   /** Until then, a missing member role or cluster is waited for. */
   waitUntil: time.optional(),
   changes: timelineEntrySchema.shape.changes,
+  /** An upgrade that nobody asked for. Without an image, it goes on with one that has begun. */
+  automatic: z.object({ image: z.object({ id: z.string(), release: z.string().optional() }).optional() }).optional(),
 });
 
 /** What has been asked of the group. */
@@ -79,6 +82,8 @@ const unitSchema = z.object({
   configured: z.object({ planId: z.string().optional(), at: time }).optional(),
   /** The nodes in each zone of the unit that it takes over from, until it has done so. */
   formerZones: byName(z.number()).optional(),
+  /** The wake before its Capacity Block's end, as that was when EKS made it. */
+  firstWakeAt: time.optional(),
   deletedAt: time.optional(),
 });
 
@@ -210,6 +215,23 @@ const healthSchema = z.object({
   retiring: byName(z.object({ at: time, orderedAt: time.optional() })).default({}),
 });
 
+/** What automatic upgrades remember of a group. */
+const patchingSchema = z.object({
+  /** Whose grant they act under. */
+  appliedBy: kept<Caller>().optional(),
+  /** The plan in force is an automatic upgrade's, which takes old nodes only in the window, whichever request runs. */
+  isUnderWay: flag,
+  /** Those that the group has gone back from. */
+  failedImages: z.array(z.string()).optional(),
+  /** How many images in a row have failed here, and the last if it was the first. */
+  failures: z.number().optional(),
+  blamed: z.string().optional(),
+  /** Why the last attempt was refused. */
+  obstacle: z.object({ problem: problemSchema, at: time }).optional(),
+  /** What the last look at the cluster's certificate authorities found. */
+  rotation: problemSchema.optional(),
+});
+
 export const groupRecordSchema = z.object({
   id: z.string(),
   desired: desiredSchema,
@@ -218,6 +240,7 @@ export const groupRecordSchema = z.object({
   operation: operationSchema.optional(),
   ...ledgerSchema.shape,
   status: statusSchema,
+  patching: patchingSchema.optional(),
   /** The execution that may act on the group. */
   owner: z
     .object({

@@ -75,7 +75,11 @@ export async function inspectGroup(host: Host, record: GroupRecord): Promise<boo
       ? { ...newest, status: { ...newest.status, ...found } }
       : undefined,
   );
-  return Boolean(stored?.status.drift.some(({ code }) => code !== 'ZonesChanged' && code !== 'InstanceInStandby'));
+  return Boolean(
+    stored?.status.drift.some(
+      ({ code }) => code !== 'ZonesChanged' && code !== 'InstanceInStandby' && code !== 'PinnedImageExpiring',
+    ),
+  );
 }
 
 /** For nodes that the autoscaler has added since the last run. */

@@ -2,6 +2,7 @@ import pMap from 'p-map';
 import type { Host } from '../aws/host.ts';
 import { runningFleets } from '../fleet/fleet-record.ts';
 import { wakeGroup } from '../group/intake.ts';
+import { tendPatching } from '../patching/tend.ts';
 import { recoverHealer } from '../runs/healer.ts';
 import { hasDeadline } from '../runs/owner.ts';
 import { queuedRuns } from '../runs/queue.ts';
@@ -76,6 +77,7 @@ export async function sweep(host: Host, hasTime: () => boolean): Promise<Sweep> 
     continueRound(host, groups, tally, hasTime),
     inTurn(watching, "look at the cluster's nodes", tally, hasTime),
     inTurn(annotationJobs(host, due, tally), "annotate the group's new nodes", tally, hasTime),
+    orSkip(tally, 'patching', tendPatching(host, groups, tally, hasTime)),
   ]);
   return { ...tally, runsInFlight: due.filter(({ owner }) => owner).length - runsQueued, runsQueued, totals };
 }

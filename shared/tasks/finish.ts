@@ -16,7 +16,12 @@ const WAKE_EXPIRES_MS = 60 * 60_000;
 
 /** Nothing is left, so nothing is pinned: the next request starts afresh. */
 function forget(record: RunRecord, isDeleted: boolean): void {
-  Object.assign(record, emptyLedger(), { inventory: emptyInventory(), health: undefined, repairs: undefined });
+  Object.assign(record, emptyLedger(), {
+    inventory: emptyInventory(),
+    health: undefined,
+    repairs: undefined,
+    patching: undefined,
+  });
   Object.assign(
     record.desired,
     { pins: {}, fallbackStep: 0, replan: true },

@@ -4,6 +4,7 @@ import { beginOperation, endOperation, giveUp, MAX_RESTARTS, returnTo, withoutPe
 import { isUsable, nodesOf } from '../nodes/model.ts';
 import type { Observation } from '../nodes/observe.ts';
 import { isUnproven, observe } from '../nodes/observe.ts';
+import { afterReturn } from '../patching/failed-images.ts';
 import type { Outcome, Run } from '../runs/run.ts';
 import { machineFor, operationOf, pending, save, scopeOf } from '../runs/run.ts';
 import { TRANSFER_UNFINISHED } from '../spec/api-adoption.ts';
@@ -81,12 +82,15 @@ export async function recordFailure(run: Run, cause: Cause): Promise<Outcome> {
     if (observed) newest.status.instances = nodes.length;
     if (rollsBack) {
       const sizeChange = operation.kind === 'apply' ? operation.sizeChange : 0;
-      returnTo(newest, lastGoodPlanId, lastGood, cause);
+      const keepsSpec = newest.patching?.isUnderWay && isSame(plan?.request, lastGood.request);
+      newest.patching = afterReturn(newest, lastGood.pins, cause);
+      returnTo(newest, lastGoodPlanId, lastGood, cause, { keepsSpec });
       if (sizeChange) newest.desired.resize = Math.max(lastGood.size.min, newest.status.nodes.desired - sizeChange);
       newest.disruptions = withoutPending(newest.disruptions);
       return beginOperation(newest, { kind: 'rollback', cause });
     }
-    if (newest.desired.replan && plan && operation.kind !== 'delete') returnTo(newest, planId, plan, cause);
+    if (newest.desired.replan && plan && operation.kind !== 'delete')
+      returnTo(newest, planId, plan, cause, { keepsSpec: Boolean(newest.desired.request.automatic) });
     giveUp(newest, cause, observed !== undefined && mayRemoveAll(run, observed, cause));
   });
   return { is: !run.record.operation ? 'finish' : rollsBack ? 'roll-back' : 'clean-up' };

@@ -1,13 +1,15 @@
 import pMap from 'p-map';
+import { outlastScaleToZero } from '../nodes/block-extension.ts';
 import { followUpdate } from '../nodes/eks-updates.ts';
 import { advanceNodes } from '../nodes/execute.ts';
-import { goalFor } from '../nodes/goal.ts';
+import { goalFor, isStepwise } from '../nodes/goal.ts';
 import { nodesOf } from '../nodes/model.ts';
 import { observe } from '../nodes/observe.ts';
 import { annotateNodes, nodeWarnings, reportNodes } from '../nodes/report.ts';
 import type { ReservationPhase } from '../nodes/reservation-phase.ts';
 import { reservationPhase } from '../nodes/reservation-phase.ts';
 import { launchTrouble, narrowSurge } from '../nodes/trouble.ts';
+import { defer, holdOf } from '../patching/deferral.ts';
 import { retagManagedGroup } from '../resources/managed-node-group.ts';
 import { secondsSince } from '../runs/pace.ts';
 import type { Outcome, Run } from '../runs/run.ts';
@@ -71,6 +73,7 @@ export async function replaceNodes(bare: Run): Promise<Outcome> {
   const earlier = hasNodes
     ? await reservationPhase(scope.aws, await loadPlan(host, run.record, run.record.inventory.lastGoodPlanId))
     : undefined;
+  for (const unit of observed.units) await outlastScaleToZero(run, unit, (!unit.planned && earlier) || reservation);
   const isVacating = reservation.phase === 'ending' || earlier?.phase === 'ending';
   if (reservation.phase === 'closing')
     return pending(`the end of ${reservation.id}`, secondsUntil(reservation.drainAt ?? 0));
@@ -82,9 +85,11 @@ export async function replaceNodes(bare: Run): Promise<Outcome> {
     unit.cannotLaunch = trouble !== undefined;
     return trouble ?? [];
   });
-  const troubles = await narrowSurge(run, planned, wanted, launchTroubles.flat());
+  const surging = isStepwise(run.record, plan.policy, plan.units) ? observed.units : planned;
+  const troubles = await narrowSurge(run, surging, wanted, launchTroubles.flat());
   const targets = run.record.sizes;
   const goal = goalFor(run, isVacating ? 'vacate' : 'converge', plan.policy, plan.units, observed);
+  if (!isVacating) goal.hold = await holdOf(run);
   // Without one of its units, the group's size is not known.
   const decision = isComplete ? await advanceNodes(run, scope, goal, observed) : undefined;
   const isReplacing = decision !== undefined && decision.next !== 'waiting' && decision.next !== 'done';
@@ -93,6 +98,10 @@ export async function replaceNodes(bare: Run): Promise<Outcome> {
   if (heldBack.length > 0 && (decision?.next === 'done' || watchOf(run).firstJoinAt)) {
     await saveWatch(run, { firstJoinAt: Date.now() });
     return { is: 'add-ons' };
+  }
+  if (decision?.next === 'deferred') {
+    await save(run, ({ inventory }) => Object.assign(inventory, { wakeAt: reservation.wakeAt }));
+    return defer(run, observed);
   }
   if (decision?.next === 'paused') return awaitResume(run, reservation);
   if (decision?.next === 'done' && !earlier)

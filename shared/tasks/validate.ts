@@ -3,13 +3,15 @@ import { REPLACED_INSTEAD } from '../group/eks-limits.ts';
 import { lossesOf } from '../group/preview/compare.ts';
 import { putInForce, steadyUnits, takeUpStoredPlan } from '../group/put-in-force.ts';
 import { holdingsOf } from '../group/units.ts';
+import { isUnproven } from '../nodes/observe.ts';
 import { wantedSizes } from '../nodes/sizes.ts';
+import { holdOn } from '../patching/window.ts';
 import type { Planned } from '../plan/types.ts';
 import type { LiveUnit } from '../resources/live-unit.ts';
 import { runningIn } from '../resources/live-unit.ts';
 import { secondsSince } from '../runs/pace.ts';
 import type { Outcome, Run } from '../runs/run.ts';
-import { DONE, enterStep, memberAws, operationOf, pending } from '../runs/run.ts';
+import { DONE, enterStep, memberAws, operationOf, pending, save } from '../runs/run.ts';
 import { counted } from '../spec/counted.ts';
 import { Failure } from '../spec/errors.ts';
 import type { Problem } from '../spec/problem.ts';
@@ -80,9 +82,15 @@ async function takeUpNewPlan(run: SpecRun, lives: LiveUnit[]): Promise<void> {
 
   const { freeSlots } = plan.capacity;
   const planId = await savePlan(host, record, { ...plan, request: spec });
-  await putInForce(run, planId, plan, lives, sizes, ({ inventory, status, operation }) => {
+  // Whoever asks for other nodes takes the roll over from an automatic upgrade.
+  const inForce = record.patching?.isUnderWay ? await loadPlan(host, record, record.inventory.planId) : undefined;
+  const isTakenOver = request.action === 'apply' && plan.units.some((unit) => isUnproven(unit, inForce));
+  const isUnderWay = Boolean(request.automatic || (inForce && !isTakenOver)) || undefined;
+  await putInForce(run, planId, plan, lives, sizes, ({ inventory, status, operation, patching }) => {
+    if (patching) patching.isUnderWay = isUnderWay;
     inventory.slots = freeSlots === undefined ? undefined : freeSlots + lives.flatMap(runningIn).length;
-    status.problems = problems;
+    // Nobody reads an automatic upgrade's plan, and how it goes about its work is nothing to warn of afterwards.
+    status.problems = problems.filter(({ code }) => !request.automatic || code !== REPLACED_INSTEAD);
     if (operation?.kind === 'apply' && request.action === 'apply')
       operation.sizeChange += sum(sizes) - sum(holdings.map(({ wanted }) => wanted));
   });
@@ -95,6 +103,13 @@ export async function validate(run: SpecRun): Promise<Outcome> {
   if (kind === 'adopt' || kind === 'release') return { is: 'transfer' };
   if (planId) return DONE;
   if (kind === 'rollback') return { is: 'roll-back' };
+
+  const { request, spec } = run.record.desired;
+  if (request.automatic && (await holdOn(run.host, spec.update.window))) {
+    // It has waited for its turn until its window closed.
+    await save(run, ({ desired }) => Object.assign(desired, { replan: undefined }));
+    return { is: 'finish' };
+  }
 
   await enterStep(run, 'Validate');
   const { desired, inventory } = run.record;

@@ -171,7 +171,8 @@ export async function settle(
   const hasNewRequest = lastGood && !isSame(madeFrom(lastGood), madeFrom(plan));
 
   await save(run, (record) => {
-    const { inventory, status } = record;
+    const { inventory, status, patching } = record;
+    if (patching?.isUnderWay) Object.assign(patching, { isUnderWay: undefined, failures: undefined });
     for (const ref of inventory.units) if (!ref.leaving) Object.assign(ref, { served: true, formerZones: undefined });
     if (inventory.lastGoodPlanId !== inventory.planId && hasNewRequest)
       inventory.earlierPlanId = inventory.lastGoodPlanId;

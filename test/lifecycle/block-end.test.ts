@@ -60,3 +60,27 @@ describe.each(TYPES)('a %s group is drained before its Capacity Block ends', (ty
     expect(placesOf(yard, 'workers')).toEqual({ [cr(2)]: 2 });
   });
 });
+
+describe.each(TYPES)('a %s group outlasts the first end of a block that is extended', (type) => {
+  test.each([
+    ['hours ahead', HOUR, false],
+    ['after the wake for the drain', 4 * HOUR - 48 * 60, false],
+    ['while it is paused', HOUR, true],
+  ])('%s', async (_, extendedAfter, isPaused) => {
+    const { yard, instanceIds, cluster } = await scene({ world: holding(block(1, 'now', 'now+4h')) });
+    const start = Date.now();
+    const until = (seconds) => yard.advance(seconds - (Date.now() - start) / 1000);
+    await yard.apply(gpuGroup(2, { reservation: cr(1) }, { type }));
+    const before = instanceIds();
+    for (const on of before) cluster.addPod({ name: on, on });
+    if (isPaused) await yard.api.pauseGroup(yard.idOf('workers'));
+
+    await until(extendedAfter);
+    yard.aws.addWorld(holding(block(1, start / 1000, start / 1000 + 6 * HOUR)));
+    await until(5 * HOUR);
+    expect([instanceIds(), cluster.evicted()]).toEqual([before, []]);
+
+    await until(6 * HOUR - 40 * 60);
+    expect([instanceIds(), cluster.killed()]).toEqual([[], []]);
+  });
+});

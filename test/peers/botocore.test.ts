@@ -40,8 +40,14 @@ async function liveThrough(yard: Yard, request: { name: string }) {
 const isLookUpOfUnknownType = (violation: string) =>
   violation.startsWith('ec2:DescribeInstanceTypes.InstanceTypes[] cannot');
 
+/** This botocore is older than EKS's rotation of certificate authorities. */
+const isTooNew = (violation: string) =>
+  /^eks:(List|Describe)CertificateAuthorit\w+ is not in the model$/.test(violation);
+
 const violationsIn = (calls: RecordedCall[]) =>
-  [...new Set(calls.flatMap(violationsOf))].filter((violation) => !isLookUpOfUnknownType(violation));
+  [...new Set(calls.flatMap(violationsOf))].filter(
+    (violation) => !isLookUpOfUnknownType(violation) && !isTooNew(violation),
+  );
 
 const operationsIn = (calls: RecordedCall[]) =>
   new Set(calls.map(({ service, operation }) => `${service}:${operation}`));

@@ -25,7 +25,7 @@ const refused: [object, string][] = [
   [{ update: { maxUnavailable: 0 } }, 'OutOfRange update.maxUnavailable'],
   [{ update: { maxSurge: '150%' } }, 'InvalidPercentage update.maxSurge'],
   [{ update: { joinTimeout: 0 } }, 'OutOfRange update.joinTimeout'],
-  [{ update: { strategy: 'when-empty' } }, 'FieldNotApplicable update.strategy'],
+  [{ image: { release: '1.35.0-20261204', autoUpgrade: {} } }, 'FieldNotApplicable image.autoUpgrade'],
   [{ autoScalingGroup: { metrics: true } }, 'FieldNotApplicable autoScalingGroup.metrics'],
   [{ autoScalingGroup: { suspendedProcesses: ['Launch'] } }, 'FieldNotApplicable autoScalingGroup.suspendedProcesses'],
   [{ ...self, autoScalingGroup: { maxInstanceLifetime: '1h' } }, 'OutOfRange autoScalingGroup.maxInstanceLifetime'],

@@ -34,6 +34,7 @@ const PIPELINE = [
   'group',
   'health',
   'nodes',
+  'patching',
   'runs',
   'sweep',
   'tasks',

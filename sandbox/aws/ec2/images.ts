@@ -1,13 +1,13 @@
 import { DescribeImagesCommand, DescribeSnapshotsCommand, Image$, Snapshot$ } from '@aws-sdk/client-ec2';
-import * as z from 'zod';
 import { mayAssume, noteAssumption } from '../assume.ts';
 import type { Context } from '../context.ts';
 import { familyInName, inventImage } from '../images/custom.ts';
+import { publishImages } from '../images/releases.ts';
 import { imageOf } from '../images/stock.ts';
 import { page } from '../paging.ts';
 import { operation, type Service } from '../service.ts';
 import type { Image, Snapshot } from '../state/compute.ts';
-import { facts, setting } from '../world/facts.ts';
+import { facts } from '../world/facts.ts';
 import { fixedId } from './assumed-network.ts';
 import { exactValues, type Filters } from './filters.ts';
 import { describe, type Kind, matching, put } from './kind.ts';
@@ -86,10 +86,6 @@ const statedImages = facts<Partial<Image>>(Image$, ['ImageId'], (context, fact) 
 
 const statedSnapshots = facts<Snapshot>(Snapshot$, ['SnapshotId', 'VolumeSize'], (context, fact) => {
   put(context, SNAPSHOTS, { State: 'completed', OwnerId: context.account.id, ...fact });
-});
-
-const publishImages = setting(z.literal(true), ({ cloud }) => {
-  cloud.imageGeneration += 1;
 });
 
 export const images: Service = {

@@ -1,6 +1,7 @@
 import { attemptJoin } from '../../kube/joining.ts';
 import { schedule } from '../agenda.ts';
-import { type Context, conditionOf } from '../context.ts';
+import type { Context } from '../context.ts';
+import { isBadImage } from '../images/releases.ts';
 import { armIncidents } from '../incidents/pending.ts';
 import type { Service } from '../service.ts';
 import type { Instance } from '../state/compute.ts';
@@ -18,7 +19,7 @@ function run(context: Context, instance: Instance): void {
 
 function join(context: Context, instance: Instance): void {
   if (instance.State.Name !== 'running') return;
-  if (conditionOf(context, 'badImages')?.includes(instance.ImageId)) {
+  if (isBadImage(context, instance.ImageId)) {
     instance.consoleOutput = PANIC;
     return;
   }

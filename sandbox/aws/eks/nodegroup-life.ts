@@ -20,16 +20,20 @@ function failCreation({ now }: Context, nodegroup: Nodegroup, issue: HealthIssue
   Object.assign(nodegroup, { status: 'CREATE_FAILED', health: { issues: [issue] }, modifiedAt: now });
 }
 
-/** EKS scales a Capacity Block's group to zero before EC2 takes the instances. */
+/** EKS schedules a scale to zero before EC2 takes a Capacity Block's instances. Nothing says that an extension moves it. */
 function followBlock(context: Context, { nodegroup }: Managed): void {
   const target = nodegroup.source.data.CapacityReservationSpecification?.CapacityReservationTarget;
   const endsAt = findReservation(context, target?.CapacityReservationId ?? '')?.EndDate;
+  if (!endsAt) return;
+  nodegroup.scalesToZeroAt = endsAt - BLOCK_SCALE_DOWN;
+  scheduleAt(context, nodegroup.scalesToZeroAt, 'nodegroup-follows-block', subjectOf(nodegroup));
+}
+
+function scaleToZero(context: Context, { nodegroup }: Managed): void {
   const group = backingGroupOf(context, nodegroup);
-  if (!endsAt || !group) return;
-  if (context.now < endsAt - BLOCK_SCALE_DOWN) {
-    scheduleAt(context, endsAt - BLOCK_SCALE_DOWN, 'nodegroup-follows-block', subjectOf(nodegroup));
-    return;
-  }
+  const isSuspended = group?.SuspendedProcesses?.some(({ ProcessName }) => ProcessName === 'ScheduledActions');
+  // The appointment may be that of an earlier group of this name.
+  if (!group || isSuspended || context.now < (nodegroup.scalesToZeroAt ?? 0)) return;
   Object.assign(group, { MinSize: 0, DesiredCapacity: 0 });
   wake(context, group);
 }
@@ -97,7 +101,7 @@ export const nodegroupLife: Service = {
   events: {
     'nodegroup-sets-up': onNodegroup(setUp),
     'nodegroup-checks': onNodegroup(checkCreation),
-    'nodegroup-follows-block': onNodegroup(followBlock),
+    'nodegroup-follows-block': onNodegroup(scaleToZero),
     'nodegroup-empties': onNodegroup(empty),
     'nodegroup-vanishes': onNodegroup(vanish),
   },

@@ -1,6 +1,7 @@
 import { type Context, digest } from '../context.ts';
 import type { Image, ImageFamily } from '../state/compute.ts';
 import { store } from '../table-index.ts';
+import { FIRST_BUILD, type Release, releasesIn } from './releases.ts';
 
 export const CURRENT_VERSION = '1.35';
 
@@ -18,10 +19,8 @@ export interface Stock {
   build?: string;
 }
 
-const FIRST_BUILD = Date.UTC(2026, 11, 4);
 const FIRST_BOTTLEROCKET_MINOR = 70;
 const LAST_AL2_BUILD = '20251117';
-const WEEK = 7 * 86_400_000;
 
 const OWNERS: Record<ImageFamily, string> = {
   al2023: '602401143452',
@@ -32,10 +31,15 @@ const OWNERS: Record<ImageFamily, string> = {
   plain: '099720109477',
 };
 
-function newestBuild({ cloud }: Context, family: ImageFamily): string {
+function buildOf(family: ImageFamily, { day }: Release, index: number): string {
   if (family === 'al2') return LAST_AL2_BUILD;
-  if (family === 'bottlerocket') return `1.${FIRST_BOTTLEROCKET_MINOR + cloud.imageGeneration}.0`;
-  return new Date(FIRST_BUILD + cloud.imageGeneration * WEEK).toISOString().slice(0, 10).replaceAll('-', '');
+  if (family === 'bottlerocket') return `1.${FIRST_BOTTLEROCKET_MINOR + index}.0`;
+  return new Date(day).toISOString().slice(0, 10).replaceAll('-', '');
+}
+
+function newestBuild(context: Context, family: ImageFamily): string {
+  const releases = releasesIn(context);
+  return buildOf(family, releases.at(-1) as Release, releases.length - 1);
 }
 
 export const compareBuilds = (a: string, b: string): number => a.localeCompare(b, 'en', { numeric: true });
@@ -140,6 +144,8 @@ export function stockImage(context: Context, stock: Stock): Image | undefined {
   const names = namesOf(stock, build);
   const id = `ami-0${digest(`${region} ${names.Name}`, 16)}`;
   const image = { ...imageOf(id, family, architecture), ...names, kubernetesVersion, accelerator };
+  const release = releasesIn(context).find((one, index) => buildOf(family, one, index) === build);
+  if (release) Object.assign(image, { CreationDate: new Date(release.createdAt).toISOString(), isBad: release.isBad });
   if (edition?.endsWith('pro')) image.PlatformDetails = 'Ubuntu Pro';
   return (
     images[id] ?? store(images, id, { ...image, OwnerId: OWNERS[family], ImageOwnerAlias: 'amazon', Public: true })

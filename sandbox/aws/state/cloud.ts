@@ -119,7 +119,7 @@ export interface Cloud extends Extensible {
   timings: Timings;
   /** For every account and region that states none of its own. */
   conditions: Conditions;
-  /** How many times newer stock images have been published. */
+  /** The releases of stock images after the first, in a sandbox that was saved before they had dates. */
   imageGeneration: number;
   accounts: Table<Account>;
   /** By access key id. */

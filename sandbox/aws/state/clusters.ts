@@ -58,6 +58,7 @@ export type Nodegroup = Having<
   /** The user's template data and the image, as they were when the group was created or last updated. */
   source: NodeSource;
   deletingSince?: number;
+  scalesToZeroAt?: number;
 };
 
 export type Cluster = Having<EKS.Cluster, 'name' | 'arn' | 'version' | 'status' | 'endpoint'> & {

@@ -10,6 +10,8 @@ export type Image = Having<EC2.Image, 'ImageId' | 'Architecture' | 'RootDeviceNa
   accelerator?: 'nvidia' | 'neuron';
   kubernetesVersion?: string;
   release?: string;
+  /** Its instances run, and never join. */
+  isBad?: boolean;
 };
 
 export type KeyPair = Having<EC2.KeyPairInfo, 'KeyPairId' | 'KeyName'>;

@@ -14,6 +14,7 @@ const belongsTo = ({ metadata }: Pod, { name, namespace }: Workload): boolean =>
 
 function bind(kube: Kube, pod: Pod, life: Life, nodeName: string): void {
   pod.spec.nodeName = nodeName;
+  pod.status = { ...pod.status, startTime: new Date(kube.context.now).toISOString() };
   save(kube, pod);
   life.readyAt = kube.context.now + life.startSeconds * 1000;
   life.endsAt = life.runSeconds && life.readyAt + life.runSeconds * 1000;
@@ -33,6 +34,7 @@ function startReplica(kube: Kube, workload: Workload): Pod {
     name: `${name}-${kube.state.version.toString(36)}`,
     namespace,
     labels: { app: name },
+    annotations: workload.annotations,
     ownerReferences: [{ kind: runSeconds ? 'Job' : 'ReplicaSet', name, controller: true }],
   };
   const tolerations = workload.tolerates.map((key) => ({ key, operator: 'Exists' }));
@@ -98,7 +100,7 @@ export function advancePods(kube: Kube, pods: Pod[], now: number): void {
     if (life?.endsAt !== undefined && life.endsAt <= now) {
       pod.status = { phase: 'Succeeded' };
     } else if (life?.readyAt !== undefined && life.readyAt <= now && pod.status?.phase === 'Pending') {
-      pod.status = { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] };
+      pod.status = { ...pod.status, phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] };
     }
   }
 }

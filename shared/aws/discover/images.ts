@@ -4,7 +4,7 @@ import type { Facts, ImageFacts, MachineFacts } from '../../plan/facts.ts';
 import { imageQuery } from '../../plan/image/query.ts';
 import type { ImageSource } from '../../plan/image/stock.ts';
 import { describedTypes, typeChoices } from '../../plan/machines/type-choices.ts';
-import type { Pins, PlanContext } from '../../plan/types.ts';
+import type { ImagePin, Pins, PlanContext } from '../../plan/types.ts';
 import type { Problem } from '../../spec/problem.ts';
 import { warning } from '../../spec/problem.ts';
 import type { Spec } from '../../spec/request/node-group.ts';
@@ -13,6 +13,10 @@ import { collect } from '../pages.ts';
 import { LIFETIMES, lookUp } from './lookup.ts';
 
 const AMI_ID = /^ami-\w+$/;
+const DAY_MS = 86_400_000;
+const WARN_AHEAD_MS = 30 * DAY_MS;
+/** AWS makes each of its Windows images private after four months. */
+const WINDOWS_LIFE_MS = 120 * DAY_MS;
 
 const parameterValue = async (aws: Aws, Name: string): Promise<string | undefined> =>
   (await aws.client(SSMClient).send(new GetParameterCommand({ Name }))).Parameter?.Value;
@@ -65,11 +69,42 @@ export async function discoverImages(
   return Object.fromEntries(await Promise.all(answers));
 }
 
-/** AWS withdraws its Windows images after four months, and owners deregister theirs. Nothing launches from one after that. */
+const lookUpPinned = (aws: Aws, { id }: ImagePin): Promise<ImageFacts> => lookUpImage(aws, `pinned ${id}`, { id });
+
+/** An earlier release did not note an image's date. */
+export async function datedPin(aws: Aws, pin: ImagePin): Promise<ImagePin> {
+  const answer = pin.createdAt === undefined && (await lookUpPinned(aws, pin));
+  const createdAt = typeof answer === 'object' && Date.parse(answer.image.CreationDate ?? '');
+  return createdAt ? { ...pin, createdAt } : pin;
+}
+
+/** A deprecated image still launches, but that date is all the notice that an owner can give of its removal. */
+function withdrawalWarnings(
+  { ImageId, DeprecationTime, CreationDate, ImageOwnerAlias }: Image,
+  { family }: ImagePin,
+): Problem[] {
+  const isAwsWindows = family === 'windows' && ImageOwnerAlias === 'amazon';
+  const at = isAwsWindows ? Date.parse(CreationDate ?? '') + WINDOWS_LIFE_MS : Date.parse(DeprecationTime ?? '');
+  if (!(at < Date.now() + WARN_AHEAD_MS)) return [];
+  const day = new Date(at).toISOString().slice(0, 10);
+  const what = isAwsWindows
+    ? `AWS withdraws the pinned image ${ImageId} about ${day}`
+    : `The pinned image ${ImageId} is deprecated from ${day}, and may be withdrawn`;
+  return [
+    warning(
+      'PinnedImageExpiring',
+      'image',
+      `${what}. No new node can launch after that. Upgrade the group, or name another image.`,
+    ),
+  ];
+}
+
+/** AWS withdraws its Windows images, and owners deregister theirs. Nothing launches from one after that. */
 export async function pinnedImageWarnings(aws: Aws, { image }: Pins): Promise<Problem[]> {
   if (!image) return [];
-  const answer = await lookUpImage(aws, `pinned ${image.id}`, { id: image.id });
-  if (answer === 'unchecked' || (typeof answer === 'object' && answer.image.State === 'available')) return [];
+  const answer = await lookUpPinned(aws, image);
+  if (answer === 'unchecked') return [];
+  if (answer !== 'missing' && answer.image.State === 'available') return withdrawalWarnings(answer.image, image);
   const message = `The pinned image ${image.id} is gone, so no new node can launch. Upgrade the group, or name another image.`;
   return [warning('PinnedImageGone', 'image', message)];
 }

@@ -122,6 +122,7 @@ function nextGeneration(
     mayRemove: preview && action !== 'scale' ? takingOf(preview).removed : undefined,
     changes,
     waitUntil: submission.waitUntil ?? earlier?.waitUntil,
+    automatic: submission.automatic,
   };
   Object.assign(status, {
     steps: [],

@@ -1,6 +1,7 @@
 import type { Caller } from '../../spec/caller.ts';
 import type { Preview, Taking } from '../../spec/change.ts';
 import type { GroupStatus } from '../../spec/status.ts';
+import type { RequestRecord } from '../../store/group-record.ts';
 
 /** The envelope of a request. */
 export interface Submission {
@@ -28,6 +29,7 @@ export interface Submission {
   waitUntil?: number;
   /** Who had the group vended. The pipeline is the caller then, but this one's cap on cost holds. */
   vendedBy?: { caller: Caller; blueprint: string };
+  automatic?: RequestRecord['automatic'];
 }
 
 export interface Accepted {

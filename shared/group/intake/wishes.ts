@@ -18,6 +18,10 @@ export const desiring = (record: GroupRecord, fields: Partial<GroupRecord['desir
   desired: { ...record.desired, ...fields },
 });
 
+/** To plan another request from: the newest one's image, if it was an automatic upgrade, is no part of that. */
+export const attended = (record: GroupRecord): GroupRecord =>
+  desiring(record, { request: { ...record.desired.request, automatic: undefined } });
+
 /** The record once `spec` is what is wanted. The live size moves only if the request changes `size.desired`. */
 export function withSpec(current: GroupRecord | undefined, spec: Spec): GroupRecord {
   if (!current) return newRecord(idOf(spec), spec);
@@ -30,7 +34,7 @@ export function withSpec(current: GroupRecord | undefined, spec: Spec): GroupRec
   const recent = Object.entries(current.sizes).filter(
     ([, target]) => Date.now() < (target.resize?.at ?? 0) + READ_LAG_MS,
   );
-  return desiring(wasDeleted ? { ...current, sizes: Object.fromEntries(recent) } : current, {
+  return desiring(attended(wasDeleted ? { ...current, sizes: Object.fromEntries(recent) } : current), {
     spec: wasDeleted || spec.set || !earlier.set ? spec : { ...spec, set: earlier.set },
     replan: true,
     resize: wasDeleted ? (desired ?? min) : ((desired === last.desired ? undefined : desired) ?? resize),

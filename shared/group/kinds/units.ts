@@ -1,4 +1,5 @@
 import { askEks, followUpdate } from '../../nodes/eks-updates.ts';
+import { isStepwise } from '../../nodes/goal.ts';
 import { READ_LAG_MS } from '../../nodes/ledger.ts';
 import { nodesOf } from '../../nodes/model.ts';
 import { observe } from '../../nodes/observe.ts';
@@ -40,7 +41,7 @@ async function startingSize({ record, scope, plan }: PlannedRun, unit: Unit): Pr
   const hasPredecessors = unplanned(record.inventory.units, plan).length > 0;
   // EKS gives up a group whose first nodes cannot launch, and then takes no updates to it.
   const lacksSlots = hasPredecessors
-    ? freeSlots < sum(plan.units.map(wantedOf))
+    ? freeSlots < sum(plan.units.map(wantedOf)) || isStepwise(record, plan.policy, plan.units)
     : unit.type === 'managed' && freeSlots < wantedOf(unit);
   const desired = lacksSlots || (await reservationPhase(scope.aws, plan)).phase !== 'active' ? 0 : wantedOf(unit);
   return { min: Math.min(unit.size.min, desired), desired, max: Math.max(unit.size.max, desired) };

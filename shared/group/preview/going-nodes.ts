@@ -3,7 +3,7 @@ import { unlessFailed } from '../../aws/errors.ts';
 import type { Host } from '../../aws/host.ts';
 import { covers, exhaustedBudgets } from '../../kube/budgets.ts';
 import type { Pod } from '../../kube/drain.ts';
-import { podsHolding } from '../../kube/drain.ts';
+import { doNotDisrupt, podsHolding } from '../../kube/drain.ts';
 import { budgetFor } from '../../nodes/budget.ts';
 import { candidatesIn } from '../../nodes/candidates.ts';
 import type { Goal } from '../../nodes/model.ts';
@@ -54,7 +54,8 @@ export async function withGoingNodes(host: Host, record: GroupRecord, preview: P
     const node = nodes.get(instanceId) as LiveNode | undefined;
     const found = node?.kube ? await unlessFailed(podsHolding(cluster, node.kube.name)) : [];
     pods.set(instanceId, found);
-    if (node && found) node.pods = { remaining: found.length, blocked: [] };
+    if (node && found)
+      node.pods = { remaining: found.length, blocked: found.flatMap((pod) => doNotDisrupt(pod) ?? []) };
   };
   const [budgets = []] = await Promise.all([
     unlessFailed(exhaustedBudgets(cluster)),
@@ -64,7 +65,8 @@ export async function withGoingNodes(host: Host, record: GroupRecord, preview: P
   const describe = ({ instanceId }: GoingNode): GoingNode => {
     const blockedBy = (pods.get(instanceId) ?? []).flatMap((pod) => {
       const budget = budgets.find((one) => covers(one, pod));
-      return budget ? `${pod.metadata.namespace}/${pod.metadata.name} (budget ${budget.metadata.name})` : [];
+      const holder = budget ? `budget ${budget.metadata.name}` : doNotDisrupt(pod);
+      return holder ? `${pod.metadata.namespace}/${pod.metadata.name} (${holder})` : [];
     });
     return {
       instanceId,

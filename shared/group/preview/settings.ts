@@ -4,7 +4,8 @@ import type { Change, FieldChange } from '../../spec/change.ts';
 import type { Spec } from '../../spec/request/node-group.ts';
 
 /** The fields that the pipeline acts on itself, and passes to no AWS resource. */
-const SETTINGS = /^(deletionProtection|requireDevices|set|addons|update|capacity\.(waitTimeout|fallback|pool))\b/;
+const SETTINGS =
+  /^(deletionProtection|requireDevices|set|addons|update|image\.autoUpgrade|capacity\.(waitTimeout|fallback|pool))\b/;
 
 /** Scripts and files may hold secrets. */
 function shown(path: string, value: unknown): unknown {

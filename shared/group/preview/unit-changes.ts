@@ -1,4 +1,5 @@
 import type { Instance } from '@aws-sdk/client-auto-scaling';
+import { batchFor } from '../../nodes/goal.ts';
 import { keepsItsSource } from '../../plan/adoption.ts';
 import type { NodePolicy, Size, Unit } from '../../plan/types.ts';
 import { atSize, atVersion, compareAsg } from '../../resources/auto-scaling-group.ts';
@@ -65,7 +66,7 @@ function reshapedFields(unit: Unit, old: LiveUnit): FieldChange[] {
   return diffWanted(old.nodegroup, { instanceTypes, subnets, amiType, capacityType, nodeRole });
 }
 
-function creation(scope: Scope, { unit, size, predecessors, isFull }: UnitView, version: number): Change {
+function creation(scope: Scope, { unit, size, predecessors, isFull, policy }: UnitView, version: number): Change {
   const subject = { kind: unitKind(unit), name: unit.name };
   const shown =
     unit.type === 'managed'
@@ -81,6 +82,7 @@ function creation(scope: Scope, { unit, size, predecessors, isFull }: UnitView, 
   const [old] = predecessors;
   if (!old) return { ...subject, action: 'create', ...shown };
   const nodesReplaced = predecessors.flatMap(runningIn).length;
+  const step = unit.type === 'managed' && policy.waitsForEmpty ? batchFor(policy, nodesReplaced) : Infinity;
   return {
     ...subject,
     action: 'replace',
@@ -89,7 +91,7 @@ function creation(scope: Scope, { unit, size, predecessors, isFull }: UnitView, 
     impact: 'replacing',
     nodesReplaced,
     nodes: going(predecessors.flatMap(runningIn)),
-    surge: isFull ? undefined : Math.min(size.desired, nodesReplaced) || undefined,
+    surge: isFull ? undefined : Math.min(size.desired, nodesReplaced, step) || undefined,
     terminateFirst: (isFull && nodesReplaced > 0) || undefined,
   };
 }

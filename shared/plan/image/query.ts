@@ -15,6 +15,10 @@ export interface ImageQuery extends StockImage {
   chosenFor: string;
   /** The earlier answer, if it still holds. */
   pin?: ImagePin;
+  /** Where newer images are looked for, if the request asks for them. */
+  followed?: ImageSource;
+  /** Of an image that is looked up by its id. */
+  release?: string;
 }
 
 function ownSource({ id, ssmParameter, name = '', owner = 'self' }: Spec['image'], variant: Variant): ImageSource {
@@ -29,8 +33,8 @@ const versionInRelease = ({ family, release = '' }: Spec['image']): string | und
 const pinFor = ({ image }: Pins, chosenFor: string): ImagePin | undefined =>
   image && holdsFor(image.chosenFor, chosenFor) ? { ...image, chosenFor } : undefined;
 
-export function imageQuery(
-  { image }: Spec,
+function requestedImage(
+  image: Spec['image'],
   types: InstanceTypeInfo[],
   clusterVersion: string,
   { pins, upgradeTo }: PlanContext,
@@ -51,4 +55,19 @@ export function imageQuery(
     pin?.kubernetesVersion ?? image.kubernetesVersion ?? versionInRelease(image) ?? upgradeTo ?? clusterVersion;
   const stock = STOCK_IMAGES[family]({ ...image, ...variant, version });
   return { ...stock, key: digest(stock.source), variant, kubernetesVersion: version, chosenFor, pin };
+}
+
+export function imageQuery(
+  { image: { autoUpgrade, ...image } }: Spec,
+  types: InstanceTypeInfo[],
+  clusterVersion: string,
+  context: PlanContext,
+): ImageQuery {
+  const query = requestedImage(image, types, clusterVersion, context);
+  const followed = autoUpgrade ? query.source : undefined;
+  const { nextImage } = context;
+  if (!nextImage || !query.pin) return { ...query, followed };
+  const { id, release } = nextImage;
+  const { kubernetesVersion } = query.pin;
+  return { ...query, followed, source: { id }, key: digest({ id }), release, kubernetesVersion, pin: undefined };
 }

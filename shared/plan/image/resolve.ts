@@ -53,7 +53,7 @@ export const apparentFamilyOf = ({ Platform, Name }: Image): ImageFamily | undef
   Platform?.toLowerCase() === 'windows' ? 'windows' : familyByName(Name);
 
 export function pinOf(
-  query: Pick<ImageQuery, 'chosenFor' | 'variant'>,
+  query: Pick<ImageQuery, 'chosenFor' | 'variant' | 'followed'>,
   image: Image,
   chosen: Pick<ImagePin, 'family' | 'release' | 'kubernetesVersion'>,
 ): ImagePin {
@@ -68,6 +68,8 @@ export function pinOf(
     rootDevice: image.RootDeviceName ?? '/dev/xvda',
     snapshotSizes: Object.fromEntries(sizes),
     ena: image.EnaSupport !== false,
+    createdAt: Date.parse(image.CreationDate ?? '') || undefined,
+    source: query.followed,
   });
 }
 
@@ -77,7 +79,10 @@ const releaseByName = (family: ImageFamily, name = ''): string | undefined =>
 
 export function resolveImage(spec: Spec, query: ImageQuery, facts: Facts, clusterVersion: string): NodeImage | Problem {
   const amiType = spec.type === 'managed' ? query.amiType : undefined;
-  if (query.pin) return { pin: query.pin, family: query.pin.family as ImageFamily, amiType, isNew: false };
+  if (query.pin) {
+    const pin = compact({ ...query.pin, source: query.followed });
+    return { pin, family: pin.family as ImageFamily, amiType, isNew: false };
+  }
 
   const version = query.kubernetesVersion ?? clusterVersion;
   if (spec.image.family === 'al2' && !namesOwnImage(spec.image) && minorOf(version) > LAST_AL2_MINOR) {
@@ -102,7 +107,8 @@ export function resolveImage(spec: Spec, query: ImageQuery, facts: Facts, cluste
     return problem('ImageFamilyUnknown', 'image.family', message);
   }
 
-  const release = answer.release ?? (namesOwnImage(spec.image) ? undefined : releaseByName(family, image.Name));
+  const release =
+    answer.release ?? query.release ?? (namesOwnImage(spec.image) ? undefined : releaseByName(family, image.Name));
   const kubernetesVersion = query.kubernetesVersion ?? versionByName(image.Name) ?? clusterVersion;
   return {
     pin: pinOf(query, image, { family, release, kubernetesVersion }),

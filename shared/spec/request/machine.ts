@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { awsId, kubernetesVersion, parameterName, printableName } from './names.ts';
-import { count, formatted, gibibytes, reporting, scalarText } from './values.ts';
+import { count, formatted, gibibytes, reporting, scalarText, seconds } from './values.ts';
 
 const typePatterns = z.array(
   formatted('InvalidInstanceType', /^[a-z0-9.*-]{1,62}$/, 'an instance type, or a pattern such as m6i.* or c7*'),
@@ -52,6 +52,13 @@ export const image = z.strictObject({
   ssmParameter: parameterName.optional().describe('A custom image, by the SSM parameter that holds its id.'),
   name: printableName.optional().describe('A custom image, by name. With `*` and `?`, the newest match.'),
   owner: owner.optional().describe('The owner of the image that `name` looks for.'),
+  autoUpgrade: z
+    .union([
+      z.boolean(),
+      z.strictObject({ after: seconds.optional().describe('How old an image must be. Default: `3d`.') }),
+    ])
+    .optional()
+    .describe('Rolls to newer images of the same Kubernetes version by itself, within `update.window`.'),
 });
 
 const kmsKey = formatted(

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { labels } from './labels.ts';
 import { arn, printableName } from './names.ts';
 import { count, countOrPercent, formatted, seconds, textMap } from './values.ts';
+import { updateWindow } from './window.ts';
 
 const nodeCount = count.max(100_000).optional();
 
@@ -80,7 +81,7 @@ export const update = z.strictObject({
   strategy: z
     .enum(['drain', 'when-empty'])
     .optional()
-    .describe('`drain`, the default, evicts pods. `when-empty` taints old nodes and waits, on self-managed groups.'),
+    .describe('`drain`, the default, evicts pods. `when-empty` taints old nodes and waits for their pods to end.'),
   maxSurge: countOrPercent
     .optional()
     .describe(
@@ -89,6 +90,7 @@ export const update = z.strictObject({
   maxUnavailable: countOrPercent.optional().describe('Nodes that may be missing during a roll.'),
   drainTimeout: seconds.optional().describe('How long a node may take to drain: seconds, or a duration such as `15m`.'),
   joinTimeout: seconds.optional().describe('How long an instance may take to become a Ready node.'),
+  window: updateWindow.optional().describe('When an automatic upgrade may take nodes. Default: at any time.'),
 });
 
 const hints = z.strictObject({

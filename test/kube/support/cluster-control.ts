@@ -15,6 +15,7 @@ interface NewPod {
   runSeconds?: number;
   /** A budget of its own forbids its eviction, until `release`. */
   pinned?: boolean;
+  annotations?: Record<string, string>;
 }
 
 /** Looks into a simulated cluster and changes it, as its users would with kubectl. */
@@ -41,10 +42,10 @@ export function controlCluster(aws: SimulatedAws, name = 'ml', place: { account?
     set({ objects: [{ apiVersion: 'policy/v1', kind: 'PodDisruptionBudget', metadata: { name: pod }, spec }] });
   }
 
-  function addPod({ name: pod, on, graceSeconds = 30, runSeconds, pinned }: NewPod) {
+  function addPod({ name: pod, on, graceSeconds = 30, runSeconds, pinned, annotations }: NewPod) {
     const nodeName = nodes().find((node) => node.name === on || node.instanceId === on)?.name;
     if (!nodeName) throw new Error(`${on} is not a node of ${name}.`);
-    const metadata = { name: pod, namespace: 'default', labels: { pod } };
+    const metadata = { name: pod, namespace: 'default', labels: { pod }, annotations };
     startPod(
       look(),
       metadata,

@@ -21,6 +21,7 @@ const RULES: [rule: Rule, ...reliesOn: string[]][] = [
   [machine.imageHasOneSource],
   [machine.imageNameHasAnOwner, 'image.name'],
   [machine.stockOptionsNeedAStockImage],
+  [machine.autoUpgradeNeedsAnImageThatMoves],
   [machine.editionFitsFamily, ...IMAGE],
   [machine.templateIsNamedOnce],
   [machine.nodesCanReadTheirUserData],

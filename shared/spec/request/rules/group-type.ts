@@ -3,8 +3,8 @@ import { inapplicable, type Rule } from './rule.ts';
 
 export const MOST_TYPES = { managed: 20, 'self-managed': 40 };
 
-/** EKS runs a managed group's Auto Scaling group, instance profile and rolls itself. */
-export const managedLeavesAutoScalingToEks: Rule = ({ type, autoScalingGroup, capacity, iam, update }) => {
+/** EKS runs a managed group's Auto Scaling group and instance profile itself. */
+export const managedLeavesAutoScalingToEks: Rule = ({ type, autoScalingGroup, capacity, iam }) => {
   if (type !== 'managed') return [];
   const settings = Object.entries(autoScalingGroup).map(([name, value]) => [`autoScalingGroup.${name}`, value]);
   const spotOptions = typeof capacity.spot === 'object' ? Object.entries(capacity.spot) : [];
@@ -15,7 +15,6 @@ export const managedLeavesAutoScalingToEks: Rule = ({ type, autoScalingGroup, ca
     'capacity.onDemand': capacity.onDemand,
     'capacity.weights': capacity.weights,
     'iam.instanceProfile': iam.instanceProfile,
-    'update.strategy': update.strategy === 'when-empty',
   };
   return inapplicable(fields, 'cannot be set like this on a managed group. Remove it, or set type: self-managed.');
 };

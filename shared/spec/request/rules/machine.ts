@@ -52,6 +52,14 @@ export const stockOptionsNeedAStockImage: Rule = (spec) => {
     : [];
 };
 
+export const autoUpgradeNeedsAnImageThatMoves: Rule = ({ image: { id, release, autoUpgrade } }) =>
+  id || release
+    ? inapplicable(
+        { 'image.autoUpgrade': autoUpgrade && true },
+        `has no newer image to go to, since image.${id ? 'id' : 'release'} names one. Keep one of them.`,
+      )
+    : [];
+
 const UBUNTU = { pattern: /^\d\d\.04(-pro)?$/, examples: '22.04, 24.04 or 24.04-pro' };
 
 const EDITIONS: Partial<Record<ImageFamily, { pattern: RegExp; examples: string }>> = {

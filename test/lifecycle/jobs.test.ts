@@ -1,0 +1,112 @@
+import { describe, expect, test } from 'vitest';
+import { cr, gpuGroup, HOUR, holding, reservation } from '../capacity/reserved.ts';
+import { group } from '../support/yard.ts';
+import { scene, TYPES } from './support/scene.ts';
+
+const HELD = { 'nodeyard/do-not-disrupt': 'true' };
+const size = { min: 1, desired: 3, max: 5 };
+
+describe.each(TYPES)('in a %s group, a pod that asks not to be disrupted', (type) => {
+  async function withJob(job, request = group({ type, size }), options = {}) {
+    const set = await scene(options);
+    await set.yard.apply(request);
+    const [on, ...others] = set.instanceIds();
+    set.cluster.addPod({ name: 'job', on, annotations: HELD, ...job });
+    set.yard.aws.addWorld({ publishImages: true });
+    return { ...set, on, others };
+  }
+
+  test.each(['nodeyard', 'karpenter.sh'])('holds its node through a roll until it has ended: %s', async (owner) => {
+    const annotations = { [`${owner}/do-not-disrupt`]: 'true' };
+    const { yard, cluster, instanceIds, on } = await withJob({ runSeconds: 1200, annotations });
+
+    expect((await yard.upgrade('workers')).state).toBe('Ready');
+
+    expect([cluster.evicted(), cluster.killed()]).toEqual([[], []]);
+    expect(instanceIds()).not.toContain(on);
+  });
+
+  test('is named in the plan and at the time-out, and force evicts it', async () => {
+    const { yard, cluster } = await withJob({});
+    const { preview } = await yard.api.deleteGroup(yard.idOf('workers'), { dryRun: true });
+    expect(JSON.stringify(preview)).toContain('default/job (nodeyard/do-not-disrupt)');
+
+    const { cause } = await yard.delete('workers');
+    expect(cause).toMatchObject({ code: 'DrainBlocked', message: expect.stringContaining('nodeyard/do-not-disrupt') });
+
+    expect((await yard.delete('workers', { force: true })).state).toBe('Deleted');
+    expect([cluster.evicted().length, cluster.killed()]).toEqual([1, []]);
+  });
+
+  test('is passed over by a shrink, although its node has the fewest pods', async () => {
+    const { yard, cluster, instanceIds, on, others } = await withJob({});
+    for (const other of others) for (const copy of 'ab') cluster.addPod({ name: copy + other, on: other });
+
+    await yard.scale('workers', 1);
+
+    expect(instanceIds()).toEqual([on]);
+  });
+
+  test("is evicted before its block's end, which would kill it", async () => {
+    const world = holding(reservation(1, 2, { ReservationType: 'capacity-block', EndDate: 'now+2h' }));
+    const { yard, cluster } = await withJob({}, gpuGroup(2, { reservation: cr(1) }, { type }), { world });
+
+    await yard.advance(2 * HOUR);
+
+    expect([cluster.evicted().length, cluster.killed()]).toEqual([1, []]);
+  });
+});
+
+test.each([
+  ['false', 0],
+  ['10m', 600],
+])('the value %s holds a node for %i seconds', async (value, seconds) => {
+  const { yard, cluster, instanceIds } = await scene();
+  await yard.apply(group({ type: 'self-managed', size: { min: 0, desired: 1 } }));
+  cluster.addPod({ name: 'job', on: instanceIds()[0], annotations: { 'karpenter.sh/do-not-disrupt': value } });
+  const start = Date.now();
+
+  await yard.api.scaleGroup(yard.idOf('workers'), 0);
+  await yard.until(() => cluster.evicted().length > 0);
+
+  expect((Date.now() - start) / 1000 - seconds).toSatisfy((late) => late >= -1 && late < 90);
+});
+
+describe('a managed group under when-empty', () => {
+  const request = group({ size, update: { strategy: 'when-empty' } });
+
+  test('lets each job finish, with one node to spare', async () => {
+    const { yard, cluster, instanceIds, nodegroups, watchReady } = await scene();
+    await yard.apply(request);
+    const before = instanceIds();
+    for (const [index, on] of before.entries()) cluster.addPod({ name: on, on, runSeconds: (3 - index) * HOUR });
+    const ready = watchReady();
+    yard.aws.addWorld({ publishImages: true });
+
+    await yard.api.upgradeGroup(yard.idOf('workers'));
+    await yard.advance(1.5 * HOUR);
+    expect(instanceIds().filter((id) => before.includes(id))).toEqual(before.slice(0, 2));
+    expect(cluster.nodes().filter(({ taints }) => taints.some(({ key }) => key === 'nodeyard/retiring'))).toHaveLength(
+      2,
+    );
+    await yard.settle();
+
+    expect((await yard.status('workers')).state).toBe('Ready');
+    expect([cluster.evicted(), cluster.killed(), nodegroups().length]).toEqual([[], [], 1]);
+    expect(ready).toEqual({ lowest: 3, highest: 4 });
+  });
+
+  test('taints no node for an image that does not work', async () => {
+    const { yard, cluster, instanceIds } = await scene({ world: { badImages: ['ami-0bad0bad0bad0bad0'] } });
+    const on = (id) => ({ ...request, image: { family: 'al2023', id } });
+    await yard.apply(on('ami-00000001'));
+    const before = instanceIds();
+
+    await yard.submit(on('ami-0bad0bad0bad0bad0'), { consent: true });
+    await yard.advance(300);
+    expect(cluster.nodes().flatMap(({ taints }) => taints)).toEqual([]);
+    await yard.settle();
+
+    expect([(await yard.status('workers')).state, instanceIds()]).toEqual(['Degraded', before]);
+  });
+});
