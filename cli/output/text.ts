@@ -13,6 +13,8 @@ export function wrap(text: string, width: number, first = '', rest = ' '.repeat(
     .split('\n')
     .flatMap((paragraph) => {
       const indent = /^ */.exec(paragraph)?.[0] ?? '';
+      // Measuring a line's width is a good part of printing a large plan, and these characters take one column each.
+      if (paragraph.length <= room && /^[ -~→]*$/.test(paragraph)) return indent + paragraph.trim();
       return wrapAnsi(paragraph, Math.max(room - indent.length, 1))
         .split('\n')
         .map((line) => indent + line);
