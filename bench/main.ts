@@ -7,11 +7,13 @@ import { inRepository } from './harness/nodeyard.ts';
 const SECTIONS: Record<string, string> = {
   peer: 'Beside OpenTofu, with AWS answering at once',
   delays: "Time added to AWS's own, and time to a cause",
+  rolls: 'The default roll, and the load on a large cluster',
   cost: 'Transitions and cost',
   bundles: 'Import time of the Lambda bundles',
   commands: 'Each command in the sandbox',
   handlers: 'The HTTP handler, events and the sweeper',
   scaling: 'Ten times the groups, nodes and reservations',
+  idle: 'An idle hour of 1,000 groups in 300 accounts',
   vending: 'Vending 200 accounts',
   allocation: 'Allocating reservations',
   simulator: 'The simulator alone',

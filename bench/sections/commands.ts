@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { figure, printTable, type Row, repeat } from '../harness/figures.ts';
 import { eksctlFile, tfvarsFile } from '../harness/foreign-files.ts';
 import { inRepository, newNodeyard } from '../harness/nodeyard.ts';
@@ -39,13 +40,28 @@ async function aDayWith(groups: number, nodes: number): Promise<Map<string, Usag
   const nodeyard = newNodeyard();
   const file = yamlFile([groupWithNodes(nodes), ...mixedRequests(groups).slice(1)]);
   const { requests, world } = idleReservations(Math.ceil(groups / 10));
-  const commands: Record<string, string[]> = {
-    '`apply`': ['apply', file],
-    '`apply`, no change': ['apply', file],
+  const saved = join(newFolder(), 'plan.json');
+  const onNode = (verb: string) => async () => {
+    const { output } = await nodeyard(['status', 'group-0', '--wide']);
+    return ['node', verb, /i-[0-9a-f]{17}/.exec(output)?.[0] ?? '', '--yes'];
+  };
+  const commands: Record<string, string[] | (() => Promise<string[]>)> = {
+    '`apply --set`': ['apply', file, '--set', 'all'],
+    '`apply`, no change': ['apply', file, '--set', 'all'],
+    '`plan --prune --out`': ['plan', file, '--set', 'all', '--prune', '--out', saved],
+    '`apply --plan`': ['apply', '--plan', saved],
+    '`cost`': ['cost'],
     '`status`': ['status'],
     '`status GROUP --timeline`': ['status', 'group-0', '--timeline'],
     '`scale` to a half': ['scale', 'group-0', `${nodes / 2}`],
     '`upgrade` to a new image': ['upgrade', 'group-0', '--world', yamlFile([{ publishImages: true }])],
+    '`rollback`': ['rollback', 'group-0', '--yes'],
+    '`pause`': ['pause', 'group-0'],
+    '`resume`': ['resume', 'group-0'],
+    '`node reboot`': onNode('reboot'),
+    '`node replace`': onNode('replace'),
+    '`sandbox advance 1h`': ['sandbox', 'advance', '1h'],
+    '`delete --dry-run`': ['delete', 'group-0', '--dry-run'],
     '`delete`': ['delete', 'group-0', '--yes'],
     '`emit` of a vended account': ['emit', inRepository('events/control-tower-account-created.json')],
     '`doctor`': ['doctor', '--region', 'us-east-1', '--cluster', 'ml'],
@@ -53,7 +69,8 @@ async function aDayWith(groups: number, nodes: number): Promise<Map<string, Usag
     '`rebalance`, with its set-up': ['rebalance', '--world', yamlFile([...requests, world])],
   };
   const usages = new Map<string, Usage>();
-  for (const [title, args] of Object.entries(commands)) usages.set(title, await nodeyard(args));
+  for (const [title, args] of Object.entries(commands))
+    usages.set(title, await nodeyard(Array.isArray(args) ? args : await args()));
   return usages;
 }
 

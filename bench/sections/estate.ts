@@ -2,29 +2,17 @@
 import { nativeTime } from '../../sandbox/engine/time-globals.ts';
 import { deleteItem } from '../../shared/store/items.ts';
 import { cr, gpuGroup, holding, liveNodes, reservation } from '../../test/capacity/reserved.ts';
-import { group } from '../../test/support/group.ts';
 import { openYard } from '../../test/support/open-yard.ts';
 import { printTable, type Row } from '../harness/figures.ts';
 import { numbered } from '../harness/requests.ts';
 import { applyAll } from './estate/apply.ts';
 import { packageSweeper, sweepOnce } from './estate/packaged-sweeper.ts';
+import { accountOf, GROUPS, requests } from './estate/requests.ts';
 import { openWire } from './estate/wire.ts';
 
-const GROUPS = 1000;
-const ACCOUNTS = 300;
 /** The first of them have four groups each, which makes 240. */
 const SILENT_ACCOUNTS = 60;
 const MINUTE = 60_000;
-
-const accountOf = (index: number): string => `${200_000_000_000 + (index % ACCOUNTS)}`;
-const requests = numbered(GROUPS, (index) =>
-  group({
-    name: `group-${index}`,
-    type: index % 7 < 4 ? 'managed' : 'self-managed',
-    cluster: { name: 'ml', region: 'us-east-1', account: accountOf(index) },
-    size: { min: 1, max: 4 },
-  }),
-);
 
 function expectThat(holds: boolean, what: string): void {
   if (holds) return;

@@ -11,6 +11,7 @@ type Work = (yard: Yard, run: number, groups: number) => Promise<unknown>;
 
 const RUNS = 3;
 const idOf = (name: string): string => `111122223333/us-east-1/ml/${name}`;
+const changed = (run: number) => group({ name: `new-${run}`, tags: { team: 'research' } });
 const emitting =
   (name: string): Work =>
   (yard, run) =>
@@ -25,6 +26,12 @@ const WORK: Record<string, Work> = {
   '`GET /groups`, every page': ({ api }) => api.allGroups(),
   '`POST .../scale`': ({ api }, run) => api.scaleGroup(idOf(`new-${run}`), 3),
   '`POST .../upgrade`': ({ api }, run) => api.upgradeGroup(idOf(`new-${run}`)),
+  '`POST .../pause`': ({ api }, run) => api.pauseGroup(idOf(`new-${run}`)),
+  '`POST .../resume`': ({ api }, run) => api.resumeGroup(idOf(`new-${run}`)),
+  '`PUT` of a change, as a dry run': ({ api }, run) => api.applyGroup(changed(run), { dryRun: true }),
+  '`PUT` of a change': ({ api }, run) => api.applyGroup(changed(run)),
+  '`POST .../rollback`': ({ api }, run) => api.rollBackGroup(idOf(`new-${run}`)),
+  '`GET /cost`': ({ api }) => api.cost(),
   '`DELETE` of a group': ({ api }, run) => api.deleteGroup(idOf(`new-${run}`)),
   '`POST /rebalances`': ({ api }) => api.startRebalance({ dryRun: true }),
   '`GET /doctor`': ({ api }) => api.doctor({ region: 'us-east-1', cluster: 'ml' }),

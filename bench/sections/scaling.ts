@@ -16,6 +16,12 @@ const deleteNodes: Work = async (size) => {
   return nodeyard(['delete', 'group-0', '--yes']);
 };
 
+const rollNodes: Work = async (size) => {
+  const nodeyard = newNodeyard();
+  await nodeyard(['apply', yamlFile([groupWithNodes(size)])]);
+  return nodeyard(['upgrade', 'group-0', '--yes', '--world', yamlFile([{ publishImages: true }])]);
+};
+
 const rebalance: Work = async (size) => {
   const nodeyard = newNodeyard();
   const { requests, world } = idleReservations(size);
@@ -41,6 +47,7 @@ printTable([
   await tenfold('`plan` of groups', 200, planGroups),
   await tenfold('`apply` of groups', 30, applyGroups),
   await tenfold("`apply` of one group's nodes", 100, applyNodes),
+  await tenfold("`upgrade` of one group's nodes", 100, rollNodes),
   await tenfold("`delete` of one group's nodes", 100, deleteNodes),
   await tenfold('`rebalance` of reservations, each with a group', 20, rebalance),
 ]);
