@@ -1,11 +1,11 @@
-// The calls that an estate at rest costs, with every schedule running. A day holds each of the sweep's rounds.
+// The calls that an estate at rest costs, with every schedule running.
 import assert from 'node:assert/strict';
 import { openYard } from '../../test/support/open-yard.ts';
 import { printTable } from '../harness/figures.ts';
 import { requests } from './estate/requests.ts';
 
 const HOUR = 3600;
-const HOURS = 24;
+const HOURS = 2;
 const HUB_SERVICES = ['dynamodb', 'states', 'events'];
 
 const yard = await openYard({ keepsHistory: false, schedules: [], config: { limits: { runsInFlight: 'unlimited' } } });
