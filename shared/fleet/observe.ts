@@ -3,7 +3,7 @@ import type { Host } from '../aws/host.ts';
 import { statusOf } from '../group/status.ts';
 import { problem } from '../spec/problem.ts';
 import type { Cause, TimelineEntry } from '../spec/status.ts';
-import { endsGroup } from '../spec/status.ts';
+import { endsGroup, namesNode } from '../spec/status.ts';
 import { loadTimelineEntry } from '../store/group-items.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { getGroup } from '../store/groups.ts';
@@ -14,7 +14,8 @@ import type { FleetRun } from './runs.ts';
 import { standingsOf } from './status.ts';
 
 /** These go on with the change of the request that they overtake. */
-const CARRY_ON: TimelineEntry['action'][] = ['scale', 'wake', 'assign', 'replace-node', 'reboot-node'];
+const carriesOn = (action: TimelineEntry['action']): boolean =>
+  ['scale', 'wake', 'assign'].includes(action) || namesNode(action);
 
 const PAUSED: Cause = {
   class: 'Conflict',
@@ -47,7 +48,7 @@ async function outcomeOf(
     generation + 1 === desired.generation ? desired.request : await loadTimelineEntry(host, id, generation + 1);
   if (next?.action === 'rollback') return { outcome: 'Degraded', cause: ROLLED_BACK };
   if (next && endsGroup(next.action)) return { outcome: 'Deleted' };
-  return next && CARRY_ON.includes(next.action) ? outcomeOf(host, record, generation + 1) : { outcome: 'Superseded' };
+  return next && carriesOn(next.action) ? outcomeOf(host, record, generation + 1) : { outcome: 'Superseded' };
 }
 
 async function look(host: Host, fleet: FleetRecord, id: string, position: number): Promise<Finding[]> {

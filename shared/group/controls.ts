@@ -12,10 +12,12 @@ import type { Change, Preview } from '../spec/change.ts';
 import { Refusal } from '../spec/errors.ts';
 import { addressOf } from '../spec/group-id.ts';
 import { problem } from '../spec/problem.ts';
+import { sum } from '../spec/sum.ts';
 import { takingOf } from '../spec/taking.ts';
 import { loadPlan } from '../store/group-items.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { getGroup, updateGroup } from '../store/groups.ts';
+import type { SizeTarget } from '../store/ledger.ts';
 import { admit, assertReachable, soundPreview } from './intake/admit.ts';
 import { takeOver } from './intake/record-request.ts';
 import type { Accepted, Submission } from './intake/submission.ts';
@@ -52,20 +54,23 @@ export async function setPaused(host: Host, id: string, isPaused: boolean, calle
 function planToReturnTo(record: GroupRecord): string | undefined {
   const { desired, inventory, operation } = record;
   const { planId, lastGoodPlanId, earlierPlanId } = inventory;
-  const isUndoing = operation?.kind === 'rollback' || (operation && desired.request.action === 'rollback');
-  return planId !== lastGoodPlanId || desired.replan || isUndoing || !followsSpec(record)
-    ? lastGoodPlanId
-    : earlierPlanId;
+  const isOnItsWay = planId !== lastGoodPlanId || desired.replan || operation?.kind === 'rollback';
+  return isOnItsWay || !followsSpec(record) ? lastGoodPlanId : earlierPlanId;
 }
 
 /** A shrink that has not happened yet is part of what is taken back. */
-function withoutShrinks({ sizes, inventory }: GroupRecord): GroupRecord['sizes'] {
-  const isReplacing = inventory.units.some(({ leaving }) => leaving);
-  const kept = Object.entries(sizes).map(([name, target]) => [
-    name,
-    { ...target, wanted: Math.max(target.wanted, Math.min(target.standing, target.seen ?? 0)) },
-  ]);
-  return isReplacing ? sizes : Object.fromEntries(kept);
+function withoutShrinks({ sizes, inventory }: GroupRecord): { sizes: GroupRecord['sizes']; resize?: number } {
+  const unshrunk = ({ wanted, standing, seen = 0 }: SizeTarget) => Math.max(wanted, Math.min(standing, seen));
+  const leaving = inventory.units.flatMap(({ name, leaving }) => (leaving && sizes[name]) || []);
+  if (leaving.length === 0) {
+    const kept = Object.entries(sizes).map(([name, target]) => [name, { ...target, wanted: unshrunk(target) }]);
+    return { sizes: Object.fromEntries(kept) };
+  }
+  // The size of a unit that is being replaced has passed to its successors, and must not count twice.
+  const standing = sum(leaving.map(unshrunk));
+  const isKnown = inventory.units.every(({ name }) => sizes[name]);
+  const wanted = sum(inventory.units.map(({ name }) => sizes[name]?.wanted ?? 0));
+  return { sizes, resize: isKnown && standing > wanted ? standing : undefined };
 }
 
 /** Makes an earlier plan the one in force, and its request the group's. The size stays, and so does any protection. */
@@ -94,11 +99,12 @@ export async function rollBackGroup(host: Host, id: string, submission: Submissi
       authorize(host, submission.caller, 'rollback', restored);
       authorizeOverwrite(host, submission.caller, record, 'rollback');
     }
+    const { sizes, resize } = withoutShrinks(record);
     return desiring(
       {
         ...attended(record),
         patching: afterReturn(record, plan.pins),
-        sizes: withoutShrinks(record),
+        sizes,
         inventory: { ...record.inventory, planId, size: plan.size },
         status: { ...record.status, problems: [] },
       },
@@ -106,7 +112,7 @@ export async function rollBackGroup(host: Host, id: string, submission: Submissi
         spec: restored,
         pins: plan.pins,
         replan: undefined,
-        resize: undefined,
+        resize,
         upgradeTo: undefined,
       },
     );

@@ -2,6 +2,7 @@ import { unplanned } from '../group/units.ts';
 import type { NodePolicy, Unit } from '../plan/types.ts';
 import type { Run } from '../runs/run.ts';
 import { resolveCount } from '../spec/policy.ts';
+import { namesNode } from '../spec/status.ts';
 import type { Goal } from './model.ts';
 import type { Observation } from './observe.ts';
 
@@ -36,7 +37,7 @@ export function goalFor(
   const isKept = operation?.kind === 'clean-up' && !operation.removesAll;
   const isRollback = operation?.kind === 'rollback' || desired.request.action === 'rollback';
   const isForced = desired.request.force && mode !== 'halt';
-  const namesNode = desired.request.action === 'replace-node' || desired.request.action === 'reboot-node';
+  const isOfNode = namesNode(desired.request.action);
   // EKS ignores a surge of the request's, so the nodes that the pipeline replaces in a managed group go one by one.
   const isManaged = units.some(({ type }) => type === 'managed') && policy.maxSurge !== 0;
   return {
@@ -53,7 +54,7 @@ export function goalFor(
     keepsSurplus: isKept && operation.keepsSurplus,
     // To go back is the way out of a paused roll, and a reservation's end does not wait.
     isPaused: Boolean(desired.paused) && mode === 'converge' && !isRollback && units.length > 0,
-    force: isForced && !namesNode,
-    forcesNamed: isForced && namesNode,
+    force: isForced && !isOfNode,
+    forcesNamed: isForced && isOfNode,
   };
 }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Host } from '../aws/host.ts';
 import { addressOf } from '../spec/group-id.ts';
+import { namesNode } from '../spec/status.ts';
 import type { GroupRecord, RunRecord } from '../store/group-record.ts';
 import { getGroup, updateGroup } from '../store/groups.ts';
 import { startClaim } from './executions.ts';
@@ -33,7 +34,8 @@ export const hasDeadline = ({ desired, inventory }: RunRecord): boolean =>
 function mayQueue(record: RunRecord): boolean {
   const { operation } = record;
   const isNew = operation && !operation.planId && !('cause' in operation) && operation.restarts === 0;
-  const isIncident = ['rollback', 'replace-node', 'reboot-node'].includes(record.desired.request.action);
+  const { action } = record.desired.request;
+  const isIncident = action === 'rollback' || namesNode(action);
   return Boolean(isNew) && !isIncident && !hasDeadline(record);
 }
 

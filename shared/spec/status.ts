@@ -56,6 +56,10 @@ export type SickNode = z.infer<typeof sickNodeSchema>;
 export const stepSchema = z.object({ step: z.string(), startedAt: z.iso.datetime(), seconds: z.number().optional() });
 export type Step = z.infer<typeof stepSchema>;
 
+const NODE_ACTIONS = ['replace-node', 'reboot-node'] as const;
+
+export const namesNode = (action: string): boolean => NODE_ACTIONS.some((one) => one === action);
+
 export const actionSchema = z.enum([
   'apply',
   'scale',
@@ -64,8 +68,7 @@ export const actionSchema = z.enum([
   'wake',
   'delete',
   'rollback',
-  'replace-node',
-  'reboot-node',
+  ...NODE_ACTIONS,
   'adopt',
   'release',
 ]);

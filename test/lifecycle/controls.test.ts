@@ -191,3 +191,16 @@ test('a rollback drops a shrink that a pause has held', async () => {
   expect((await follow(api.rollBackGroup(id))).nodes).toEqual({ ready: 3, desired: 3 });
   expect(instanceIds()).toEqual(before);
 });
+
+test('a rollback of a replacement drops the shrink that came with it', async () => {
+  const { yard, instanceIds, sizeOf } = await scene();
+  const request = group({ type: 'self-managed', size: { min: 1, desired: 4, max: 4 } });
+  await yard.apply(request);
+  const before = instanceIds();
+  await yard.submit({ ...request, type: 'managed', size: { min: 1, desired: 1, max: 4 } }, { consent: true });
+  await yard.advance(20);
+
+  expect((await yard.follow(yard.api.rollBackGroup(yard.idOf('workers')))).state).toBe('Ready');
+
+  expect([instanceIds(), sizeOf().desired]).toEqual([before, 4]);
+});
