@@ -220,6 +220,8 @@ export function createJudge(aws: SimulatedAws, saved: Record<string, Item> = {})
     )) {
       const id = groupIdOf(instance) ?? '';
       const { episode, asksForRepair = false } = cases.get(id) ?? {};
+      // The SDK repeats a call whose answer was lost.
+      if (context.now < (instance.rebootedAt ?? 0)) continue;
       if (!episode) report(id, judgeRepair(context, instance, asksForRepair, 'rebooted'));
       else if (!episode.requests.some(({ force }) => force)) report(id, drainsFirst(context, instance, 'rebooted'));
     }

@@ -67,7 +67,7 @@ test('a warning that is sent by hand is acted on before its command ends', async
   const { json, write } = openTerminal();
   const world = write(
     'world.json',
-    JSON.stringify({ Kubernetes: [{ cluster: 'ml', workloads: [{ name: 'web', replicas: 2 }] }] }),
+    JSON.stringify({ Kubernetes: [{ cluster: 'ml', workloads: [{ name: 'web', replicas: 2, onePerNode: true }] }] }),
   );
   await json('apply', write('group.yaml', request({ type: 'self-managed' })), '--world', world);
   const [{ instanceId }] = (await json('status', 'workers')).groups[0].instances;

@@ -107,7 +107,7 @@ async function startingPoint({ from, prepare }) {
 /** Lists the pipeline's writes, and crashes after number `at`. */
 export function crashingAt(yard, at, crash) {
   const writes = [];
-  yard.aws.intercept(async (call, proceed) => {
+  const stopCrashing = yard.aws.intercept(async (call, proceed) => {
     if (!isWrite(call) || !yard.invocation) return proceed();
     const number = writes.push(`${call.service}:${call.operation}`);
     return number === at ? proceed().finally(() => crash(yard)) : proceed();
@@ -127,6 +127,7 @@ async function play(story, snapshot, at, crash) {
   await send().catch(send);
   await yard.settle();
   await yard.advance(story.seconds ?? 30);
+  stopCrashing();
 
   const { state, nodes } = await (story.seconds ? yard.live : yard.status)('workers');
   const world = {
