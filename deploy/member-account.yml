@@ -231,7 +231,7 @@ Resources:
                "autoscaling:DetachLoadBalancers", "autoscaling:DetachLoadBalancerTargetGroups",
                "autoscaling:DisableMetricsCollection", "autoscaling:EnableMetricsCollection",
                "autoscaling:CompleteLifecycleAction", "autoscaling:PutLifecycleHook",
-               "autoscaling:RecordLifecycleActionHeartbeat",
+               "autoscaling:DeleteLifecycleHook", "autoscaling:RecordLifecycleActionHeartbeat",
                "autoscaling:ResumeProcesses", "autoscaling:SetInstanceProtection", "autoscaling:SuspendProcesses",
                "autoscaling:TerminateInstanceInAutoScalingGroup", "autoscaling:UpdateAutoScalingGroup",
                "ec2:AuthorizeSecurityGroupEgress", "ec2:AuthorizeSecurityGroupIngress",

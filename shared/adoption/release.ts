@@ -7,6 +7,7 @@ import { Refusal } from '../spec/errors.ts';
 import { addressOf } from '../spec/group-id.ts';
 import { problem } from '../spec/problem.ts';
 import type { GroupRecord } from '../store/group-record.ts';
+import { isHealers } from '../store/ledger.ts';
 
 /** Lets go of a group, which keeps running. A run takes the ownership tags off, and the record then forgets it. */
 export async function releaseGroup(host: Host, id: string, submission: Submission): Promise<Accepted> {
@@ -21,6 +22,12 @@ export async function releaseGroup(host: Host, id: string, submission: Submissio
       throw new Refusal('conflict', [
         problem('GroupBusy', '', `${id} is in the middle of a request. Wait for it, or roll it back.`),
       ]);
+    }
+    const [cordoned] =
+      Object.entries(record.disruptions).find(([, known]) => isHealers(known) && known.phase !== 'terminated') ?? [];
+    if (cordoned) {
+      const message = `${cordoned} is being drained or repaired. Wait for that. The annotation nodeyard/do-not-repair ends a repair.`;
+      throw new Refusal('conflict', [problem('GroupBusy', '', message)]);
     }
     return desiring(record, { paused: undefined });
   };

@@ -1,6 +1,7 @@
 import {
   AutoScalingClient,
   CompleteLifecycleActionCommand,
+  DeleteLifecycleHookCommand,
   DescribeLifecycleHooksCommand,
   PutLifecycleHookCommand,
   type PutLifecycleHookCommandInput,
@@ -76,6 +77,19 @@ export async function setDrainHook(scope: Scope, name: string, isNew: boolean): 
     if (isDenied(error)) return roleIsOld;
     throw isGoneFromAsg(error) ? notVisibleYet(`Auto Scaling group ${name}`) : error;
   }
+}
+
+/** With nobody to answer it, the hook would hold each instance for its whole time-out. */
+export async function removeDrainHook(scope: Scope, AutoScalingGroupName: string): Promise<void> {
+  if (scope.aws.host.settings.isLocal || (await whyUnhooked(scope, AutoScalingGroupName))) return;
+  const command = new DeleteLifecycleHookCommand({ AutoScalingGroupName, LifecycleHookName: DRAIN_HOOK });
+  await scope.aws
+    .client(AutoScalingClient)
+    .send(command)
+    .catch((error: Error) => {
+      // The SDK repeats a call whose answer was lost.
+      if (error.name !== 'ValidationError') throw error;
+    });
 }
 
 /** `heartbeat` begins the hook's time-out again, and `release` lets the instance shut down. */

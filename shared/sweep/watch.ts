@@ -31,6 +31,8 @@ const HOUR_SECONDS = 3600;
 const SWEEP_MS = 5 * 60_000;
 /** No image may take longer to join. */
 const JOINED_SECONDS = 30 * 60;
+/** Under these, a group is not yet or no longer to be kept healthy. */
+const NOT_OURS = ['adopt', 'release', 'delete'];
 const GROUPS_AT_ONCE = { concurrency: 4 };
 
 /** What a cluster's nodes were like when its groups were last read, as digests. */
@@ -137,7 +139,7 @@ function unlessWaking(error: unknown): undefined {
 export async function watchJobs(host: Host, groups: GroupRecord[], tally: Tally): Promise<Job[]> {
   const clusters = new Map<string, GroupRecord[]>();
   for (const record of groups.filter(
-    (one) => hasServed(one) && one.inventory.cluster && one.operation?.kind !== 'delete',
+    (one) => hasServed(one) && one.inventory.cluster && !NOT_OURS.includes(one.operation?.kind ?? ''),
   )) {
     const cluster = record.id.slice(0, record.id.lastIndexOf('/'));
     clusters.set(cluster, [...(clusters.get(cluster) ?? []), record]);

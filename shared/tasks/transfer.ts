@@ -6,6 +6,7 @@ import { isSameUnit, TAKEN_OVER } from '../group/units.ts';
 import { READ_LAG_MS } from '../nodes/ledger.ts';
 import type { Plan } from '../plan/types.ts';
 import { retagAsg } from '../resources/asg-tags.ts';
+import { removeDrainHook } from '../resources/drain-hook.ts';
 import { tagsIn } from '../resources/ec2-tags.ts';
 import { retagInstances, retagListed } from '../resources/instances.ts';
 import type { LiveUnit } from '../resources/live-unit.ts';
@@ -101,7 +102,10 @@ async function release(run: Run): Promise<Outcome> {
   const scope = { ...bare, withdrawn: new Set(Object.keys(ownershipTags(bare.owner)).map((key) => `tag ${key}`)) };
   for (const ref of record.inventory.units) {
     const { asg, nodegroup } = (await observeAnyUnit(scope, ref)) ?? {};
-    if (asg && isOwnedBy(tagMap(asg.Tags), scope.owner)) await retagAsg(scope, asg);
+    if (asg && isOwnedBy(tagMap(asg.Tags), scope.owner)) {
+      if (!nodegroup) await removeDrainHook(scope, ref.name);
+      await retagAsg(scope, asg);
+    }
     if (nodegroup) await disown(scope, inEks(scope, nodegroup.nodegroupArn, nodegroup.tags));
   }
   await retagInstances(scope, {});
@@ -113,7 +117,7 @@ async function release(run: Run): Promise<Outcome> {
   return DONE;
 }
 
-/** Puts the ownership tags on a running group, or takes them off. It makes no other change in AWS or the cluster. */
+/** Puts the ownership tags on a running group, or takes them and the drain hook off. It makes no other change. */
 export async function transfer(run: Run & { record: GroupRecord }): Promise<Outcome> {
   if (operationOf(run).kind === 'adopt') return adopt(run);
   return release(run).catch((error) => {

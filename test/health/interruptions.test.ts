@@ -305,3 +305,15 @@ test('thirty warnings in one instant are all met within five seconds', async () 
 
   expect(cluster.evicted()).toHaveLength(30);
 });
+
+test('a group is released only once its drains are over, and without the hook', async () => {
+  const { yard, befall, asgs } = await ward();
+  const [asg] = asgs();
+  const release = () => yard.follow(yard.api.releaseGroup(yard.idOf('workers')));
+  befall('scale-in');
+  await yard.advance(5);
+  await expect(release()).rejects.toThrow('being drained');
+  await yard.advance(MINUTE);
+
+  expect([(await release()).state, asg.hooks]).toEqual(['Released', {}]);
+});
