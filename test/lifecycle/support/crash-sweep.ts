@@ -67,7 +67,8 @@ function stories(type) {
   const incidents = {
     'Spot warning': befalling('spot-interruption', 200),
     'scale-in': befalling('scale-in', 200),
-    retirement: { ...befalling('retirement', 700), lowestReady: 2 },
+    // After its first writes, it is a node's replacement.
+    retirement: { ...befalling('retirement', 700), lowestReady: 2, firstWrites: 10 },
     'repair by replacement': befalling('accelerator-fault', 800, { reason: 'NvidiaXID79Error' }),
   };
   return {
@@ -105,10 +106,10 @@ async function startingPoint({ from, prepare }) {
 }
 
 /** Lists the pipeline's writes, and crashes after number `at`. */
-export function crashingAt(yard, at, crash) {
+export function crashingAt(yard, at, crash, isOver = () => false) {
   const writes = [];
-  const stopCrashing = yard.aws.intercept(async (call, proceed) => {
-    if (!isWrite(call) || !yard.invocation) return proceed();
+  yard.aws.intercept(async (call, proceed) => {
+    if (!isWrite(call) || !yard.invocation || isOver()) return proceed();
     const number = writes.push(`${call.service}:${call.operation}`);
     return number === at ? proceed().finally(() => crash(yard)) : proceed();
   });
@@ -120,14 +121,15 @@ async function play(story, snapshot, at, crash) {
   const { yard, cluster, watchReady, census, instanceIds, asgs } = look(await openYard({ snapshot }));
   const old = instanceIds();
   const ready = watchReady();
-  const writes = crashingAt(yard, at, crash);
+  let isOver = false;
+  const writes = crashingAt(yard, at, crash, () => isOver);
 
   // A caller that gets no answer asks again.
   const send = () => story.send(yard, { consent: true, idempotencyKey: 'once' }, old);
   await send().catch(send);
   await yard.settle();
   await yard.advance(story.seconds ?? 30);
-  stopCrashing();
+  isOver = true;
 
   const { state, nodes } = await (story.seconds ? yard.live : yard.status)('workers');
   const world = {
@@ -171,7 +173,7 @@ export function sweepCrashes(type) {
 
       expect(calm.writes.length).toBeGreaterThanOrEqual(FEWEST_WRITES[name]);
 
-      for (const [index, write] of calm.writes.entries()) {
+      for (const [index, write] of calm.writes.slice(0, story.firstWrites).entries()) {
         const { world, writes } = await play(story, snapshot, index + 1, CRASHES[how]);
         expect(writes.length, `write ${index + 1} was reached`).toBeGreaterThan(index);
         expect(world, `after write ${index + 1}, ${write}`).toEqual(calm.world);
