@@ -26,6 +26,8 @@ const ORDINARY_CAUSES = [
 
 /** A request may be refused, and so may a call of somebody else's that comes at a bad moment. */
 function unlessRefused(error) {
+  // The client takes these for passing faults, and a run in which the API only crashed would find nothing wrong.
+  if (error.code === 'InternalError' || error.code === 'GatewayUnavailable') throw error;
   if (error instanceof Refusal || error.name === 'Transient' || error.$metadata) return `refused: ${error.message}`;
   throw error;
 }
