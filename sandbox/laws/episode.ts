@@ -107,6 +107,10 @@ export function addRequest(episode: Episode, asked: Asked, previous?: Asked): vo
     else if (!isPlain) episode.size = widened(episode.sizes, exactly(desired));
   }
   if (asked.action === 'rollback') episode.size = widened(episode.sizes, exactly(Math.max(min, episode.size.low)));
+  // What it has overtaken was being undone already, with its size.
+  const isUndone = asked.status.problems.some(({ code }) => code === 'ChangeNotMade');
+  if (isUndone && asked.size === undefined && asked.action !== 'delete' && asked.action !== 'apply')
+    episode.size = episode.sizes;
   if (asked.action === 'apply') {
     const bounded = (size: number) => Math.max(min, Math.min(max, size));
     episode.size = { low: bounded(episode.size.low), high: bounded(episode.size.high) };

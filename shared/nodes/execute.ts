@@ -227,8 +227,23 @@ async function execute(poll: Poll, { actions, ledger, next }: Decision): Promise
   }
 }
 
+/** An instance that was put into Standby is no longer among its unit's nodes, so no decision would give it back. */
+async function uncordonStandby(
+  { record }: Run,
+  scope: Scope,
+  { units, cluster, unreachable }: Observation,
+): Promise<void> {
+  const aside = units.flatMap(({ live }) =>
+    live.instances.filter(isInStandby).map(({ InstanceId = '' }) => InstanceId),
+  );
+  const inHand = unreachable ? [] : aside.filter((id) => record.disruptions[id]);
+  const found = await findNodes(scope, inHand);
+  for (const node of inHand.flatMap((id) => found.get(id) ?? [])) if (node.retiring) await uncordon(cluster, node.name);
+}
+
 /** Takes the nodes one step towards the goal. This is the only place that cordons, resizes or terminates for a run. */
 export async function advanceNodes(run: Run, scope: Scope, goal: Goal, observed: Observation): Promise<Decision> {
+  await uncordonStandby(run, scope, observed);
   const { disruptions, sizes, protections, repairs } = run.record;
   const poll = { run, scope, goal, observed, stored: structuredClone(disruptions) };
   let ledger: Ledger = { disruptions, sizes, protections, repairs };

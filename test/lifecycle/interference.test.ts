@@ -1,3 +1,4 @@
+import { AutoScalingClient, EnterStandbyCommand } from '@aws-sdk/client-auto-scaling';
 import { EC2Client, TerminateInstancesCommand } from '@aws-sdk/client-ec2';
 import { expect, test } from 'vitest';
 import { group } from '../support/yard.ts';
@@ -154,4 +155,24 @@ test('force ends a pod that outlasts the drain time-out', async () => {
 
   expect((await yard.delete('workers')).cause.code).toBe('DrainBlocked');
   expect((await yard.delete('workers', { force: true })).state).toBe('Deleted');
+});
+
+test('a node that is put into Standby while it drains is not left cordoned', async () => {
+  const { yard, cluster, instanceIds, asgs } = await scene();
+  await yard.apply(group({ type: 'self-managed' }));
+  const [id] = instanceIds();
+  cluster.addPod({ name: 'slow', on: id, graceSeconds: 600 });
+  const isCordoned = () => cluster.nodes().find(({ instanceId }) => instanceId === id).cordoned;
+  await yard.api.rebootNode(yard.idOf('workers'), id);
+  await yard.until(isCordoned);
+
+  const aside = {
+    AutoScalingGroupName: asgs()[0].AutoScalingGroupName,
+    InstanceIds: [id],
+    ShouldDecrementDesiredCapacity: true,
+  };
+  await yard.client(AutoScalingClient).send(new EnterStandbyCommand(aside));
+  await yard.settle();
+
+  expect(isCordoned()).toBe(false);
 });
