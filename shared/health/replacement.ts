@@ -2,6 +2,7 @@ import type { Host } from '../aws/host.ts';
 import { actOnNode } from '../group/controls.ts';
 import { isFrozen } from '../group/freeze.ts';
 import { recentRepairs, SLOW_DRAIN_MS } from '../nodes/repair.ts';
+import { nextStart } from '../patching/window.ts';
 import type { Ec2Troubles } from '../resources/instance-status.ts';
 import { callerName } from '../spec/caller.ts';
 import { Refusal } from '../spec/errors.ts';
@@ -12,6 +13,8 @@ import { FEWEST_REPLACEMENTS } from './triage.ts';
 const CALLER = { kind: 'pipeline', name: 'health' } as const;
 const HOUR = 3_600_000;
 const ORDER_AGAIN_MS = 6 * HOUR;
+/** A window that opens any nearer to the date is not waited for. */
+const LEAST_NOTICE_MS = 24 * HOUR;
 /** Keeps the group's item within its size. The rest are found as these go. */
 const MOST_LISTED = 100;
 
@@ -53,10 +56,11 @@ async function order(
 
 /** The node that EC2 will take down first still serves. What is not replaced by its date is drained by the hook, or by EKS. */
 export function replaceRetiring(host: Host, record: GroupRecord): Promise<void> {
-  const [first] =
-    Object.entries(healthOf(record).retiring).find(
-      ([id, { orderedAt = 0 }]) => Date.now() >= orderedAt + ORDER_AGAIN_MS && !record.disruptions[id],
-    ) ?? [];
+  const now = Date.now();
+  const opensAt = nextStart(record.desired.spec.update.window, now);
+  const isDue = ([id, { at, orderedAt = 0 }]: [string, Health['retiring'][string]]) =>
+    now >= orderedAt + ORDER_AGAIN_MS && !record.disruptions[id] && (opensAt <= now || opensAt > at - LEAST_NOTICE_MS);
+  const [first] = Object.entries(healthOf(record).retiring).find(isDue) ?? [];
   return order(host, record, first, ({ health }, node) =>
     Object.assign(health?.retiring[node] ?? {}, { orderedAt: Date.now() }),
   );

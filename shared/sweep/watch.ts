@@ -29,8 +29,6 @@ import { orSkip, type Tally } from './tally.ts';
 const WATCH = 'watch';
 const HOUR_SECONDS = 3600;
 const SWEEP_MS = 5 * 60_000;
-/** No image may take longer to join. */
-const JOINED_SECONDS = 30 * 60;
 /** Under these, a group is not yet or no longer to be kept healthy. */
 const NOT_OURS = ['adopt', 'release', 'delete'];
 const GROUPS_AT_ONCE = { concurrency: 4 };
@@ -42,13 +40,13 @@ interface Seen {
   groups: Record<string, string>;
 }
 
-/** All of a node that bears on its health. Its age does, since a young one is given time. */
+/** All of a node that bears on its health. Its age does, since a young one is given time for its devices. */
 const vitalsOf = ({ instanceId, createdAt, failing, allocatable, retiring }: KubeNode) => [
   instanceId,
   failing.map(({ type, status, reason }) => [type, status, reason]),
   Object.entries(allocatable).filter(([name]) => name.includes('/')),
   retiring,
-  [DEVICE_SECONDS, JOINED_SECONDS].map((seconds) => Date.now() > createdAt + seconds * 1000),
+  Date.now() > createdAt + DEVICE_SECONDS * 1000,
 ];
 
 const standingOf = ({ id, desired, owner }: GroupRecord) => [id, desired.generation, Boolean(owner)];
@@ -116,7 +114,7 @@ async function watchCluster(
     if (now !== seen?.groups[name] || isShort || isInCare(record)) {
       const sick = await examineGroup(host, id, { troubles, isClusterSick }).catch(unlessWaking);
       tally.sickNodes += sick ?? record.health?.sickCount ?? 0;
-      // Its own read may have failed, or have been older than the list.
+      // Its own read may have failed or have been older than the list, or a node is still given time to join.
       const isFailing = instances.some(({ InstanceId }) => byInstance.get(InstanceId)?.failing.length);
       if (nodes && (sick === undefined || (sick === 0 && isFailing))) return;
     }

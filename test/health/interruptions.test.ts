@@ -317,3 +317,18 @@ test('a group is released only once its drains are over, and without the hook', 
 
   expect([(await release()).state, asg.hooks]).toEqual(['Released', {}]);
 });
+
+test.each([
+  [14 * 24, true],
+  [20, false],
+])('a retirement in %i hours waits for the window: %s', async (hours, waits) => {
+  const update = { window: { start: '12:00', duration: '2h' } };
+  const { yard, befall, instanceIds } = await ward({ update }, { startsAt: Date.parse('2027-01-04T11:20:00Z') });
+
+  const [retiring] = befall('retirement', { noticeSeconds: hours * 3600 });
+  await yard.advance(30 * MINUTE);
+  expect(instanceIds().includes(retiring)).toBe(waits);
+  await yard.advance(20 * MINUTE);
+
+  expect(instanceIds().includes(retiring)).toBe(false);
+});
