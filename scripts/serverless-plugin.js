@@ -59,6 +59,7 @@ export default class NodeyardPlugin {
         if (serverless.processedInput.commands[0] === 'deploy') await this.checkDeployment();
       },
       'before:package:createDeploymentArtifacts': () => this.bundle(),
+      'before:package:compileFunctions': () => this.namePartition(),
       'before:package:finalize': () => {
         this.addRoles();
         this.addStage();
@@ -125,6 +126,17 @@ export default class NodeyardPlugin {
     if (subnetIds.length > 0) provider.vpc = { subnetIds, securityGroupIds };
     for (const [name, definition] of Object.entries(functions)) {
       definition.role = `${this.provider.naming.getNormalizedFunctionName(name)}Role`;
+    }
+  }
+
+  /** The Step Functions plugin refuses a pseudo parameter in a task's resource, and derives no rights from an `Fn::Sub`. */
+  namePartition() {
+    const region = this.provider.getRegion();
+    const partition = region.startsWith('cn-') ? 'aws-cn' : region.startsWith('us-gov-') ? 'aws-us-gov' : 'aws';
+    for (const { definition } of Object.values(this.service.stepFunctions.stateMachines)) {
+      for (const state of Object.values(definition.States).filter(({ Resource }) => typeof Resource === 'string')) {
+        state.Resource = state.Resource.replace(/\$\{AWS::Partition\}/, partition);
+      }
     }
   }
 
