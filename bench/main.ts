@@ -20,10 +20,11 @@ const SECTIONS: Record<string, string> = {
   'peer-200': 'Beside OpenTofu with 200 groups, last because OpenTofu needs many minutes',
   estate: '1,000 groups in 300 accounts: applying them, and the packaged sweeper (only when named)',
   month: 'A month of rebalancing (only when named)',
+  unattended: 'A month of interruptions, faults and weekly images (only when named)',
 };
 
-/** These two take minutes, and their results depend little on the machine. */
-const USUAL = Object.keys(SECTIONS).filter((name) => name !== 'month' && name !== 'estate');
+/** These take minutes, and their results depend little on the machine. */
+const USUAL = Object.keys(SECTIONS).filter((name) => !['month', 'estate', 'unattended'].includes(name));
 
 /**
  * tsx names every function as it is made and keeps a loader thread, and both would be in the figures. The result is
