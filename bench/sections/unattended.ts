@@ -20,6 +20,8 @@ const row = (outcome: typeof byHand) => ({
 });
 console.table({ 'by hand': row(byHand), unattended: row(unattended) });
 const fall = (key: 'sickNodeHours' | 'podsKilled') => `${(100 * (1 - unattended[key] / byHand[key])).toFixed(1)}%`;
-console.log(`In ${days} days, node-hours lost fell by ${fall('sickNodeHours')}, and pods killed by ${fall('podsKilled')}.`);
+console.log(
+  `In ${days} days, node-hours lost fell by ${fall('sickNodeHours')}, and pods killed by ${fall('podsKilled')}.`,
+);
 for (const breach of [...byHand.breaches, ...unattended.breaches]) console.log(breach);
 if (byHand.breaches.length + unattended.breaches.length + unattended.outsideWindow > 0) process.exitCode = 1;

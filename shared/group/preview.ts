@@ -36,6 +36,12 @@ import { observeLive } from './units.ts';
 
 export const ONLY_UNPROTECTED = 'OnlyUnprotected';
 
+const NO_SWEEPER = warning(
+  'NoAutoUpgrade',
+  'image.autoUpgrade',
+  'With --target local nothing runs between commands, so the group gets new images only from `nodeyard upgrade`.',
+);
+
 const onlyUnprotects = (earlier: Spec, spec: Spec): boolean =>
   earlier.deletionProtection && isSame({ ...earlier, deletionProtection: false }, spec);
 
@@ -87,6 +93,7 @@ async function changesTo(
       ...(record.patching?.isUnderWay && takesNodes({ changes }) && isSame(current?.desired.spec, record.desired.spec)
         ? [UPGRADE_WAITING]
         : []),
+      ...(aws.host.settings.isLocal && record.desired.spec.image.autoUpgrade ? [NO_SWEEPER] : []),
       ...(isHeldBack ? [warning('GroupPaused', '', 'The group is paused, so no node goes until it is resumed.')] : []),
     ],
     nodes: { ready: record.status.nodes.ready, desired: sum(sizes) },

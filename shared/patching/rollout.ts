@@ -4,13 +4,13 @@ import { getFleet } from '../fleet/fleet-record.ts';
 import { digestOf } from '../fleet/roster.ts';
 import { API_LIMITS } from '../spec/api-limits.ts';
 import type { GroupRecord } from '../store/group-record.ts';
-import { isDue, isFree, mayStartAt, type PublishedImage, wants } from './eligibility.ts';
+import { ageWanted, isDue, isFree, mayStartAt, type PublishedImage, wants } from './eligibility.ts';
 import { type Feed, saveFeed, withhold } from './feeds.ts';
 import { AUTO_UPGRADE } from './request.ts';
 
 /**
- * A group that failed on its last image, or has broken nodes, says little of this one, and one that waits for its jobs takes days. After
- * those rules the oldest images go first, so that a window too short for all leaves out others each time. Then the smallest.
+ * Last go the groups that failed on their last image or have broken nodes, which say little of this image, and those that wait
+ * for jobs. Then the oldest images go first, so that a window too short for all leaves out others each time. Then the smallest.
  */
 function inRolloutOrder(groups: GroupRecord[]): GroupRecord[] {
   const failures = ({ patching, status }: GroupRecord) =>
@@ -74,5 +74,9 @@ export async function rollOut(host: Host, feed: Feed, followers: GroupRecord[]):
     );
     return now;
   }
-  return Math.min(...behind.filter((one) => isFree(one) || one.owner).map((record) => mayStartAt(record, now)));
+  const ages = new Set(followers.map(({ desired }) => ageWanted(desired.spec) ?? 0));
+  return Math.min(
+    ...behind.filter((one) => isFree(one) || one.owner).map((record) => mayStartAt(record, now)),
+    ...[...ages].flatMap((age) => offered.map(({ createdAt }) => createdAt + age).find((time) => time > now) ?? []),
+  );
 }

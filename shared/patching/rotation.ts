@@ -18,6 +18,8 @@ import { loadPlan } from '../store/group-items.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { updateGroup } from '../store/groups.ts';
 
+export const ROTATING = 'AuthorityRotating';
+
 /** The later of a cluster's authorities, while it has two. */
 async function successorIn(aws: Aws, clusterName: string): Promise<CertificateAuthority | undefined> {
   const client = aws.client(EKSClient);
@@ -53,11 +55,7 @@ function rotationWarning({ signingStatus, scheduledEvents }: CertificateAuthorit
     signingStatus === 'NOT_USED'
       ? `The cluster has a new certificate authority, which ${day ? `EKS may activate from ${day} on` : 'can be activated at any time'}.`
       : 'The cluster has activated a new certificate authority.';
-  return warning(
-    'AuthorityRotating',
-    '',
-    `${when} The group's nodes were made before it. Roll them: nodeyard upgrade.`,
-  );
+  return warning(ROTATING, '', `${when} The group's nodes were made before it. Roll them: nodeyard upgrade.`);
 }
 
 /** Notes in each of a cluster's groups whether its nodes have to be rolled for a new certificate authority. */

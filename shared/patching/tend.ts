@@ -15,7 +15,7 @@ import { isDue, isFree, mayStartAt } from './eligibility.ts';
 import { feedKeyOf, loadFeed, refreshFeed, saveFeed } from './feeds.ts';
 import { upgradeUnattended } from './request.ts';
 import { rollOut } from './rollout.ts';
-import { checkRotation } from './rotation.ts';
+import { checkRotation, ROTATING } from './rotation.ts';
 
 const KEY = { pk: 'installation', sk: 'patching' };
 /** A little under an hour, so that it falls on every twelfth sweep. */
@@ -58,7 +58,7 @@ function checksOf(host: Host, groups: GroupRecord[], looks: number): Job[] {
   const onEks = groups.filter(({ inventory }) => inventory.cluster?.auth === 'eks');
   const hasTurn = (subject: string) => Number.parseInt(digest(subject, 6), 16) % LOOKS_A_DAY === looks % LOOKS_A_DAY;
   const clusters = groupedBy(onEks, ({ id }) => id.slice(0, id.lastIndexOf('/'))).filter(
-    ([cluster, members]) => hasTurn(cluster) || members.some(({ patching }) => patching?.rotation),
+    ([cluster, members]) => hasTurn(cluster) || members.some(({ patching }) => patching?.rotation?.code === ROTATING),
   );
   const undated = groups.filter(({ id, desired }) => desired.pins.image?.createdAt === undefined && hasTurn(id));
   return [
@@ -74,6 +74,8 @@ export async function tendPatching(
   tally: Tally,
   hasTime: () => boolean,
 ): Promise<void> {
+  // A command that ends would leave the upgrade half done.
+  if (host.settings.isLocal) return;
   const now = Date.now();
   const last = (await getItem<Schedule>(host, KEY)) ?? { lookedAt: 0, looks: 0, nextAt: 0 };
   if (now < last.nextAt) return;
@@ -81,9 +83,10 @@ export async function tendPatching(
   const { lookedAt, looks } = isLook ? { lookedAt: now, looks: last.looks + 1 } : last;
   const isHeld = await isFrozen(host);
   const groups = listed.filter(hasServed);
-  const times = [lookedAt + LOOK_EVERY_MS];
+  const times = [isHeld ? now : lookedAt + LOOK_EVERY_MS];
 
   async function tendFeed(key: string, followers: Groups): Promise<void> {
+    if (isHeld && !isLook) return;
     const feed = await loadFeed(host, key);
     const before = JSON.stringify(feed);
     if (isLook) await orSkip(tally, followers[0].id, refreshFeed(host, feed, followers));

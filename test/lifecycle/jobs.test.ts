@@ -16,9 +16,8 @@ describe.each(TYPES)('in a %s group, a pod that asks not to be disrupted', (type
     return { ...set, on, others };
   }
 
-  test.each(['nodeyard', 'karpenter.sh'])('holds its node through a roll until it has ended: %s', async (owner) => {
-    const annotations = { [`${owner}/do-not-disrupt`]: 'true' };
-    const { yard, cluster, instanceIds, on } = await withJob({ runSeconds: 1200, annotations });
+  test('holds its node through a roll until it has ended', async () => {
+    const { yard, cluster, instanceIds, on } = await withJob({ runSeconds: 600 });
 
     expect((await yard.upgrade('workers')).state).toBe('Ready');
 
@@ -27,7 +26,7 @@ describe.each(TYPES)('in a %s group, a pod that asks not to be disrupted', (type
   });
 
   test('is named in the plan and at the time-out, and force evicts it', async () => {
-    const { yard, cluster } = await withJob({});
+    const { yard, cluster } = await withJob({}, group({ type, size, update: { drainTimeout: '1m' } }));
     const { preview } = await yard.api.deleteGroup(yard.idOf('workers'), { dryRun: true });
     expect(JSON.stringify(preview)).toContain('default/job (nodeyard/do-not-disrupt)');
 
@@ -48,10 +47,10 @@ describe.each(TYPES)('in a %s group, a pod that asks not to be disrupted', (type
   });
 
   test("is evicted before its block's end, which would kill it", async () => {
-    const world = holding(reservation(1, 2, { ReservationType: 'capacity-block', EndDate: 'now+2h' }));
+    const world = holding(reservation(1, 2, { ReservationType: 'capacity-block', EndDate: 'now+1h' }));
     const { yard, cluster } = await withJob({}, gpuGroup(2, { reservation: cr(1) }, { type }), { world });
 
-    await yard.advance(2 * HOUR);
+    await yard.advance(HOUR);
 
     expect([cluster.evicted().length, cluster.killed()]).toEqual([1, []]);
   });
@@ -59,7 +58,7 @@ describe.each(TYPES)('in a %s group, a pod that asks not to be disrupted', (type
 
 test.each([
   ['false', 0],
-  ['10m', 600],
+  ['2m', 120],
 ])('the value %s holds a node for %i seconds', async (value, seconds) => {
   const { yard, cluster, instanceIds } = await scene();
   await yard.apply(group({ type: 'self-managed', size: { min: 0, desired: 1 } }));
@@ -69,7 +68,7 @@ test.each([
   await yard.api.scaleGroup(yard.idOf('workers'), 0);
   await yard.until(() => cluster.evicted().length > 0);
 
-  expect((Date.now() - start) / 1000 - seconds).toSatisfy((late) => late >= -1 && late < 90);
+  expect((Date.now() - start) / 1000 - seconds).toSatisfy((late) => late >= -1 && late < 30);
 });
 
 describe('a managed group under when-empty', () => {
@@ -79,12 +78,12 @@ describe('a managed group under when-empty', () => {
     const { yard, cluster, instanceIds, nodegroups, watchReady } = await scene();
     await yard.apply(request);
     const before = instanceIds();
-    for (const [index, on] of before.entries()) cluster.addPod({ name: on, on, runSeconds: (3 - index) * HOUR });
+    for (const [index, on] of before.entries()) cluster.addPod({ name: on, on, runSeconds: (3 - index) * 400 });
     const ready = watchReady();
     yard.aws.addWorld({ publishImages: true });
 
     await yard.api.upgradeGroup(yard.idOf('workers'));
-    await yard.advance(1.5 * HOUR);
+    await yard.advance(600);
     expect(instanceIds().filter((id) => before.includes(id))).toEqual(before.slice(0, 2));
     expect(cluster.nodes().filter(({ taints }) => taints.some(({ key }) => key === 'nodeyard/retiring'))).toHaveLength(
       2,

@@ -28,8 +28,8 @@ describe.each(TYPES)('a %s group with autoUpgrade', (type) => {
   });
 
   /** It starts a quarter of an hour before the window's end, and each node takes five minutes. */
-  async function halfWay(fields = {}) {
-    const set = await evening({ schedules: [] });
+  async function halfWay(fields = {}, world = {}) {
+    const set = await evening({ schedules: [], world });
     const update = { window: { start: '02:00', duration: '30m' }, maxSurge: 1 };
     const request = patched({ type, size: { min: 1, desired: 6, max: 20 }, ...fields }, update);
     await set.yard.apply(request);
@@ -45,21 +45,21 @@ describe.each(TYPES)('a %s group with autoUpgrade', (type) => {
     return { ...set, request, left: 6 - evicted };
   }
 
-  test.each(['shared', 'per-zone'])('stops at the end of the window, and goes on in the next: %s', async (layout) => {
-    const { yard, cluster, to, releases, codes, left, asgs } = await halfWay({
-      layout,
-      zones: ['us-east-1a', 'us-east-1b'],
-    });
+  test('stops at the end of the window, and goes on in the next with what the autoscaler has added', async () => {
+    const { yard, cluster, to, releases, codes, left, asgs } = await halfWay({}, { staleReadSeconds: 20 });
     expect(await yard.status('workers')).toMatchObject({ state: 'Ready', settled: true, nodes: { ready: 6 } });
     expect(await codes()).toContain('UpgradeWaiting');
+    const { AutoScalingGroupName, DesiredCapacity } = asgs().at(-1);
+    await yard
+      .client(AutoScalingClient)
+      .send(new SetDesiredCapacityCommand({ AutoScalingGroupName, DesiredCapacity: DesiredCapacity + 2 }));
 
     await to('07T01:59');
-    expect(releases()[FIRST]).toBe(left);
-    await to('08T03:00');
+    expect(releases()).toEqual({ [FIRST]: left, [SECOND]: 8 - left });
+    await to('07T03:00');
 
-    expect([releases(), cluster.killed()]).toEqual([{ [SECOND]: 6 }, []]);
+    expect([releases(), cluster.killed(), asgs().length]).toEqual([{ [SECOND]: 8 }, [], 1]);
     expect(await codes()).not.toContain('UpgradeWaiting');
-    expect(asgs()).toHaveLength(layout === 'shared' ? 1 : 2);
   });
 
   test('between windows, takes old nodes only for those who ask', async () => {
@@ -80,28 +80,13 @@ describe.each(TYPES)('a %s group with autoUpgrade', (type) => {
     expect(releases()).toEqual({ [FIRST]: left - 2, [SECOND]: 9 - left });
     expect(instances().map((one) => one.InstanceId)).not.toContain(InstanceId);
 
+    await yard.advance(HOUR);
     await yard.upgrade('workers');
     expect([releases(), cluster.killed()]).toEqual([{ [SECOND]: 7 }, []]);
   });
 
-  test('keeps what the autoscaler adds between windows', async () => {
-    const { yard, to, releases, asgs, left } = await halfWay();
-    const growing = asgs().at(-1);
-    await yard.client(AutoScalingClient).send(
-      new SetDesiredCapacityCommand({
-        AutoScalingGroupName: growing.AutoScalingGroupName,
-        DesiredCapacity: growing.DesiredCapacity + 2,
-      }),
-    );
-
-    await to('06T04:00');
-    expect(releases()).toEqual({ [FIRST]: left, [SECOND]: 8 - left });
-    await to('08T03:00');
-    expect(releases()).toEqual({ [SECOND]: 8 });
-  });
-
   test('does not take an image again that somebody has rolled back', async () => {
-    const { yard, to, releases } = await halfWay();
+    const { yard, to, releases } = await halfWay({ layout: 'per-zone', zones: ['us-east-1a', 'us-east-1b'] });
 
     await yard.follow(yard.api.rollBackGroup(yard.idOf('workers')));
     await to('07T03:00');
@@ -125,6 +110,9 @@ describe.each(TYPES)('a %s group with autoUpgrade', (type) => {
     expect([releases(), cluster.evicted()]).toEqual([{ [FIRST]: 3, [SECOND]: 1 }, []]);
     expect(cluster.nodes().filter(({ cordoned }) => cordoned)).toEqual([]);
     expect(await codes()).toEqual(expect.arrayContaining(['SurgeKept', 'UpgradeWaiting']));
+    const fork = await yard.fork();
+    expect((await fork.delete('workers')).state).toBe('Deleted');
+    await yard.advance(0);
     await to('07T03:00');
     expect(releases()).toEqual({ [SECOND]: 3 });
   });

@@ -105,7 +105,9 @@ export async function simulate(care: 'unattended' | 'by hand', story: Story = MO
     if (instance.fault) ailing.add(incident.group);
   });
   function lacking(): number {
-    const open = new Set(cluster.nodes().flatMap(({ ready, cordoned, instanceId }) => (ready && !cordoned ? instanceId : [])));
+    const open = new Set(
+      cluster.nodes().flatMap(({ ready, cordoned, instanceId }) => (ready && !cordoned ? instanceId : [])),
+    );
     let total = 0;
     for (const name of ailing) {
       const sound = instances(name).filter(({ InstanceId, fault }) => !fault && open.has(InstanceId));
