@@ -1,7 +1,8 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import { groupIdOf } from '../../sandbox/aws/group-view.ts';
 import { onStrike } from '../../sandbox/aws/incidents/strikes.ts';
 import { seededDice } from '../capacity/dice.ts';
-import { look } from '../lifecycle/support/look.ts';
+import { controlCluster } from '../kube/support/cluster-control.ts';
 import { group } from '../support/group.ts';
 import { openYard } from '../support/open-yard.ts';
 
@@ -82,7 +83,12 @@ export async function simulate(care: 'unattended' | 'by hand', story: Story = MO
   const estate = estateOf(story);
   const schedules = isUnattended ? ['sweeper'] : [];
   const yard = await openYard({ startsAt: Date.parse(story.from), keepsHistory: false, enforceIam: false, schedules });
-  const { cluster, instances, region } = look(yard);
+  const cluster = controlCluster(yard.aws);
+  const region = () => yard.aws.contextOf().region;
+  const instances = (name: string) =>
+    Object.values(region().instances).filter(
+      (one) => ['pending', 'running'].includes(one.State.Name) && groupIdOf(one)?.endsWith(`/${name}`),
+    );
 
   for (const { name, type, hasGpus, window } of estate) {
     const features = { nodeRepair: true, image: { autoUpgrade: { after: story.after } }, update: { window } };
