@@ -15,6 +15,7 @@ const SECTIONS: Record<string, string> = {
   scaling: 'Ten times the groups, nodes and reservations',
   idle: 'An idle hour of 1,000 groups in 300 accounts',
   vending: 'Vending 200 accounts',
+  adopt: 'Adopting 200 groups',
   allocation: 'Allocating reservations',
   simulator: 'The simulator alone',
   'peer-200': 'Beside OpenTofu with 200 groups, last because OpenTofu needs many minutes',

@@ -8,21 +8,29 @@ export function ownerText({ owner: { tool, name } }: FoundGroup): string {
 
 const quoted = (word: string): string => (/^[\w.:/-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
-/** `DeleteStack` retains nothing of a healthy stack, so an update gives each resource the policy first. */
+/**
+ * `DeleteStack` retains nothing of a healthy stack, so an update gives each resource the policy first. The commands are
+ * chained, and the delete rests on the stack's own template: pasted whole after a failure, they would end the nodes.
+ */
 export function stackSteps(stack: string, { region }: Place): string[] {
   const at = `--region ${region} --stack-name ${quoted(stack)}`;
   const file = quoted(`${stack}.json`);
   const changeSet = `${at} --change-set-name retain`;
+  const template = `aws cloudformation get-template ${at} --query TemplateBody --output json |`;
   return [
-    `aws cloudformation get-template ${at} --query TemplateBody --output json |`,
-    `  jq '.Resources[] += {DeletionPolicy: "Retain", UpdateReplacePolicy: "Retain"}' > ${file}`,
+    '# 1. Prepare the update, and see that it changes only the two policies.',
+    template,
+    `  jq -e '.Resources[] += {DeletionPolicy: "Retain", UpdateReplacePolicy: "Retain"}' > ${file} &&`,
     `aws cloudformation create-change-set ${changeSet} --template-body file://${file} --capabilities CAPABILITY_NAMED_IAM \\`,
-    `  --parameters "$(aws cloudformation describe-stacks ${at} --output json | jq -c '[.Stacks[0].Parameters[]? | {ParameterKey, UsePreviousValue: true}]')"`,
-    `aws cloudformation wait change-set-create-complete ${changeSet}`,
-    `aws cloudformation describe-change-set ${changeSet}   # only the two policies may change`,
-    `aws cloudformation execute-change-set ${changeSet}`,
-    `aws cloudformation wait stack-update-complete ${at}`,
-    `aws cloudformation update-termination-protection ${at} --no-enable-termination-protection`,
+    `  --parameters "$(aws cloudformation describe-stacks ${at} --output json | jq -c '[.Stacks[0].Parameters[]? | {ParameterKey, UsePreviousValue: true}]')" &&`,
+    `aws cloudformation wait change-set-create-complete ${changeSet} &&`,
+    `aws cloudformation describe-change-set ${changeSet}`,
+    '# 2. Carry it out, and delete the stack only if it retains every resource.',
+    `aws cloudformation execute-change-set ${changeSet} &&`,
+    `aws cloudformation wait stack-update-complete ${at} &&`,
+    template,
+    `  jq -en 'input | all(.Resources[]; .DeletionPolicy == "Retain")' &&`,
+    `aws cloudformation update-termination-protection ${at} --no-enable-termination-protection &&`,
     `aws cloudformation delete-stack ${at}`,
   ];
 }

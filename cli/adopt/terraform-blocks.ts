@@ -27,11 +27,21 @@ function isUnit(
   );
 }
 
+export const heldIn = (state: StateResource[], { units }: FoundGroup, place: Place): StateResource[] =>
+  state.filter((resource) => isGroup(resource) && units.some((unit) => isUnit(resource, unit, place)));
+
 const isWithin = (resource: StateResource, module: string): boolean =>
   resource.module === module || resource.module.startsWith(`${module}.module.`);
 
-const mentions = ({ values }: StateResource, text: unknown): boolean =>
-  typeof text === 'string' && JSON.stringify(values).includes(JSON.stringify(text));
+/** The ids and names of the templates that a group's attributes refer to, at any depth. */
+function templatesIn(value: unknown, isInside = false): unknown[] {
+  if (typeof value !== 'object' || value === null) return [];
+  return Object.entries(value).flatMap(([key, item]) =>
+    isInside && /^(launch_template_)?(id|name)$/.test(key)
+      ? [item]
+      : templatesIn(item, isInside || key === 'launch_template'),
+  );
+}
 
 function asgNameOf({ type, values }: StateResource): unknown {
   const [made] = (values.resources ?? []) as { autoscaling_groups?: { name?: string }[] }[];
@@ -47,9 +57,12 @@ function addressesFor(state: StateResource[], adopted: StateResource[]): string[
     (module) => module && !kept.some((other) => isWithin(other, module)),
   );
   const outermost = modules.filter((module) => !modules.some((other) => module.startsWith(`${other}.module.`)));
+  const [ofAdopted, ofKept] = [adopted, kept].map(
+    (groups) => new Set(groups.flatMap(({ values }) => templatesIn(values))),
+  );
   const isTemplate = ({ type, values: { id, name } }: StateResource) => {
-    const uses = (group: StateResource) => mentions(group, id) || (group.values.name !== name && mentions(group, name));
-    return type === 'aws_launch_template' && adopted.some(uses) && !kept.some(uses);
+    const isIn = (used?: Set<unknown>) => used?.has(id) || used?.has(name);
+    return type === 'aws_launch_template' && isIn(ofAdopted) && !isIn(ofKept);
   };
   // Hooks, policies, schedules and tags would be destroyed once their ASG has left the configuration.
   const isAttachment = ({ values: { autoscaling_group_name: name } }: StateResource) =>
@@ -75,12 +88,13 @@ function blocksFor(address: string, type: string): string {
 }
 
 export function handoverFrom(state: StateResource[], groups: FoundGroup[], place: Place): Handover {
-  const resourcesOf = ({ units }: FoundGroup) =>
-    state.filter((resource) => units.some((unit) => isUnit(resource, unit, place)));
-  const addresses = addressesFor(state, groups.flatMap(resourcesOf));
+  const addresses = addressesFor(
+    state,
+    groups.flatMap((group) => heldIn(state, group, place)),
+  );
   const typeAt = (address: string) => state.find((resource) => resource.address === address)?.type ?? 'module';
   return {
-    groups: groups.filter((group) => resourcesOf(group).length > 0).map(({ name }) => name),
+    groups: groups.filter((group) => heldIn(state, group, place).length > 0).map(({ name }) => name),
     addresses,
     blocks: addresses.map((address) => blocksFor(address, typeAt(address))).join('\n'),
   };

@@ -8,7 +8,7 @@ import { hasErrors, problem } from '../../shared/spec/problem.ts';
 import { CONTROLLER_ADVICE, ownerText, stackSteps } from '../adopt/old-owners.ts';
 import type { Place, RequestFile } from '../adopt/request-files.ts';
 import { requestsIn, writeRequest } from '../adopt/request-files.ts';
-import { handoverFrom } from '../adopt/terraform-blocks.ts';
+import { handoverFrom, heldIn } from '../adopt/terraform-blocks.ts';
 import type { StateResource } from '../adopt/terraform-state.ts';
 import { readState } from '../adopt/terraform-state.ts';
 import { statusesOf, watchGroups } from '../follow/groups.ts';
@@ -50,7 +50,7 @@ function problemsOf(group: FoundGroup, files: Files, isNamed: boolean): Problem[
   return group.problems.map((one, index) => ({
     ...one,
     severity: group.units.length === 0 && !isNamed ? 'warning' : one.severity,
-    message: `${group.name}: ${one.message}${index === group.problems.length - 1 ? advice : ''}`,
+    message: `${one.message.startsWith(`${group.name} `) ? '' : `${group.name}: `}${one.message}${index === group.problems.length - 1 ? advice : ''}`,
   }));
 }
 
@@ -134,15 +134,7 @@ export async function run(session: Session, names: string[], flags: AdoptFlags):
   }
 
   function show(groups: FoundGroup[]): void {
-    const isInState = ({ name }: FoundGroup) =>
-      states.some(
-        ([, state]) =>
-          handoverFrom(
-            state,
-            groups.filter((one) => one.name === name),
-            place,
-          ).groups.length > 0,
-      );
+    const isInState = (group: FoundGroup) => states.some(([, state]) => heldIn(state, group, place).length > 0);
     const rows = groups.map((group) => [
       printable(group.name),
       group.units[0]?.type ?? 'node pool',

@@ -16,7 +16,7 @@ import { startOwner } from '../runs/owner.ts';
 import type { FoundGroup } from '../spec/api-adoption.ts';
 import { counted } from '../spec/counted.ts';
 import { Refusal } from '../spec/errors.ts';
-import { GROUP_TAG, isOwnedBy } from '../spec/ownership.ts';
+import { GROUP_TAG, INSTALLATION_TAG, isOwnedBy } from '../spec/ownership.ts';
 import type { Problem } from '../spec/problem.ts';
 import { problem, warning } from '../spec/problem.ts';
 import type { GroupRecord } from '../store/group-record.ts';
@@ -43,7 +43,7 @@ type Verdict = Pick<FoundGroup, 'outcome'> & Partial<Pick<FoundGroup, 'request' 
 const refused = (problems: Problem[]): Verdict => ({ outcome: 'refused', problems });
 
 /** What somebody should know before they agree. */
-function cautions({ found: all, superseded, id }: Inspected, { units, pins }: Plan): Problem[] {
+function cautions({ found: all, superseded, id }: Inspected, { units, pins }: Plan, installation: string): Problem[] {
   const [{ live, version, hasOwnTemplate }] = all;
   const earlier = pins.adoption?.units.flatMap(({ earlierNodes }) => earlierNodes).length ?? 0;
   const isAsFound = units.some(({ asFound }) => asFound);
@@ -52,7 +52,12 @@ function cautions({ found: all, superseded, id }: Inspected, { units, pins }: Pl
     live.asg &&
     (live.asg.AvailabilityZones?.length ?? 0) > 1 &&
     !suspendedIn(live.asg).includes('AZRebalance');
+  const holder = live.tags[INSTALLATION_TAG];
   const findings = {
+    TakenFromInstallation:
+      holder &&
+      holder !== installation &&
+      `The installation ${holder} loses ${id}. If it still exists, run \`nodeyard release\` there.`,
     FirstChangeReplaces:
       live.nodegroup &&
       !hasOwnTemplate &&
@@ -142,7 +147,7 @@ async function judge(order: Order, running: RunningGroup, given: unknown): Promi
       const found = { request: isWritten ? request : undefined, notes: notesOn(group, spec) };
       if (isOurs) return { ...held, ...(isSame(spec, record.desired.spec) && found) };
       authorizeOverwrite(host, submission.caller, record);
-      const warnings = [...cautions(group, plan), ...problems];
+      const warnings = [...cautions(group, plan, host.settings.installation), ...problems];
       const wanted = desiring(newRecord(id, spec), { pins: plan.pins });
       const growth = { caller: submission.caller, action: 'adopt', current: record, wanted };
       const take = () => takeOverGroup(aws, group, spec, { ...fit, plan, problems: warnings }, record, submission);

@@ -136,7 +136,7 @@ const lost = ({ path, live, wanted }: FieldChange): Problem =>
     'CannotBeKept',
     '',
     path === 'UserData'
-      ? "nodeyard would write other user data than the group has. Its template's shows no bootstrap, or the request adds to it."
+      ? 'The next roll would change the user data: it shows no bootstrap, so nodeyard would add one, or the request has other boot settings.'
       : `${path} is ${shown(live)}, and under the request it would be ${shown(wanted)}.`,
   );
 

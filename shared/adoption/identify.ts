@@ -58,7 +58,7 @@ export function nodePoolIn(tags: Tags): OldOwner | undefined {
   return ofKarpenter ? { tool: 'Karpenter', name: ofKarpenter } : undefined;
 }
 
-/** EKS does not show a stack's tags on a managed group, so eksctl's stack is also known by its name. */
+/** A managed group may lack its stack's tags, so eksctl's stack is also known by its name. */
 export function stackOf(cluster: string, unit: LiveUnit): string | undefined {
   const ofEksctl = eksctlNameIn(unit.tags);
   return unit.tags['aws:cloudformation:stack-name'] ?? (ofEksctl && `eksctl-${cluster}-nodegroup-${ofEksctl}`);

@@ -4,14 +4,15 @@ import type { Aws } from '../aws/clients.ts';
 import { describeCluster } from '../aws/discover/discover.ts';
 import { lookUpImage } from '../aws/discover/images.ts';
 import { securityGroupsWith } from '../aws/discover/network.ts';
+import { lookUpVersion } from '../aws/discover/references.ts';
 import { isSameResource } from '../group/inventory.ts';
 import { found } from '../plan/facts.ts';
 import { isMadeFor } from '../plan/names.ts';
 import { ownGroupName } from '../plan/reservations/own-group.ts';
 import type { Adoption } from '../plan/types.ts';
-import { describeVersion, profileNameIn } from '../resources/cluster-asgs.ts';
+import { profileNameIn } from '../resources/cluster-asgs.ts';
 import type { LiveUnit } from '../resources/live-unit.ts';
-import { templateOf } from '../resources/live-unit.ts';
+import { runningIn, templateOf } from '../resources/live-unit.ts';
 import { securityGroupsIn } from '../resources/template-versions.ts';
 import { Refusal } from '../spec/errors.ts';
 import { addressOf } from '../spec/group-id.ts';
@@ -44,18 +45,32 @@ export interface Inspected extends RunningGroup {
 
 const unreadable = (message: string): Refusal => new Refusal('invalid', [problem('CannotBeKept', '', message)]);
 
-async function inspectUnit(aws: Aws, { templates }: Survey, id: string, live: LiveUnit): Promise<FoundUnit> {
+async function versionOf(
+  aws: Aws,
+  unit: LiveUnit,
+  id?: string,
+  version = '$Default',
+): Promise<LaunchTemplateVersion | undefined> {
+  const described = id ? await lookUpVersion(aws, { id }, version) : undefined;
+  if (described === 'missing')
+    throw unreadable(`The launch template of ${unit.name}, or its version, has been deleted.`);
+  if (described === 'unchecked') throw unreadable(`The pipeline may not read the launch template of ${unit.name}.`);
+  return described;
+}
+
+async function inspectUnit(aws: Aws, { templates, instances }: Survey, id: string, live: LiveUnit): Promise<FoundUnit> {
   const { nodegroup, asg } = live;
   const { LaunchTemplateId, Version } = templateOf(asg) ?? {};
   const named = nodegroup?.launchTemplate;
-  const [launched, ofGroup] = await Promise.all([
-    describeVersion(aws, LaunchTemplateId, Version),
-    describeVersion(aws, named?.id, named?.version),
-  ]);
-  if (!launched || (named && !ofGroup))
-    throw unreadable(`The launch template of ${live.name}, or its version, has been deleted.`);
-  const version = nodegroup ? ofGroup : launched;
-  const { ImageId: imageId = '' } = launched.LaunchTemplateData ?? {};
+  const version = nodegroup
+    ? await versionOf(aws, live, named?.id, named?.version)
+    : await versionOf(aws, live, LaunchTemplateId, Version);
+  // EKS keeps the image, and all of a group that has no template, in a template of its own.
+  const current = runningIn(live).find((instance) => instance.LaunchTemplate?.Version === Version);
+  const knownImage = version?.LaunchTemplateData?.ImageId ?? (version && instances.get(current?.InstanceId)?.ImageId);
+  const ofEks = knownImage ? undefined : await versionOf(aws, live, LaunchTemplateId, Version);
+  const { UserData: _bootstrap, ...made } = ofEks?.LaunchTemplateData ?? {};
+  const imageId = knownImage ?? made.ImageId ?? '';
   const image = imageId.startsWith('ami-')
     ? found(await lookUpImage(aws, `pinned ${imageId}`, { id: imageId }))?.image
     : undefined;
@@ -68,7 +83,6 @@ async function inspectUnit(aws: Aws, { templates }: Survey, id: string, live: Li
   const { tags = {}, users = 0 } = templates.get(name) ?? {};
   // An ASG can move to a template of nodeyard's, so only a managed group needs the one that it has.
   const isSole = nodegroup !== undefined && users === 1 && (tags[GROUP_TAG] ?? id) === id;
-  const { UserData: _ofEks, ...made } = launched.LaunchTemplateData ?? {};
   return {
     live,
     version,

@@ -47,8 +47,8 @@ const OBSTACLES: Obstacle[] = [
 ];
 
 /** Why no request could describe the group. */
-export function obstaclesTo({ id, name, units, superseded, namesakes }: RunningGroup): Problem[] {
-  const ofUnits = [...units, ...superseded].flatMap((unit) => [
+export function obstaclesTo({ id, units, superseded }: RunningGroup): Problem[] {
+  return [...units, ...superseded].flatMap((unit) => [
     ...OBSTACLES.filter(([, applies]) => applies(unit)).map(([code, , why]) =>
       problem(code, '', `${unit.name} ${why}`),
     ),
@@ -56,8 +56,4 @@ export function obstaclesTo({ id, name, units, superseded, namesakes }: RunningG
       ? []
       : [problem('NameTaken', '', `${unit.name} belongs to another group, which its tag ${GROUP_TAG} names.`)]),
   ]);
-  const ofName = namesakes.map((other) =>
-    problem('NameTaken', '', `${units[0].name} and ${other.name} would both be called ${name}.`),
-  );
-  return [...ofUnits, ...ofName];
 }

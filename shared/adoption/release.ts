@@ -18,9 +18,9 @@ export async function releaseGroup(host: Host, id: string, submission: Submissio
     if (isRepeat(record)) return record;
     if (record.inventory.units.length === 0) living(id, record);
     // Nobody would be left to take back its cordons and its surge.
-    if (record.operation && !record.operation.watch.reservationStartsAt) {
+    if (record.healer || (record.operation && !record.operation.watch.reservationStartsAt)) {
       throw new Refusal('conflict', [
-        problem('GroupBusy', '', `${id} is in the middle of a request. Wait for it, or roll it back.`),
+        problem('GroupBusy', '', `${id} is in the middle of a request or a repair. Wait for it, or roll it back.`),
       ]);
     }
     const [cordoned] =

@@ -9,6 +9,7 @@ import { classify, unlessFailed, unlessMissing } from '../aws/errors.ts';
 import { collect } from '../aws/pages.ts';
 import { openCluster } from '../kube/cluster.ts';
 import { listNodes } from '../kube/nodes.ts';
+import { digest } from '../plan/digest.ts';
 
 import { found } from '../plan/facts.ts';
 import { findInstances } from '../resources/instances.ts';
@@ -31,8 +32,6 @@ export interface RunningGroup {
   units: [LiveUnit, ...LiveUnit[]];
   /** Those that an unfinished replacement has left. */
   superseded: LiveUnit[];
-  /** Other units that would be adopted under the same name. */
-  namesakes: LiveUnit[];
 }
 
 /** What runs in a cluster, whoever made it. */
@@ -86,8 +85,7 @@ function groupOf(
   const keyed = named
     .map((unit) => ({ ...unit, key: zoneIds.get(ownZoneOf(id, unit)) ?? 'all' }))
     .sort((a, b) => createdAt(b) - createdAt(a));
-  const made = keyed.filter((unit) => formerName(place, unit));
-  const [newest, ...others] = made.length > 0 ? made : keyed.slice(0, 1);
+  const [newest, ...others] = keyed;
   const units: RunningGroup['units'] = [newest as LiveUnit];
   for (const unit of others) {
     const isSibling = units.every(
@@ -96,14 +94,21 @@ function groupOf(
     if (isSibling) units.push(unit);
   }
   units.sort((a, b) => a.name.localeCompare(b.name));
-  const superseded = others.filter((unit) => !units.includes(unit));
-  return {
-    id,
-    name,
-    units,
-    superseded,
-    namesakes: keyed.filter((unit) => !units.includes(unit) && !superseded.includes(unit)),
-  };
+  return { id, name, units, superseded: others.filter((unit) => !units.includes(unit)) };
+}
+
+/** nodeyard's own groups keep their names. Of others that would have one name, the later gets a hash of its own after it. */
+function named(place: ClusterAddress, units: LiveUnit[]): Map<string, LiveUnit[]> {
+  const byName = new Map<string, LiveUnit[]>();
+  for (const unit of units) {
+    const name = formerName(place, unit);
+    if (name) byName.set(name, [...(byName.get(name) ?? []), unit]);
+  }
+  for (const unit of units.filter((one) => !formerName(place, one))) {
+    const name = groupNameOf(place, unit);
+    byName.set(byName.has(name) ? asGroupName(`${name}-${digest([unit.type, unit.name], 8)}`) : name, [unit]);
+  }
+  return byName;
 }
 
 function poolsAmong(instances: Instance[], cluster: string): Survey['pools'] {
@@ -146,13 +151,10 @@ export async function surveyCluster(aws: Aws, cluster: string): Promise<Survey> 
   const isMember = (unit: LiveUnit) =>
     clusterTag in unit.tags || unit.instances.some(({ InstanceId }) => nodes.has(InstanceId));
 
-  const byName = new Map<string, LiveUnit[]>();
-  for (const unit of [...managed, ...plain.filter(isMember)].filter(({ deleting }) => !deleting)) {
-    const wanted = groupNameOf(place, unit);
-    // eksctl lets a managed and a self-managed group have one name, in stacks of different times.
-    const name = byName.has(wanted) && !formerName(place, unit) ? asGroupName(unit.name) : wanted;
-    byName.set(name, [...(byName.get(name) ?? []), unit]);
-  }
+  const byName = named(
+    place,
+    [...managed, ...plain.filter(isMember)].filter(({ deleting }) => !deleting),
+  );
   const zoneIds = new Map(found(zones)?.map(({ ZoneName, ZoneId }) => [ZoneName, ZoneId]));
   const used = [...managed, ...plain].map(templateNameOf);
   return {

@@ -7,10 +7,12 @@ import type { LiveUnit, UnitName } from '../resources/live-unit.ts';
 import { isStray, observeAnyUnit, runningIn, templateOf, weightRunningIn } from '../resources/live-unit.ts';
 import { getRole, roleNameIn } from '../resources/node-role.ts';
 import type { Scope } from '../resources/scope.ts';
+import { notVisibleYet } from '../resources/scope.ts';
 import { Failure } from '../spec/errors.ts';
 import { GROUP_TAG, INSTALLATION_TAG, isOwnedBy, ownershipTags } from '../spec/ownership.ts';
 import type { Problem } from '../spec/problem.ts';
 import { warning } from '../spec/problem.ts';
+import { tagMap } from '../spec/tags.ts';
 import type { RunRecord, UnitRef } from '../store/group-record.ts';
 import type { SizeTarget } from '../store/ledger.ts';
 import { scopeFor } from './inventory.ts';
@@ -48,10 +50,21 @@ function assertNotTakenOver({ owner }: Scope, { name, tags }: LiveUnit): void {
   );
 }
 
+/** A read from before an adoption would have the unit pass for gone, and its size be lost. */
+export function assertTagsShown({ name, adoptedAt = 0 }: UnitRef, { tags, asg }: LiveUnit): void {
+  const isUntagged = !tags[INSTALLATION_TAG] || (asg && !tagMap(asg.Tags)[INSTALLATION_TAG]);
+  if (isUntagged && Date.now() < adoptedAt + READ_LAG_MS) throw notVisibleYet(`ownership tags of ${name}`);
+}
+
 /** Those of the recorded units that exist and are the group's own. */
 export async function observeUnits(scope: Scope, record: RunRecord): Promise<LiveUnit[]> {
   const observed = await Promise.all(record.inventory.units.map((unit) => observeAnyUnit(scope, unit)));
-  for (const live of observed) if (live && refOf(record, live)?.served) assertNotTakenOver(scope, live);
+  for (const [index, ref] of record.inventory.units.entries()) {
+    const live = observed[index];
+    if (!live || !ref.served) continue;
+    assertNotTakenOver(scope, live);
+    assertTagsShown(ref, live);
+  }
   return observed.flatMap((live) => (live && isOwnedBy(live.tags, scope.owner) ? asRecorded(record, live) : []));
 }
 

@@ -3,11 +3,11 @@ import {
   type AutoScalingGroup,
   paginateDescribeAutoScalingGroups,
 } from '@aws-sdk/client-auto-scaling';
-import { DescribeLaunchTemplateVersionsCommand, EC2Client, type LaunchTemplateVersion } from '@aws-sdk/client-ec2';
 import pMap from 'p-map';
 import type { Aws } from '../aws/clients.ts';
-import { unlessMissing } from '../aws/errors.ts';
+import { lookUpVersion } from '../aws/discover/references.ts';
 import { collect } from '../aws/pages.ts';
+import { found } from '../plan/facts.ts';
 import { INSTALLATION_TAG } from '../spec/ownership.ts';
 import { tagMap } from '../spec/tags.ts';
 import { templateOf } from './live-unit.ts';
@@ -21,16 +21,6 @@ export async function asgsOfCluster(aws: Aws, cluster: string): Promise<AutoScal
     { Filters, IncludeInstances: false },
   );
   return (await collect(pages, (page) => page.AutoScalingGroups)).filter(({ Status }) => !Status);
-}
-
-export async function describeVersion(
-  aws: Aws,
-  LaunchTemplateId: string | undefined,
-  version = '$Default',
-): Promise<LaunchTemplateVersion | undefined> {
-  if (!LaunchTemplateId) return undefined;
-  const describe = new DescribeLaunchTemplateVersionsCommand({ LaunchTemplateId, Versions: [version] });
-  return (await unlessMissing(aws.client(EC2Client).send(describe)))?.LaunchTemplateVersions?.[0];
 }
 
 export const profileNameIn = (
@@ -50,8 +40,8 @@ export async function othersLaunchingWith(
     ({ Tags }) => tagMap(Tags)[INSTALLATION_TAG] !== owner.installation,
   );
   const isUser = async (asg: AutoScalingGroup) => {
-    const { LaunchTemplateId, Version } = templateOf(asg) ?? {};
-    const name = profileNameIn((await describeVersion(aws, LaunchTemplateId, Version))?.LaunchTemplateData);
+    const { LaunchTemplateId: id, Version = '$Default' } = templateOf(asg) ?? {};
+    const name = id && profileNameIn(found(await lookUpVersion(aws, { id }, Version))?.LaunchTemplateData);
     return profiles.some(({ InstanceProfileName }) => InstanceProfileName === name) ? [asg] : [];
   };
   return (await pMap(others, isUser, { concurrency: 8 })).flat();

@@ -85,6 +85,8 @@ const unitSchema = z.object({
   /** The wake before its Capacity Block's end, as that was when EKS made it. */
   firstWakeAt: time.optional(),
   deletedAt: time.optional(),
+  /** When `adopt` had put the ownership tags on. */
+  adoptedAt: time.optional(),
 });
 
 /** What the group holds. All is recorded before it is created, and dropped once it is gone. */

@@ -2,12 +2,12 @@ import pMap from 'p-map';
 import { classify } from '../aws/errors.ts';
 import { roleNameOf } from '../group/inventory.ts';
 import { readGroup } from '../group/reading.ts';
-import { isSameUnit, TAKEN_OVER } from '../group/units.ts';
+import { assertTagsShown, isSameUnit, TAKEN_OVER } from '../group/units.ts';
 import { READ_LAG_MS } from '../nodes/ledger.ts';
 import type { Plan } from '../plan/types.ts';
 import { retagAsg } from '../resources/asg-tags.ts';
 import { removeDrainHook } from '../resources/drain-hook.ts';
-import { tagsIn } from '../resources/ec2-tags.ts';
+import { retagEc2, tagsIn } from '../resources/ec2-tags.ts';
 import { retagInstances, retagListed } from '../resources/instances.ts';
 import type { LiveUnit } from '../resources/live-unit.ts';
 import { isLeavingAsg, observeAnyUnit, runningIn } from '../resources/live-unit.ts';
@@ -16,7 +16,7 @@ import { disown, findTagged, inEks } from '../resources/ownership.ts';
 import type { Scope } from '../resources/scope.ts';
 import { secondsSince } from '../runs/pace.ts';
 import type { Outcome, Run } from '../runs/run.ts';
-import { DONE, operationOf, pending, planOf, save, scopeOf } from '../runs/run.ts';
+import { DONE, operationOf, pending, planOf, save, saveUnit, scopeOf } from '../runs/run.ts';
 import { Failure } from '../spec/errors.ts';
 import { GROUP_TAG, isOwnedBy, ownershipTags } from '../spec/ownership.ts';
 import { tagList, tagMap } from '../spec/tags.ts';
@@ -29,14 +29,14 @@ import { addRoleUser, removeRoleUser } from '../store/role-users.ts';
 const PATIENCE_SECONDS = 300;
 
 async function claimResource(scope: Scope, { units }: Plan, ref: ResourceRef): Promise<void> {
-  const template = units.find(
-    ({ launchTemplate }) => ref.kind === 'launch-template' && launchTemplate.LaunchTemplateName === ref.name,
-  )?.launchTemplate;
+  const template = units.find(({ launchTemplate }) => launchTemplate.LaunchTemplateName === ref.name)?.launchTemplate;
+  if (ref.kind === 'launch-template' && ref.id && template)
+    return retagEc2(scope, [ref.id], { set: tagsIn(template), remove: [] });
   const resource = await findTagged(scope, ref);
   if (!resource || isOwnedBy(resource.tags, scope.owner)) return;
   // An entry that nodeyard did not make for this group serves others too.
   if (ref.kind !== 'access-entry' || resource.tags[GROUP_TAG] === scope.owner.groupId)
-    await resource.tag(template ? tagsIn(template) : ownershipTags(scope.owner));
+    await resource.tag(ownershipTags(scope.owner));
 }
 
 /** The ASG comes before its instances, so that none is launched untagged after they were listed. */
@@ -91,7 +91,10 @@ async function adopt(run: Run & { record: GroupRecord }): Promise<Outcome> {
     );
   }
   await saveNodes(host, record.id, reading.nodes);
-  await save(run, (newest) => Object.assign(newest.status, reading.status));
+  await save(run, ({ status, inventory }) => {
+    Object.assign(status, reading.status);
+    for (const ref of inventory.units) ref.adoptedAt = Date.now();
+  });
   return DONE;
 }
 
@@ -101,7 +104,10 @@ async function release(run: Run): Promise<Outcome> {
   const bare = scopeOf(run);
   const scope = { ...bare, withdrawn: new Set(Object.keys(ownershipTags(bare.owner)).map((key) => `tag ${key}`)) };
   for (const ref of record.inventory.units) {
-    const { asg, nodegroup } = (await observeAnyUnit(scope, ref)) ?? {};
+    const live = await observeAnyUnit(scope, ref);
+    if (live) assertTagsShown(ref, live);
+    await saveUnit(run, ref, { adoptedAt: undefined });
+    const { asg, nodegroup } = live ?? {};
     if (asg && isOwnedBy(tagMap(asg.Tags), scope.owner)) {
       if (!nodegroup) await removeDrainHook(scope, ref.name);
       await retagAsg(scope, asg);

@@ -1,9 +1,11 @@
 import { AutoScalingClient, DeleteTagsCommand, SetDesiredCapacityCommand } from '@aws-sdk/client-auto-scaling';
+import { IAMClient, PutRolePolicyCommand } from '@aws-sdk/client-iam';
 import { describe, expect, test } from 'vitest';
 import { cr, GPU, holding, reservation } from '../capacity/reserved.ts';
 import { actions, tagsOf } from '../lifecycle/support/look.ts';
 import { createYard, group } from '../support/yard.ts';
-import { base64, CLUSTER, estate, mime, QUICK, script, userDataOf } from './estate.ts';
+import { CLUSTER, estate, QUICK, userDataOf } from './estate.ts';
+import { base64, mime, script } from './other-tool.ts';
 
 const codes = ({ problems }) => problems.map(({ code }) => code);
 const rolled = (request) => ({ ...request, metadata: { hopLimit: 3 } });
@@ -387,6 +389,7 @@ describe('adoption is off', () => {
       grant('applies', { actions: ['apply', 'delete'] }),
       grant('small', { maxNodes: 3 }),
       grant('plain', { powers: [] }),
+      grant('poor', { maxHourlyCost: 0.1 }),
       grant('elsewhere', { groups: ['batch-*'] }),
       grant('fit'),
     ];
@@ -400,6 +403,7 @@ describe('adoption is off', () => {
     expect(await adoptAs('elsewhere')).toEqual([]);
     expect((await adoptAs('small')).flatMap(codes)).toEqual(['SizeNotGranted']);
     expect((await adoptAs('plain')).flatMap(codes)).toContain('PowerNotGranted');
+    expect((await adoptAs('poor')).flatMap(codes)).toEqual(['CostNotGranted']);
     expect(await adoptAs('fit')).toMatchObject([{ outcome: 'accepted' }]);
     await expect(as('fit').releaseGroup(yard.idOf('web'))).rejects.toMatchObject({ reason: 'denied' });
   });
@@ -430,4 +434,113 @@ test('an adoption that AWS stops half way fails, holds other requests back, and 
     [],
     old,
   ]);
+});
+
+test('two groups of one name are both adopted', async () => {
+  const { yard, adopt, plainAsg, plainManaged } = await estate();
+  await plainAsg('old-asg', {}, { tags: { ...EKSCTL, 'alpha.eksctl.io/nodegroup-name': 'web' } });
+  await plainManaged('web');
+  await yard.advance(60);
+
+  expect((await adopt()).map(({ name, outcome }) => `${name} ${outcome}`)).toEqual([
+    'web accepted',
+    expect.stringMatching(/^web-\w{8} accepted$/),
+  ]);
+  expect((await adopt()).map(({ outcome }) => outcome)).toEqual(['unchanged', 'unchanged']);
+});
+
+test('reads from before the adoption cost neither a request its size nor a release its tags', async () => {
+  const { yard, adopt, plainAsg, asgs, region } = await estate();
+  await plainAsg('web', {}, { DesiredCapacity: 3 });
+  await yard.advance(60);
+  const untagged = structuredClone(region().autoScalingGroups.web.Tags);
+  const [{ request }] = await adopt({ dryRun: true });
+  const undecided = { ...request, size: { min: 1, max: 4 } };
+  await adopt({ requests: [undecided] });
+  let isStale = true;
+  yard.aws.intercept(async ({ operation }, proceed) => {
+    const answer = await proceed();
+    if (
+      operation !== 'DescribeAutoScalingGroups' ||
+      !isStale ||
+      !['validate', 'transfer'].includes(yard.invocation?.functionName)
+    )
+      return answer;
+    isStale = false;
+    return { AutoScalingGroups: answer.AutoScalingGroups.map((asg) => ({ ...asg, Tags: untagged })) };
+  });
+
+  await yard.apply({ ...undecided, tags: { team: 'a' } });
+  expect([isStale, asgs('web')[0].DesiredCapacity]).toEqual([false, 3]);
+  isStale = true;
+  await yard.follow(yard.api.releaseGroup(yard.idOf('web')));
+  expect([isStale, yard.aws.leftovers(yard.idOf('web'))]).toEqual([false, []]);
+});
+
+describe('older and rarer groups are adopted with no change, and roll', () => {
+  const cluster = (more) => ({ Clusters: [{ name: 'ml', ...more }] });
+  const block = { ReservationType: 'capacity-block', StartDate: 'now-1h', EndDate: 'now+3d' };
+  const inBlock = {
+    InstanceType: GPU,
+    InstanceMarketOptions: { MarketType: 'capacity-block' },
+    CapacityReservationSpecification: { CapacityReservationTarget: { CapacityReservationId: cr(1) } },
+  };
+  const CASES = {
+    'AL2, two versions behind its cluster': [
+      cluster({ version: '1.32' }),
+      async ({ yard, plainManaged }) => {
+        await plainManaged('web', { UserData: base64(mime(script('echo before'))) }, { amiType: 'AL2_x86_64' });
+        yard.aws.addWorld(cluster({ version: '1.34' }));
+      },
+    ],
+    Windows: [{}, ({ plainManaged }) => plainManaged('web', undefined, { amiType: 'WINDOWS_CORE_2022_x86_64' })],
+    'in an IPv6 cluster': [
+      cluster({ kubernetesNetworkConfig: { ipFamily: 'ipv6' } }),
+      async ({ yard, plainManaged }) => {
+        await plainManaged('web');
+        const PolicyDocument = JSON.stringify({
+          Version: '2012-10-17',
+          Statement: [{ Effect: 'Allow', Action: 'ec2:AssignIpv6Addresses', Resource: '*' }],
+        });
+        await yard
+          .client(IAMClient)
+          .send(new PutRolePolicyCommand({ RoleName: 'web', PolicyName: 'cni', PolicyDocument }));
+      },
+    ],
+    'in a Capacity Block': [
+      holding(reservation(1, 2, block)),
+      ({ tool, plainManaged }) =>
+        plainManaged('web', inBlock, {
+          instanceTypes: undefined,
+          capacityType: 'CAPACITY_BLOCK',
+          amiType: 'AL2023_x86_64_NVIDIA',
+          subnets: tool.subnets.slice(0, 1),
+        }),
+    ],
+    'with GPUs, self-managed': [
+      {},
+      ({ tool, plainAsg }) => plainAsg('web', { ImageId: tool.images.nvidia, InstanceType: GPU }),
+    ],
+    'with Bottlerocket on GPUs': [
+      {},
+      ({ plainManaged }) =>
+        plainManaged('web', undefined, { instanceTypes: [GPU], amiType: 'BOTTLEROCKET_x86_64_NVIDIA' }),
+    ],
+  };
+
+  test.each(Object.entries(CASES))('%s', async (_name, [world, make]) => {
+    const seen = await estate(await createYard({ world: [QUICK, world] }));
+    const { yard, adopt, runningIds } = seen;
+    await make(seen);
+    await yard.advance(600);
+    const old = runningIds();
+
+    const [{ request, problems }] = await adopt();
+
+    expect(problems.filter(({ severity }) => severity === 'error')).toEqual([]);
+    expect(actions(await yard.plan(request))).toEqual([]);
+    expect(await yard.apply(rolled(request), { consent: true })).toMatchObject({ state: 'Ready', nodes: { ready: 2 } });
+    expect(runningIds().filter((id) => old.includes(id))).toEqual([]);
+    expect(actions(await yard.plan(rolled(request)))).toEqual([]);
+  });
 });

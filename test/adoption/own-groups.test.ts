@@ -157,7 +157,9 @@ describe('release', () => {
   test.each(['managed', 'self-managed'])(
     'leaves a %s group running with no ownership tag, and adopt takes it back whole',
     async (type) => {
-      const { yard, instanceIds, cluster } = look(await createYard({ world: [QUICK, holding(reservation(1, 2))] }));
+      const { yard, instanceIds, cluster, region } = look(
+        await createYard({ world: [QUICK, holding(reservation(1, 2))] }),
+      );
       const request = group({
         type,
         instanceTypes: [GPU],
@@ -172,6 +174,7 @@ describe('release', () => {
 
       await yard.advance(2 * 3600);
       expect([yard.aws.leftovers(id), cluster.readyCount(), await yard.api.allGroups()]).toEqual([[], 2, []]);
+      expect(JSON.stringify(region().autoScalingGroups)).not.toContain('nodeyard-drain');
       expect((await yard.api.releaseGroup(id)).outcome).toBe('unchanged');
       for (const send of [() => yard.api.deleteGroup(id), () => yard.api.scaleGroup(id, 1)]) {
         await expect(send()).rejects.toMatchObject({ problems: [{ code: 'GroupReleased' }] });

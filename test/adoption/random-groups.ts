@@ -1,5 +1,5 @@
 import { gzipSync } from 'node:zlib';
-import { base64, mime, script } from './estate.ts';
+import { base64, mime, script } from './other-tool.ts';
 
 const tagged = (tags) =>
   ['instance', 'volume'].map((ResourceType) => ({

@@ -1,3 +1,4 @@
+import type { LaunchTemplateVersion } from '@aws-sdk/client-ec2';
 import {
   DescribeKeyPairsCommand,
   DescribeLaunchTemplateVersionsCommand,
@@ -64,8 +65,15 @@ async function zoneOfGroup(aws: Aws, { GroupName = '', Strategy }: PlacementGrou
 
 export async function discoverBaseTemplate(aws: Aws, spec: Spec, pins: Pins): Promise<Facts['baseTemplate']> {
   if (!spec.launchTemplate) return undefined;
-  const { id: LaunchTemplateId, name: LaunchTemplateName } = spec.launchTemplate;
-  const input = { LaunchTemplateId, LaunchTemplateName, Versions: [`${baseVersion(spec, pins) ?? '$Default'}`] };
+  return lookUpVersion(aws, spec.launchTemplate, `${baseVersion(spec, pins) ?? '$Default'}`);
+}
+
+export function lookUpVersion(
+  aws: Aws,
+  { id, name }: { id?: string; name?: string },
+  version: string,
+): Promise<Lookup<LaunchTemplateVersion>> {
+  const input = { LaunchTemplateId: id, LaunchTemplateName: name, Versions: [version] };
   return describeOne(aws, `launch template ${JSON.stringify(input)}`, async (ec2) => {
     return (await ec2.send(new DescribeLaunchTemplateVersionsCommand(input))).LaunchTemplateVersions;
   });
