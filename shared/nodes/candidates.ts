@@ -31,7 +31,32 @@ export function progressOf({ ledger, goal }: Budget, { instanceId }: ObservedNod
 const lowestFirst = (a: { costs: number[] }, b: { costs: number[] }): number =>
   a.costs.map((cost, index) => cost - (b.costs[index] ?? 0)).find((difference) => difference !== 0) ?? 0;
 
-/** First those of a zone that has more than before its roll, then those that serve least, then from the fullest zone. */
+/** Of nodes in their order of leaving, those that are paid for anyway, and the last that make up the unit's mix of Spot. */
+function worthKeeping(
+  { base: size, onDemand: mix, nodes: all }: BudgetedUnit,
+  inOrder: ObservedNode[],
+): Set<ObservedNode> {
+  const base = Math.min(size, mix?.base ?? size);
+  const onDemand = base + Math.ceil(((size - base) * (mix?.percentage ?? 0)) / 100);
+  const weightPaidAs = (purchase: string) => weightOf(all.filter((node) => node.purchase === purchase));
+  const surplus = {
+    'on-demand': weightPaidAs('on-demand') + weightPaidAs('reserved') - onDemand,
+    spot: weightPaidAs('spot') - (size - onDemand),
+    reserved: 0,
+  };
+  return new Set(
+    inOrder.filter(({ purchase, weight }) => {
+      if (!purchase) return false;
+      surplus[purchase] -= weight;
+      return surplus[purchase] < 0;
+    }),
+  );
+}
+
+/**
+ * First those of a zone that has more than before its roll, then those that serve least and that nothing holds, and
+ * those that the way they are paid for can spare. Then those with the fewest pods, from the fullest zone.
+ */
 function inOrderOfLeaving(budget: Budget, unit: BudgetedUnit, nodes: ObservedNode[]): ObservedNode[] {
   const before = budget.goal.mode === 'converge' ? zonesToKeep(unit) : undefined;
   const costsOf = (node: ObservedNode) => [
@@ -51,7 +76,14 @@ function inOrderOfLeaving(budget: Budget, unit: BudgetedUnit, nodes: ObservedNod
     left[node.zone] = inZone - 1;
     return { node, costs: [Number(inZone <= (before?.[node.zone] ?? 0)), ...costs, -inZone] };
   });
-  return withZones.sort(lowestFirst).map(({ node }) => node);
+  const kept = worthKeeping(
+    unit,
+    withZones.sort(lowestFirst).map(({ node }) => node),
+  );
+  return withZones
+    .map(({ node, costs }) => ({ node, costs: [...costs.slice(0, 5), Number(kept.has(node))] }))
+    .sort(lowestFirst)
+    .map(({ node }) => node);
 }
 
 /** All of a unit's nodes that should go. Surplus ones go once no old one is left, or it would be the surge that went. */

@@ -28,6 +28,7 @@ import { acknowledge, mergeDisruptions } from './ledger.ts';
 import type { Action, Decision, Goal, NodeAction, UnitAction } from './model.ts';
 import { heldIn, idsOf, nodesOf } from './model.ts';
 import type { LiveNode, LiveNodeUnit, Observation } from './observe.ts';
+import { readPurchases } from './purchases.ts';
 import { reportNodes } from './report.ts';
 
 const NODES_AT_ONCE = { concurrency: 16 };
@@ -218,6 +219,8 @@ async function execute(poll: Poll, { actions, ledger, next }: Decision): Promise
     cordons.map(({ instanceId }) => nodes.get(instanceId) as LiveNode),
   );
   await onNodes(cordons);
+  const inspected = (ofType('inspect') as NodeAction[]).map(({ instanceId }) => nodes.get(instanceId) as LiveNode);
+  await readPurchases(poll.scope, inspected);
   await onNodes(ofType('inspect', 'drain', 'reboot'));
   if (next === 'again') return;
   try {

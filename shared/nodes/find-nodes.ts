@@ -5,10 +5,10 @@ import { openCluster } from '../kube/cluster.ts';
 import { getNode, listNodes } from '../kube/nodes.ts';
 import type { KubeNode } from '../kube/types.ts';
 import { batches } from '../resources/diff.ts';
-import { findInstances } from '../resources/instances.ts';
+import { describeInstances } from '../resources/instances.ts';
 import type { Scope } from '../resources/scope.ts';
 
-/** These keep a selector within the 8 KB that proxies allow a request's line, and a filter within EC2's 200 values. */
+/** Keeps a selector within the 8 KB that proxies allow a request's line. */
 const INSTANCES_PER_CALL = 60;
 const AT_ONCE = { concurrency: 4 };
 
@@ -30,8 +30,7 @@ interface Machine {
 async function machinesOf({ aws }: Place, instanceIds: string[]): Promise<Map<string, Machine>> {
   const known = cached(aws, 'machines', 3600, () => new Map<string, Machine>());
   const unknown = instanceIds.filter((id) => !known.has(id));
-  const describe = (Values: string[]) => findInstances(aws, [{ Name: 'instance-id', Values }]);
-  for (const instance of (await pMap(batches(unknown, INSTANCES_PER_CALL), describe, AT_ONCE)).flat()) {
+  for (const instance of await describeInstances(aws, unknown)) {
     const { InstanceId = '', PrivateDnsName: dnsName, LaunchTime } = instance;
     if (dnsName) known.set(InstanceId, { dnsName, launchedAt: LaunchTime?.getTime() ?? 0 });
   }

@@ -69,6 +69,7 @@ export interface ObservedNode {
   /** Known once an `inspect` or a `drain` of this poll has looked. */
   pods?: DrainProgress;
   drain?: DrainProgress;
+  purchase?: 'reserved' | 'on-demand' | 'spot';
 }
 
 export interface ObservedUnit<Node extends ObservedNode = ObservedNode> {
@@ -77,6 +78,8 @@ export interface ObservedUnit<Node extends ObservedNode = ObservedNode> {
   isManaged: boolean;
   hasServed: boolean;
   size: Size;
+  /** How much of its size is to be On-Demand, where the rest is Spot. */
+  onDemand?: { base: number; percentage: number };
   /** Without the instances that are in Standby or shutting down. The latter still hold their reservation slots. */
   nodes: Node[];
   shuttingDown: string[];

@@ -124,6 +124,7 @@ function unitOf(
     .map(nodeOf)
     .sort((a, b) => a.instanceId.localeCompare(b.instanceId));
   const { min, desired, max } = live.size;
+  const mix = live.asg?.MixedInstancesPolicy?.InstancesDistribution;
   const isComplete =
     !served &&
     min === planned?.size.min &&
@@ -139,6 +140,10 @@ function unitOf(
     isManaged: live.type === 'managed',
     hasServed: Boolean(served),
     size: live.size,
+    onDemand: mix && {
+      base: mix.OnDemandBaseCapacity ?? 0,
+      percentage: mix.OnDemandPercentageAboveBaseCapacity ?? 100,
+    },
     nodes,
     shuttingDown: live.instances.filter(isLeavingAsg).map(({ InstanceId = '' }) => InstanceId),
     held: heldByHook(live).map(nodeOf),

@@ -203,6 +203,8 @@ export type ClusterAccess = { name: string; endpoint: string; certificateAuthori
 export interface CapacityPlan {
   /** Free slots, when the group may launch only into reservations. */
   freeSlots?: number;
+  /** The reservations that it fills before it launches On-Demand, unless the rebalancer sees to that. */
+  spillsFrom?: string[];
   /** The Capacity Block or interruptible reservation whose life the group follows. */
   followedReservation?: string;
   canFallBack: boolean;

@@ -6,13 +6,14 @@ import {
   paginateDescribeNetworkInterfaces,
   RebootInstancesCommand,
 } from '@aws-sdk/client-ec2';
+import pMap from 'p-map';
 import type { Aws } from '../aws/clients.ts';
 import { classify, isNotFound } from '../aws/errors.ts';
 import { collect } from '../aws/pages.ts';
 import type { FieldChange } from '../spec/change.ts';
 import { ownershipTags } from '../spec/ownership.ts';
 import { type Tags, tagMap } from '../spec/tags.ts';
-import { diffTags } from './diff.ts';
+import { batches, diffTags } from './diff.ts';
 import { retagEc2 } from './ec2-tags.ts';
 import { notVisibleYet, type Scope } from './scope.ts';
 
@@ -20,6 +21,14 @@ export function findInstances(aws: Aws, filters: Filter[]): Promise<Instance[]> 
   const alive = { Name: 'instance-state-name', Values: ['pending', 'running', 'stopping', 'stopped'] };
   const pages = paginateDescribeInstances({ client: aws.client(EC2Client) }, { Filters: [...filters, alive] });
   return collect(pages, (page) => page.Reservations?.flatMap(({ Instances = [] }) => Instances));
+}
+
+const VALUES_PER_FILTER = 200;
+
+/** By a filter, since one id that EC2 does not show yet would fail a call that names them. */
+export async function describeInstances(aws: Aws, ids: string[]): Promise<Instance[]> {
+  const describe = (Values: string[]) => findInstances(aws, [{ Name: 'instance-id', Values }]);
+  return (await pMap(batches(ids, VALUES_PER_FILTER), describe, { concurrency: 4 })).flat();
 }
 
 const ownedBy = ({ owner }: Scope): Filter[] =>

@@ -131,6 +131,7 @@ const watchSchema = z.object({
   firstJoinAt: time.optional(),
   diagnosedAt: time.optional(),
   addonsSince: time.optional(),
+  hasReturnedToSlots: flag,
   shortageSince: time.optional(),
   /** How much of its surge had launched when a quota or a shortage stopped the rest. */
   room: z.object({ nodes: z.number(), at: time }).optional(),

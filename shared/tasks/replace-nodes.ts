@@ -5,6 +5,7 @@ import { advanceNodes } from '../nodes/execute.ts';
 import { goalFor, isStepwise } from '../nodes/goal.ts';
 import { nodesOf } from '../nodes/model.ts';
 import { observe } from '../nodes/observe.ts';
+import { returnToSlots } from '../nodes/purchases.ts';
 import { annotateNodes, nodeWarnings, reportNodes } from '../nodes/report.ts';
 import type { ReservationPhase } from '../nodes/reservation-phase.ts';
 import { reservationPhase } from '../nodes/reservation-phase.ts';
@@ -104,6 +105,8 @@ export async function replaceNodes(bare: Run): Promise<Outcome> {
     return defer(run, observed);
   }
   if (decision?.next === 'paused') return awaitResume(run, reservation);
+  const returning = decision?.next === 'done' && (await returnToSlots(run, goal, observed));
+  if (returning) return returning;
   if (decision?.next === 'done' && !earlier)
     return settle(
       run,

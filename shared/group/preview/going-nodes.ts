@@ -10,6 +10,7 @@ import type { Goal } from '../../nodes/model.ts';
 import { nodesOf } from '../../nodes/model.ts';
 import type { LiveNode, LiveNodeUnit } from '../../nodes/observe.ts';
 import { observe } from '../../nodes/observe.ts';
+import { readPurchases } from '../../nodes/purchases.ts';
 import { memberAws } from '../../runs/run.ts';
 import type { Change, GoingNode, Preview } from '../../spec/change.ts';
 import { policyOf } from '../../spec/policy.ts';
@@ -39,7 +40,8 @@ function surplusOf({ desired, disruptions }: GroupRecord, unit: LiveNodeUnit, by
 /** Says of each node that a plan takes what runs on it, and which of that a budget holds. It only reads. */
 export async function withGoingNodes(host: Host, record: GroupRecord, preview: Preview): Promise<Preview> {
   if (!takesNodes(preview)) return preview;
-  const observed = await unlessFailed(observe(scopeFor(memberAws(host, record, 'read'), record), record));
+  const scope = scopeFor(memberAws(host, record, 'read'), record);
+  const observed = await unlessFailed(observe(scope, record));
   if (!observed || observed.unreachable) return preview;
   const { cluster, units } = observed;
   const nodes = new Map(nodesOf(units).map((node) => [node.instanceId, node]));
@@ -59,6 +61,12 @@ export async function withGoingNodes(host: Host, record: GroupRecord, preview: P
   };
   const [budgets = []] = await Promise.all([
     unlessFailed(exhaustedBudgets(cluster)),
+    unlessFailed(
+      readPurchases(
+        scope,
+        preview.changes.flatMap((change) => shrinking(change)?.nodes ?? []),
+      ),
+    ),
     pMap(inQuestion.slice(0, MOST_INSPECTED), inspect, { concurrency: 16 }),
   ]);
 

@@ -97,8 +97,11 @@ function creation(scope: Scope, { unit, size, predecessors, isFull, policy }: Un
 }
 
 function update(scope: Scope, view: UnitView, live: LiveUnit, version: number, current: number[]): Change {
-  const { unit, size, isFull, unwanted } = view;
+  const { unit, size, unwanted } = view;
   const versionFields = unit.type === 'managed' ? diffVersions(live.nodegroup ?? {}, unit, version) : [];
+  // EKS needs more than one free slot to launch first.
+  const isMinimal = unit.type === 'managed' && unit.input.updateConfig?.updateStrategy === 'MINIMAL';
+  const isFull = view.isFull || (isMinimal && versionFields.length > 0);
   const isOutdated = (instance: Instance) => versionFields.length > 0 || isOutdatedIn(live, unit, current, instance);
   const outdated = runningIn(live).filter((one) => isOutdated(one) || unwanted.includes(one.InstanceId ?? ''));
   const surge = versionFields.length > 0 ? surgeOf(view, true) : Math.min(outdated.length, surgeOf(view, false));

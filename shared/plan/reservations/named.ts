@@ -108,7 +108,11 @@ export function targetNamed(id: string, spec: Spec, facts: ReservationFacts, inp
       ...place,
       problems,
       templateData: aimAtGroup(resourceGroupArn(ownGroupName(spec), spec, context), false),
-      capacity: { canFallBack: false, reservationGroup: planOwnGroup(spec, [reservation].filter(isPoolable), context) },
+      capacity: {
+        canFallBack: false,
+        spillsFrom: [id],
+        reservationGroup: planOwnGroup(spec, [reservation].filter(isPoolable), context),
+      },
     };
   }
 

@@ -54,6 +54,11 @@ export function targetResourceGroup(
     problems: reservedOnly ? headroomProblems(`Resource group ${group}`, usable, spec, facts, context) : [],
     zoneIds: staysPut ? undefined : chosen,
     placementGroup: placementGroups.size === 1 ? [...placementGroups][0] : undefined,
-    capacity: { canFallBack: false, freeSlots: reservedOnly ? freeSlotsForRoll(usable, facts, context) : undefined },
+    capacity: {
+      canFallBack: false,
+      ...(reservedOnly
+        ? { freeSlots: freeSlotsForRoll(usable, facts, context) }
+        : { spillsFrom: usable.map(({ id }) => id) }),
+    },
   };
 }
