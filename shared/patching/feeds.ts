@@ -5,6 +5,7 @@ import { digest } from '../plan/digest.ts';
 import { versionByName } from '../plan/image/variant.ts';
 import { Failure } from '../spec/errors.ts';
 import { addressOf } from '../spec/group-id.ts';
+import { endsGroup } from '../spec/status.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { getItem, putItem } from '../store/items.ts';
 import { ageWanted, type PublishedImage } from './eligibility.ts';
@@ -30,7 +31,7 @@ export interface Feed {
 /** Public parameters are the same for every account. Any other source is the account's own. */
 export function feedKeyOf({ id, desired: { spec, pins, request } }: GroupRecord): string | undefined {
   const source = pins.image?.source;
-  if (!source || ageWanted(spec) === undefined || request.action === 'delete') return undefined;
+  if (!source || ageWanted(spec) === undefined || endsGroup(request.action)) return undefined;
   const { account, region } = addressOf(id);
   const isPublic = 'parameter' in source && source.parameter.startsWith('/aws/service/');
   return digest([isPublic ? '' : account, region, source], 24);
