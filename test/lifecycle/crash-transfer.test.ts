@@ -41,6 +41,8 @@ async function play({ send }, snapshot, request, at, crash) {
   await yard.settle();
   await yard.advance(30);
 
+  // The plan below stores prices, which is no write of the story's.
+  const ofStory = [...writes];
   const { state, nodes } = await yard.status('workers');
   const world = {
     state,
@@ -50,7 +52,7 @@ async function play({ send }, snapshot, request, at, crash) {
     changesLeft: request ? actions(await yard.plan(request)) : [],
   };
   await yard.close();
-  return { writes, world };
+  return { writes: ofStory, world };
 }
 
 const cases = Object.entries(STORIES).flatMap(([name, story]) => Object.keys(CRASHES).map((how) => [name, how, story]));
