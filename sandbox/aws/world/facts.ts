@@ -62,6 +62,10 @@ function read(shape: Shape, value: unknown, path: string): unknown {
   }
   // The AWS CLI prints policy documents as JSON, where the API has text.
   if (path.endsWith('Document') && isMapping(value)) return JSON.stringify(value);
+  // A file's reader keeps every `Value` as it was written, since a tag's is text. Only the shape tells a quota's from that.
+  if (shape.kind === 'number' && path.endsWith('.Value') && typeof value === 'string' && /\d/.test(value)) {
+    if (Number.isFinite(Number(value))) return Number(value);
+  }
   if (typeof value !== shape.kind) throw new WorldError(path, `expected a ${shape.kind}, not ${JSON.stringify(value)}`);
   return value;
 }
