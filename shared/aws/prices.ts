@@ -1,5 +1,6 @@
 import { type _InstanceType, EC2Client, paginateDescribeSpotPriceHistory } from '@aws-sdk/client-ec2';
 import { type Filter, PricingClient, paginateGetProducts } from '@aws-sdk/client-pricing';
+import pMap from 'p-map';
 import { cached } from './cache.ts';
 import type { Aws } from './clients.ts';
 import type { Host } from './host.ts';
@@ -30,6 +31,8 @@ const SYSTEMS: Record<string, { operatingSystem: string; operation: string }> = 
   'Linux/UNIX': { operatingSystem: 'Linux', operation: 'RunInstances' },
   Windows: { operatingSystem: 'Windows', operation: 'RunInstances:0002' },
   'Ubuntu Pro': { operatingSystem: 'Ubuntu Pro', operation: 'RunInstances:0g00' },
+  // Images and instances may name the platform so.
+  'Ubuntu Pro Linux': { operatingSystem: 'Ubuntu Pro', operation: 'RunInstances:0g00' },
   'Red Hat Enterprise Linux': { operatingSystem: 'RHEL', operation: 'RunInstances:0010' },
   'SUSE Linux': { operatingSystem: 'SUSE', operation: 'RunInstances:000g' },
 };
@@ -43,18 +46,31 @@ function pricingClient(host: Host): PricingClient {
   return cached(host, 'pricing', Infinity, () => new PricingClient({ ...host.members, region } as never));
 }
 
-async function listings(
-  { host, region }: Aws,
-  attributes: Record<string, string | string[]>,
-  abortSignal: AbortSignal,
-): Promise<Listing[]> {
-  const Filters = Object.entries({ regionCode: region, ...attributes }).map(([Field, wanted]): Filter => {
-    const values = [wanted].flat();
-    return { Type: values.length > 1 ? 'ANY_OF' : 'TERM_MATCH', Field, Value: values.join(',') };
-  });
+const matching = ([Field, Value]: [string, string]): Filter => ({ Type: 'TERM_MATCH', Field, Value });
+
+async function products({ host, region }: Aws, filters: Filter[], abortSignal: AbortSignal): Promise<Listing[]> {
+  const Filters = [matching(['regionCode', region]), ...filters];
   const paging = { client: pricingClient(host), pageSize: 100 };
   const pages = paginateGetProducts(paging, { ServiceCode: 'AmazonEC2', Filters }, { abortSignal });
   return collect(pages, (page) => (page.PriceList as unknown[] | undefined)?.map((json) => JSON.parse(String(json))));
+}
+
+/** AWS does not document how `ANY_OF` parts its values. Where commas find nothing, each type is asked for alone. */
+async function listings(
+  aws: Aws,
+  attributes: Record<string, string>,
+  [Field, types]: [field: string, types: string[]],
+  signal: AbortSignal,
+): Promise<Listing[]> {
+  const read = (filter: Filter) => products(aws, [...Object.entries(attributes).map(matching), filter], signal);
+  if (types.length > 1) {
+    const together = await read({ Type: 'ANY_OF', Field, Value: types.join(',') }).catch((error) => {
+      if (!['InvalidParameterException', 'ValidationException'].includes(error.name)) throw error;
+      return [];
+    });
+    if (together.length > 0) return together;
+  }
+  return (await pMap(types, (type) => read(matching([Field, type])), { concurrency: 2 })).flat();
 }
 
 /** A listing at zero is a placeholder, not a gift. */
@@ -79,7 +95,7 @@ async function onDemandRates(
   if (!system || !tenancy) return found;
   const plain = { ...system, preInstalledSw: 'NA', capacitystatus: 'Used', marketoption: 'OnDemand' };
   const read = async (instanceType: string[], tenancy: string) => {
-    for (const listing of await listings(aws, { ...plain, tenancy, instanceType }, signal)) {
+    for (const listing of await listings(aws, { ...plain, tenancy }, ['instanceType', instanceType], signal)) {
       for (const { price } of chargesOf(listing)) note(found, listing.product.attributes.instanceType, 'hour', price);
     }
   };
@@ -92,7 +108,7 @@ async function onDemandRates(
 
 async function volumeRates(aws: Aws, types: string[], signal: AbortSignal): Promise<Map<string, Rates>> {
   const found = new Map<string, Rates>();
-  for (const listing of await listings(aws, { volumeApiName: types }, signal)) {
+  for (const listing of await listings(aws, {}, ['volumeApiName', types], signal)) {
     const { volumeApiName: type, usagetype = '' } = listing.product.attributes;
     for (const { unit, price } of chargesOf(listing)) {
       if (usagetype.includes('EBS:VolumeUsage')) note(found, type, 'gib', price);
@@ -111,7 +127,9 @@ async function spotRates(
   types: string[],
   abortSignal: AbortSignal,
 ): Promise<Map<string, Rates>> {
-  const input = { InstanceTypes: types as _InstanceType[], ProductDescriptions: [platform], StartTime: new Date() };
+  // EC2 has two names for each platform from before it had only VPCs, and may list a price under either.
+  const ProductDescriptions = platform.startsWith('Ubuntu') ? [platform] : [platform, `${platform} (Amazon VPC)`];
+  const input = { InstanceTypes: types as _InstanceType[], ProductDescriptions, StartTime: new Date() };
   const pages = paginateDescribeSpotPriceHistory({ client: aws.client(EC2Client) }, input, { abortSignal });
   const history = await collect(pages, (page) => page.SpotPriceHistory);
   const found = new Map<string, Rates>();
