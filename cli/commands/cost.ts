@@ -1,6 +1,6 @@
 import { stringify } from 'csv-stringify/sync';
 import type { CostQuery, CostReport } from '../../shared/spec/api-cost.ts';
-import { costLines } from '../output/cost.ts';
+import { costLines, keylessLabel } from '../output/cost.ts';
 import { printable } from '../output/text.ts';
 import { refusal } from '../session/refusal.ts';
 import { EXIT, type Result } from '../session/result.ts';
@@ -18,12 +18,15 @@ const COLUMNS = [
   'paidTwiceCostHourly',
 ] as const;
 
-/** A spreadsheet would run text that starts like a formula, and turn an account id or a cost centre into a number. */
-const asText = (text: string): string => printable(text).replace(/^(?=\s*[=+\-@\d.＝＋－＠])/, "'");
+/**
+ * A spreadsheet would run text that starts like a formula, and turn an account id or a cost centre into a number.
+ * Text that starts like a label of ours, or like text that has been marked, is marked too, so that no two keys look alike.
+ */
+const asText = (text: string): string => printable(text).replace(/^(?=\s*[=+\-@\d.('＝＋－＠])/, "'");
 
 function csvOf({ by, rows }: CostReport): string {
   const records = rows.map((row) => [
-    asText(row.key ?? ''),
+    row.key === null ? keylessLabel(by) : asText(row.key),
     ...COLUMNS.map((column) => row[column] ?? 'unknown'),
     `${row.complete}`,
     'USD list prices',

@@ -7,14 +7,18 @@ import { bar, printable, table, wrap } from './text.ts';
 
 const BAR_WIDTH = 10;
 
+/** What the row without a key holds. */
+export const keylessLabel = (by: string): string => (by.startsWith('tag:') ? '(no such tag)' : '(idle reservations)');
+
 /** Ids lose the account and the region where all have the same. */
 function labelsOf({ by, rows }: CostReport): string[] {
   const isTag = by.startsWith('tag:');
   const ids = isTag ? [] : rows.flatMap(({ key }) => key ?? []);
   const shared = /^[^/]+\/[^/]+\//.exec(ids[0] ?? '')?.[0] ?? '';
   const start = ids.every((id) => id.startsWith(shared)) ? shared.length : 0;
-  const none = isTag ? '(no such tag)' : '(idle reservations)';
-  return rows.map(({ key }) => (key === null ? none : printable(key.slice(start)).replaceAll('\n', ' ')));
+  return rows.map(({ key }) =>
+    key === null ? keylessLabel(by) : printable(key.slice(start)).replaceAll('\n', ' ').trim() || '(empty)',
+  );
 }
 
 /** The plus marks a sum that leaves something out. */
@@ -26,7 +30,7 @@ function sumTable(report: CostReport, { colors, width }: Style): string[] {
   const labels = labelsOf(report);
   const dearest = Math.max(...rows.map(({ totalHourly }) => totalHourly ?? 0));
   const figures = (sums: CostSums): string[] => [
-    `${sums.nodes}`,
+    `${sums.nodes ?? 'unknown'}`,
     ...[sums.hourly, sums.reservedHourly, sums.idleCostHourly].map((part) => (part === 0 ? '-' : dollars(part))),
     totalText(sums),
   ];
@@ -39,7 +43,7 @@ function sumTable(report: CostReport, { colors, width }: Style): string[] {
       ...rows.map((row, index) => [
         labels[index] ?? '',
         ...(cells[index] ?? []),
-        colors[row.idleSlots > 0 ? 'yellow' : 'green'](bar(row.totalHourly ?? 0, dearest, BAR_WIDTH)),
+        colors[row.idleSlots ? 'yellow' : 'green'](bar(row.totalHourly ?? 0, dearest, BAR_WIDTH)),
       ]),
       ['Total', ...(cells.at(-1) ?? [])].map(colors.bold),
     ],
@@ -64,8 +68,9 @@ function idleLines({ reservations }: CostReport, { width }: Style): string[] {
 export function costLines(report: CostReport, style: Style): string[] {
   const { totals, rows, unpriced } = report;
   const notes = [
-    `${totalText(totals)} an hour is ${totalText(totals, HOURS_IN_MONTH)} in a month of ${HOURS_IN_MONTH} hours.`,
-    totals.prepaidNodes > 0 &&
+    totals.totalHourly !== null &&
+      `${totalText(totals)} an hour is ${totalText(totals, HOURS_IN_MONTH)} in a month of ${HOURS_IN_MONTH} hours.`,
+    totals.prepaidNodes &&
       `Prepaid in Capacity Blocks, and counted only for volumes: ${counted(totals.prepaidNodes, 'node')}.`,
     'These are list prices, before any discount.',
   ];

@@ -25,27 +25,33 @@ import { type Entry, rowsOf, sumsOf } from './rows.ts';
 
 /** API Gateway gives up after 29 s, and the places that have been begun by then need time to end. */
 const BEGIN_WITHIN_MS = 15_000;
-const OUT_OF_TIME = 'There was no time left to read it. Ask for fewer accounts or regions at once.';
+const OUT_OF_TIME = 'There was no time left to read it. Ask for one region at a time.';
 
 type CostSurvey = LocationSurvey & { costs: [id: string, GroupCost][] };
 
-async function survey(host: Host, location: Location, records: GroupRecord[], deadline: number): Promise<CostSurvey> {
+/** A place that was not asked for has no group priced. Its groups matter only where they could take an idle slot. */
+async function survey(
+  host: Host,
+  location: Location,
+  records: GroupRecord[],
+  isAsked: boolean,
+  deadline: number,
+): Promise<CostSurvey> {
   const empty = { ...location, at: Date.now(), round: 0, reservations: [], groups: [], vacating: [], costs: [] };
   if (Date.now() > deadline) return { ...empty, error: OUT_OF_TIME };
   try {
     const aws = connect(host, location, 'read');
-    const [reservations, everyInstance] = await Promise.all([
-      listReservations(aws, ['active']),
-      records.length > 0 ? ownInstances(aws) : [],
-    ]);
+    const reservations = await listReservations(aws, ['active']);
+    const hasIdle = reservations.some(({ free }) => free > 0);
+    const everyInstance = records.length > 0 && (isAsked || hasIdle) ? await ownInstances(aws) : [];
     const instances = byGroupTag(everyInstance);
     const costOf = async (record: GroupRecord): Promise<[string, GroupCost]> => {
       const plan = await loadPlan(host, record, record.inventory.planId);
       return [record.id, await runningCost(aws, { record, plan, instances: instances.get(record.id) ?? [] }, 'full')];
     };
     const [costs, standing] = await Promise.all([
-      pMap(records, costOf, { concurrency: 16 }),
-      reservations.some(({ free }) => free > 0) ? surveyGroups(aws, records, everyInstance) : {},
+      pMap(isAsked ? records : [], costOf, { concurrency: 16 }),
+      hasIdle ? surveyGroups(aws, records, everyInstance) : {},
     ]);
     return { ...empty, ...standing, reservations, costs };
   } catch (error) {
@@ -62,9 +68,12 @@ function groupEntry(
   cost: GroupCost | undefined,
   paidTwiceCostHourly?: number | null,
 ): Entry {
-  const { hourly = null, reservedHourly = null, nodes } = cost ?? {};
-  const counts = { groups: 1, nodes: sum(Object.values(nodes ?? {})), prepaidNodes: nodes?.prepaid };
-  return { place: addressOf(id), tags: desired.spec.tags, ...counts, hourly, reservedHourly, paidTwiceCostHourly };
+  const group = { place: addressOf(id), tags: desired.spec.tags, groups: 1 };
+  if (!cost)
+    return { ...group, nodes: null, prepaidNodes: null, hourly: null, reservedHourly: null, paidTwiceCostHourly: null };
+  const { hourly, reservedHourly, nodes } = cost;
+  const counts = { nodes: sum(Object.values(nodes)), prepaidNodes: nodes.prepaid };
+  return { ...group, ...counts, hourly, reservedHourly, paidTwiceCostHourly };
 }
 
 /**
@@ -73,26 +82,30 @@ function groupEntry(
  */
 export async function costReport(host: Host, caller: Caller, { by, ...selector }: CostQuery): Promise<CostReport> {
   const deadline = Date.now() + BEGIN_WITHIN_MS;
-  const records: GroupRecord[] = [];
-  for await (const record of selectGroups(host, caller, selector)) records.push(record);
   const { account = '*', region = '*', ...ofGroups } = selector;
   // Idle slots belong to no group, so they are left out when groups are picked by anything but their place.
-  const showsIdle = (place: Location): boolean =>
-    Object.keys(ofGroups).length === 0 &&
-    matches(account, place.account) &&
-    matches(region, place.region) &&
-    mayReadAllIn(host, caller, place);
+  const wantsIdle = Object.keys(ofGroups).length === 0;
+  const maySeeIdle = (place: Location): boolean =>
+    wantsIdle && matches(region, place.region) && mayReadAllIn(host, caller, place);
+  const isAsked = (place: Location): boolean => matches(account, place.account);
+  const showsIdle = (place: Location): boolean => isAsked(place) && maySeeIdle(place);
 
+  // An account may pay for slots that only another can see, so a report on one reads the places of the whole.
+  const known: GroupRecord[] = [];
+  for await (const record of selectGroups(host, caller, wantsIdle ? { region } : selector)) known.push(record);
+  const records = known.filter(({ id }) => isAsked(addressOf(id)));
   const locations = distinctLocations([
-    ...records.map(({ id }) => addressOf(id)),
-    ...[host.settings, ...host.config.rebalance.locations].filter(showsIdle),
-  ]);
-  const recordsIn = (location: Location) => records.filter(({ id }) => id.startsWith(`${locationKey(location)}/`));
-  const surveys = await pMap(locations, (one) => survey(host, one, recordsIn(one), deadline), { concurrency: 32 });
+    ...known.map(({ id }) => addressOf(id)),
+    ...[host.settings, ...host.config.rebalance.locations].filter(maySeeIdle),
+  ]).toSorted((a, b) => Number(isAsked(b)) - Number(isAsked(a)));
+  const recordsIn = (location: Location) => known.filter(({ id }) => id.startsWith(`${locationKey(location)}/`));
+  const surveys = await pMap(locations, (one) => survey(host, one, recordsIn(one), isAsked(one), deadline), {
+    concurrency: 32,
+  });
   const costs = new Map(surveys.flatMap((one) => one.costs));
   const holdings = mergeReservations(surveys).filter(({ free }) => free > 0);
   const slots = await slotPrices(host, holdings);
-  const doubled = paidTwice(holdings, surveys, slots.costOf);
+  const doubled = paidTwice(holdings, surveys, slots.costOf).filter(({ group }) => costs.has(group));
   const doubledCosts = new Map(doubled.map(({ group, costHourly }) => [group, costHourly]));
   const idle = holdings.filter((holding) => showsIdle(payerOf(holding)));
   const unreachable = surveys.flatMap(({ account, region, error }) =>
@@ -105,6 +118,10 @@ export async function costReport(host: Host, caller: Caller, { by, ...selector }
       const { id, tags, free } = holding;
       return { place: payerOf(holding), tags, idleSlots: free, idleCostHourly: slots.termOf(id, free) };
     }),
+    ...unreachable
+      .map((place) => (isAsked(place) ? place : { ...place, account }))
+      .filter(maySeeIdle)
+      .map((place) => ({ place, tags: {}, idleSlots: null, idleCostHourly: null })),
   ];
   const totals = sumsOf(entries);
   return {

@@ -1,7 +1,6 @@
 import type { CostReport, CostSums } from '../spec/api-cost.ts';
 import { knownSum } from '../spec/dollars.ts';
 import type { GroupAddress } from '../spec/group-id.ts';
-import { sum } from '../spec/sum.ts';
 import type { Tags } from '../spec/tags.ts';
 
 /** One group, or the idle slots of one reservation. */
@@ -19,23 +18,22 @@ function keyOf({ place: { account, region, cluster, name }, tags }: Entry, by: s
 }
 
 export function sumsOf(entries: Entry[]): CostSums {
-  const count = (field: 'groups' | 'nodes' | 'prepaidNodes' | 'idleSlots') =>
-    sum(entries.map((one) => one[field] ?? 0));
+  const total = (field: keyof Omit<Entry, 'place' | 'tags'>) => knownSum(entries.map((one) => one[field]));
   const parts = entries.flatMap(({ hourly, reservedHourly, idleCostHourly }) => [
     hourly,
     reservedHourly,
     idleCostHourly,
   ]);
   return {
-    groups: count('groups'),
-    nodes: count('nodes'),
-    prepaidNodes: count('prepaidNodes'),
-    idleSlots: count('idleSlots'),
-    hourly: knownSum(entries.map((one) => one.hourly)),
-    reservedHourly: knownSum(entries.map((one) => one.reservedHourly)),
-    idleCostHourly: knownSum(entries.map((one) => one.idleCostHourly)),
+    groups: total('groups') ?? 0,
+    nodes: total('nodes'),
+    prepaidNodes: total('prepaidNodes'),
+    idleSlots: total('idleSlots'),
+    hourly: total('hourly'),
+    reservedHourly: total('reservedHourly'),
+    idleCostHourly: total('idleCostHourly'),
     totalHourly: knownSum(parts),
-    paidTwiceCostHourly: knownSum(entries.map((one) => one.paidTwiceCostHourly)),
+    paidTwiceCostHourly: total('paidTwiceCostHourly'),
     complete: !parts.includes(null),
   };
 }

@@ -17,9 +17,12 @@ export type CostQuery = z.infer<typeof costQuerySchema>;
 
 const sumsSchema = z.object({
   groups: z.number(),
-  nodes: z.number(),
-  prepaidNodes: z.number().describe('Those in Capacity Blocks, of which only the volumes are in the amounts.'),
-  idleSlots: z.number(),
+  nodes: z.number().nullable().describe('A count is null where none was found and a place was not reached.'),
+  prepaidNodes: z
+    .number()
+    .nullable()
+    .describe('Those in Capacity Blocks, of which only the volumes are in the amounts.'),
+  idleSlots: z.number().nullable(),
   hourly: amount.describe('On-Demand and Spot nodes, and volumes.'),
   reservedHourly: amount.describe('Reservation slots that the groups use.'),
   idleCostHourly: amount.describe('Reservation slots that nobody uses.'),

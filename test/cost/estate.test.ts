@@ -106,6 +106,12 @@ test('the figures of a mixed estate are those of the stated prices, and each slo
   });
   expect(await totalsBy('tag:constructor')).toEqual({ null: about(total) });
 
+  const parts = [await yard.api.cost({ account: OWN_ACCOUNT }), await yard.api.cost({ account: TEAM_ACCOUNT })];
+  expect(parts.map(({ totals }) => totals)).toMatchObject([
+    { totalHourly: about(total - ofTeam), paidTwiceCostHourly: 30, complete: true },
+    { totalHourly: about(ofTeam), paidTwiceCostHourly: 0, complete: true },
+  ]);
+
   expect(await yard.as(TEAM).cost()).toMatchObject({
     totals: { totalHourly: about(ofTeam) },
     groups: [{ name: 'guest' }],
@@ -184,4 +190,33 @@ test('the command line shows list prices in a plan, a table, JSON and CSV, in wh
   expect((await terminal.run(['cost', '--by', 'colour'])).exit).toBe(2);
   const free = terminal.write('free.json', JSON.stringify({ Prices: [{ InstanceType: 'm6i.large' }] }));
   expect((await terminal.run(['cost', '--world', free])).text).toContain('expected InstanceType with OnDemand or Spot');
+});
+
+test('idle slots that are billed to an account without groups are in its report, or that says that it is incomplete', async () => {
+  const billed = reservation(1, 2, { UnusedReservationBillingOwnerId: TEAM_ACCOUNT });
+  const yard = await createYard({
+    world: [PRICES, { ...holding(billed), reservationShares: { [cr(1)]: [TEAM_ACCOUNT] } }],
+  });
+  const rowsOf = async (account: string) => (await yard.api.cost({ by: 'account', account })).rows;
+
+  expect(await rowsOf(TEAM_ACCOUNT)).toMatchObject([{ key: TEAM_ACCOUNT, totalHourly: 20, complete: true }]);
+  expect(await rowsOf(OWN_ACCOUNT)).toEqual([]);
+
+  yard.aws.addWorld({ faults: [{ operation: 'ec2:Describe*', error: 'UnauthorizedOperation' }] });
+  expect(await rowsOf(TEAM_ACCOUNT)).toMatchObject([{ key: TEAM_ACCOUNT, totalHourly: null, complete: false }]);
+});
+
+test('an empty tag is not a missing one, and what was not reached is not counted as none', async () => {
+  const { write, run } = openTerminal();
+  const files = [{ team: '' }, {}].map((tags, index) => write(`${index}.yaml`, request({ name: `g${index}`, tags })));
+  await run(['apply', ...files]);
+
+  const { stdout } = await run(['cost', '--by', 'tag:team', '--csv']);
+  expect(stdout.match(/^"[^"]*"/gm)).toEqual(['"tag:team"', '""', '"(no such tag)"']);
+  expect((await run(['cost', '--by', 'tag:team'])).stdout).toMatch(/\(empty\) +2.*\n.*\(no such tag\) +2/);
+
+  const denied = write('denied.yaml', 'faults: [{ operation: "ec2:Describe*", error: UnauthorizedOperation }]');
+  const unreached = await run(['cost', '--world', denied]);
+  expect(unreached.stdout).toMatch(/Total( +unknown){5}/);
+  expect(unreached.stdout).not.toContain('in a month');
 });
