@@ -4,6 +4,7 @@ import { lastingProblems, vet } from '../access/vet.ts';
 import type { Aws } from '../aws/clients.ts';
 import { describeType } from '../aws/discover/machines.ts';
 import { checkCap, withinCap } from '../cost/cap.ts';
+import { footprintOfPlan } from '../cost/footprint.ts';
 import type { Submission } from '../group/intake/submission.ts';
 import { desiring, isSame } from '../group/intake/wishes.ts';
 import { isInTransfer } from '../group/operation.ts';
@@ -149,9 +150,10 @@ async function judge(order: Order, running: RunningGroup, given: unknown): Promi
       authorizeOverwrite(host, submission.caller, record);
       const warnings = [...cautions(group, plan, host.settings.installation), ...problems];
       const wanted = desiring(newRecord(id, spec), { pins: plan.pins });
-      const growth = { caller: submission.caller, action: 'adopt', current: record, wanted };
+      const footprints = [footprintOfPlan(plan, spec)];
+      const growth = { caller: submission.caller, action: 'adopt', current: record, wanted, footprints };
       const take = () => takeOverGroup(aws, group, spec, { ...fit, plan, problems: warnings }, record, submission);
-      await (submission.dryRun ? checkCap(host, growth) : withinCap(host, growth, take));
+      await (submission.dryRun ? checkCap(host, growth) : withinCap(host, record, () => growth, take));
       return {
         outcome: submission.dryRun ? 'adoptable' : 'accepted',
         ...found,

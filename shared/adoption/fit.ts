@@ -10,7 +10,7 @@ import { contextFor } from '../group/assess.ts';
 import { isSameResource, scopeFor, without } from '../group/inventory.ts';
 import { resourcesOf } from '../group/kinds/all-kinds.ts';
 import { AS_FOUND } from '../plan/adoption.ts';
-import { compact, unique } from '../plan/compact.ts';
+import { compact, unique, unlessEmpty } from '../plan/compact.ts';
 import type { Facts } from '../plan/facts.ts';
 import { found } from '../plan/facts.ts';
 import { isMadeFor, supportName } from '../plan/names.ts';
@@ -43,7 +43,8 @@ export interface Fit {
   problems: Problem[];
 }
 
-function adoptedUnitOf(spec: Spec, { live, version, hasOwnTemplate }: FoundUnit): AdoptedUnit {
+function adoptedUnitOf(spec: Spec, unit: FoundUnit): AdoptedUnit {
+  const { live, version, hasOwnTemplate } = unit;
   const { nodegroup, asg } = live;
   const name = version?.LaunchTemplateName;
   const launched = templateOf(asg);
@@ -51,6 +52,7 @@ function adoptedUnitOf(spec: Spec, { live, version, hasOwnTemplate }: FoundUnit)
   const earlier = runningIn(live).filter(
     ({ LaunchTemplate: from }) => from?.Version !== newest || from?.LaunchTemplateName !== launched?.LaunchTemplateName,
   );
+  const running = unique(runningIn(live).flatMap(({ InstanceType }) => InstanceType ?? []));
   return compact({
     name: live.name,
     templateName: name && hasOwnTemplate ? name : supportName(spec, ['adopted']),
@@ -64,6 +66,7 @@ function adoptedUnitOf(spec: Spec, { live, version, hasOwnTemplate }: FoundUnit)
     releaseVersion: nodegroup?.releaseVersion,
     updateStrategy: nodegroup?.updateConfig?.updateStrategy,
     earlierNodes: earlier.flatMap(({ InstanceId }) => InstanceId ?? []),
+    earlierTypes: unlessEmpty(running.filter((type) => !typesOf(unit).includes(type))),
   });
 }
 

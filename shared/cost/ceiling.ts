@@ -30,20 +30,39 @@ async function requestedFootprint(host: Host, record: GroupRecord): Promise<Foot
 }
 
 /**
- * All that a group may come to be without another request: what it was last asked to be, its plan in force, and the
- * last good one, to which a failure would take it back. `wanted` is for a record that has not been stored.
+ * All that a group may come to be without another request: what it was last asked to be, its plan in force, the
+ * last good one, to which a failure would take it back, and those whose nodes may be left.
+ * `wanted` is for a record that has not been stored.
  */
 export async function footprintsOf(host: Host, record: GroupRecord, { wanted = false } = {}): Promise<Footprint[]> {
   if (!wanted && isPast(stateOf(record))) return [];
   const { id, desired, inventory } = record;
   const planIds = inventory.units.length > 0 ? new Set([inventory.planId, inventory.lastGoodPlanId]) : [];
   const plans = await Promise.all([...planIds].map((planId) => loadPlan(host, record, planId)));
-  const stored = plans.flatMap((plan) => (plan ? footprintInForce(record, plan) : []));
+  const stored = [
+    ...plans.flatMap((plan) => (plan ? footprintInForce(record, plan) : [])),
+    ...(inventory.units.length > 0 ? (inventory.footprints ?? []) : []),
+  ];
   if (plans[0] && !desired.replan && followsSpec(record)) return stored;
   const plan = () => requestedFootprint(host, record);
   return [
     ...stored,
     await (wanted ? plan() : cached(host, `footprint ${id} ${desired.generation}`, REPLAN_SECONDS, plan)),
+  ];
+}
+
+/** What `footprintsOf` goes by. While this stays the same, the group gives up no room. */
+export function groundsOf(record: GroupRecord | undefined): unknown[] {
+  if (!record) return [];
+  const { desired, inventory, status } = record;
+  const plans = [inventory.planId, inventory.lastGoodPlanId, inventory.units.length > 0, inventory.footprints];
+  return [
+    desired.generation,
+    desired.replan,
+    followsSpec(record),
+    isPast(stateOf(record)),
+    status.nodes.desired,
+    plans,
   ];
 }
 

@@ -1,7 +1,8 @@
+import type { LaunchTemplateBlockDeviceMapping } from '@aws-sdk/client-ec2';
 import { fallbackTypes } from '../plan/machines/type-choices.ts';
 import { platformFor } from '../plan/network/site.ts';
-import { DEFAULT_ROOT_GIB } from '../plan/template/volumes.ts';
-import type { Plan } from '../plan/types.ts';
+import { DEFAULT_ROOT_GIB, diskOf } from '../plan/template/volumes.ts';
+import type { Pins, Plan } from '../plan/types.ts';
 import type { Spec } from '../spec/request/node-group.ts';
 import { sum } from '../spec/sum.ts';
 import type { Prices, Volume } from './prices.ts';
@@ -25,24 +26,36 @@ const weightsOf = (spec: Spec, types: string[]): Footprint['weights'] =>
     [...spec.instanceTypes, ...types, ...fallbackTypes(spec)].map((type) => [type, spec.capacity.weights?.[type] ?? 1]),
   );
 
+/** A node also gets the disks of its image that the template does not mention. */
+export function volumesOf(
+  { BlockDeviceMappings = [] }: { BlockDeviceMappings?: LaunchTemplateBlockDeviceMapping[] },
+  { image }: Pins,
+): Volume[] {
+  const sizes = image?.snapshotSizes ?? {};
+  const mentioned = BlockDeviceMappings.map(({ DeviceName = '' }) => diskOf(DeviceName));
+  const ofImage = Object.keys(sizes)
+    .filter((device) => !mentioned.includes(diskOf(device)))
+    .map((DeviceName): LaunchTemplateBlockDeviceMapping => ({ DeviceName, Ebs: {} }));
+  return [...BlockDeviceMappings, ...ofImage].flatMap(({ DeviceName = '', Ebs }) => {
+    const size = Ebs?.VolumeSize ?? sizes[DeviceName];
+    return Ebs ? { type: Ebs.VolumeType ?? 'gp2', size, iops: Ebs.Iops, throughput: Ebs.Throughput } : [];
+  });
+}
+
 /** `spec` is the request that the plan was made from. */
-export function footprintOfPlan({ units, pins: { image } }: Plan, spec: Spec): Footprint {
-  const {
-    BlockDeviceMappings = [],
-    Placement,
-    InstanceMarketOptions,
-  } = units[0]?.launchTemplate.LaunchTemplateData ?? {};
+export function footprintOfPlan({ units, pins }: Plan, spec: Spec): Footprint {
+  const data = units[0]?.launchTemplate.LaunchTemplateData ?? {};
+  const { Placement, InstanceMarketOptions } = data;
+  // The nodes that an adopted group came with stay until its first roll.
+  const adopted = units.some(({ asFound }) => asFound) ? (pins.adoption?.units ?? []) : [];
   return {
-    weights: weightsOf(
-      spec,
-      units.flatMap(({ instanceTypes }) => instanceTypes),
-    ),
-    platform: platformFor(image?.family, spec.image.edition),
+    weights: weightsOf(spec, [
+      ...units.flatMap(({ instanceTypes }) => instanceTypes),
+      ...adopted.flatMap(({ earlierTypes = [] }) => earlierTypes),
+    ]),
+    platform: platformFor(pins.image?.family, spec.image.edition),
     tenancy: Placement?.Tenancy ?? 'default',
-    volumes: BlockDeviceMappings.flatMap(({ DeviceName = '', Ebs }) => {
-      const size = Ebs?.VolumeSize ?? image?.snapshotSizes[DeviceName];
-      return Ebs ? { type: Ebs.VolumeType ?? 'gp2', size, iops: Ebs.Iops, throughput: Ebs.Throughput } : [];
-    }),
+    volumes: volumesOf(data, pins),
     isPrepaid: InstanceMarketOptions?.MarketType === 'capacity-block',
     maxima: units.map(({ size }) => size.max),
   };
@@ -70,7 +83,7 @@ export function footprintOfSpec(spec: Spec): Footprint {
   };
 }
 
-export const volumesHourly = ({ volumes }: Footprint, prices: Prices): number => sum(volumes.map(prices.volume));
+const volumesHourly = ({ volumes }: Footprint, prices: Prices): number => sum(volumes.map(prices.volume));
 
 /** Auto Scaling launches until it has reached the size, so with weights the last instance may pass it. */
 function dearestFilling(size: number, types: { weight: number; hourly: number }[]): number {

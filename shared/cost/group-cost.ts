@@ -6,7 +6,8 @@ import { stated } from '../spec/dollars.ts';
 import { sum } from '../spec/sum.ts';
 import type { StoredPlan } from '../store/group-items.ts';
 import type { GroupRecord } from '../store/group-record.ts';
-import { type Footprint, footprintOfPlan, footprintOfSpec, holding, maxHourly, volumesHourly } from './footprint.ts';
+import { type Footprint, footprintOfPlan, footprintOfSpec, holding, maxHourly } from './footprint.ts';
+import { type NodeVolumes, nodeVolumes } from './node-volumes.ts';
 import type { Patience } from './price-cache.ts';
 import { type Machine, type Prices, withPrices } from './prices.ts';
 
@@ -16,6 +17,8 @@ export interface PricedNode extends Machine {
   /** Its zone, or those that it may launch in. */
   zoneIds: string[];
   reservationId?: string;
+  /** Unset where they are the plan's. */
+  volumes?: NodeVolumes;
 }
 
 function marketOf({ InstanceLifecycle, CapacityReservationId }: Instance): PricedNode['market'] {
@@ -24,9 +27,9 @@ function marketOf({ InstanceLifecycle, CapacityReservationId }: Instance): Price
   return CapacityReservationId ? 'reserved' : 'onDemand';
 }
 
-export const isBilled = ({ State }: Instance): boolean => State?.Name === 'pending' || State?.Name === 'running';
+const isBilled = ({ State }: Instance): boolean => State?.Name === 'pending' || State?.Name === 'running';
 
-export function pricedNode(instance: Instance, { zones }: Pins): PricedNode {
+function pricedNode(instance: Instance, { zones }: Pins): PricedNode {
   const { InstanceType = '', PlatformDetails = 'Linux/UNIX', Placement = {} } = instance;
   const zoneId = Placement.AvailabilityZoneId ?? zones?.ids[zones.names.indexOf(Placement.AvailabilityZone ?? '')];
   return {
@@ -39,6 +42,28 @@ export function pricedNode(instance: Instance, { zones }: Pins): PricedNode {
   };
 }
 
+/** By id, the instances that are billed. */
+export async function runningNodes(
+  aws: Aws,
+  record: GroupRecord,
+  instances: Instance[],
+): Promise<Map<string | undefined, PricedNode>> {
+  const billed = instances.filter(isBilled);
+  const volumes = await nodeVolumes(aws, record, billed);
+  return new Map(
+    billed.map((one) => [
+      one.InstanceId,
+      { ...pricedNode(one, record.desired.pins), volumes: volumes.get(one.InstanceId) },
+    ]),
+  );
+}
+
+function volumesHourlyOf(volumes: NodeVolumes, prices: Prices): number {
+  if (typeof volumes !== 'string') return sum(volumes.map(prices.volume));
+  prices.unpriced.add(volumes);
+  return Number.NaN;
+}
+
 export const inMarket = (nodes: PricedNode[], market: PricedNode['market']): PricedNode[] =>
   nodes.filter((node) => node.market === market);
 
@@ -46,7 +71,7 @@ export const inMarket = (nodes: PricedNode[], market: PricedNode['market']): Pri
 export const hourlyOf = (nodes: PricedNode[], footprint: Footprint, prices: Prices): number =>
   sum(inMarket(nodes, 'onDemand').map(prices.onDemand)) +
   sum(inMarket(nodes, 'spot').map((node) => prices.spot(node, node.zoneIds))) +
-  (nodes.length > 0 ? nodes.length * volumesHourly(footprint, prices) : 0);
+  sum(nodes.map(({ volumes = footprint.volumes }) => volumesHourlyOf(volumes, prices)));
 
 export function groupCost(nodes: PricedNode[], footprint: Footprint, prices: Prices): GroupCost {
   const count = (market: PricedNode['market']) => inMarket(nodes, market).length;
@@ -66,12 +91,12 @@ export const footprintInForce = (
   plan ? holding(footprintOfPlan(plan, plan.request ?? spec), status.nodes.desired) : footprintOfSpec(spec);
 
 /** What a group's instances cost as they run. `plan` is the one in force. */
-export function runningCost(
+export async function runningCost(
   aws: Aws,
   { record, plan, instances }: { record: GroupRecord; plan?: StoredPlan; instances: Instance[] },
   patience: Patience,
 ): Promise<GroupCost> {
-  const nodes = instances.filter(isBilled).map((instance) => pricedNode(instance, record.desired.pins));
+  const nodes = [...(await runningNodes(aws, record, instances)).values()];
   const footprint = footprintInForce(record, plan);
   return withPrices(aws, patience, (prices) => groupCost(nodes, footprint, prices));
 }

@@ -19,15 +19,7 @@ import { loadPlan } from '../store/group-items.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { type Footprint, footprintOfPlan, footprintOfSpec, holding, maxHourly } from './footprint.ts';
 import { forecast, purchaseOf, type Room, type Target } from './forecast.ts';
-import {
-  footprintInForce,
-  groupCost,
-  hourlyOf,
-  inMarket,
-  isBilled,
-  type PricedNode,
-  pricedNode,
-} from './group-cost.ts';
+import { footprintInForce, groupCost, hourlyOf, inMarket, type PricedNode, runningNodes } from './group-cost.ts';
 import { type Prices, withPrices } from './prices.ts';
 
 /** What a preview has seen. Without a plan, the group is being deleted. */
@@ -96,12 +88,11 @@ function withSpillWarning(problems: Problem[], nodes: PricedNode[], prices: Pric
 
 async function priced(aws: Aws, sight: Sight, problems: Problem[]): Promise<Pick<Preview, 'cost' | 'problems'>> {
   const { record, current = record, plan } = sight;
-  const billed = sight.instances.filter(isBilled);
-  const [inForce, rooms] = await Promise.all([
-    billed.length > 0 ? loadPlan(aws.host, current, current.inventory.planId) : undefined,
+  const [nodes, inForce, rooms] = await Promise.all([
+    runningNodes(aws, current, sight.instances),
+    sight.instances.length > 0 ? loadPlan(aws.host, current, current.inventory.planId) : undefined,
     plan ? roomsFor(aws, plan) : [],
   ]);
-  const nodes = new Map(billed.map((instance) => [instance.InstanceId, pricedNode(instance, current.desired.pins)]));
   const before = [...nodes.values()];
   const earlier = footprintInForce(current, inForce);
   const later = plan
@@ -113,7 +104,8 @@ async function priced(aws: Aws, sight: Sight, problems: Problem[]): Promise<Pick
   const maySpill = targets.map(({ unit }) => purchaseOf(unit)).some((one) => one.resourceGroup && !one.waitsForSlots);
 
   return withPrices(aws, 'brief', (prices) => {
-    const after = forecast(targets, { before, rooms }, later, prices);
+    // A node with other volumes than the plan's is replaced.
+    const after = forecast(targets, { before, rooms }, later, prices).map(({ volumes, ...node }) => node);
     const hourlyBefore = stated(hourlyOf(before, earlier, prices));
     return {
       cost: { ...groupCost(after, later, prices), hourlyBefore },

@@ -1,3 +1,4 @@
+import { type Footprint, footprintOfPlan } from '../cost/footprint.ts';
 import { countByZone } from '../nodes/budget.ts';
 import { retarget } from '../nodes/ledger.ts';
 import { reservationPhase } from '../nodes/reservation-phase.ts';
@@ -9,6 +10,7 @@ import { runningIn } from '../resources/live-unit.ts';
 import { pollInterval } from '../runs/pace.ts';
 import type { Outcome, Run } from '../runs/run.ts';
 import { memberAws, operationOf, pending, save, saveUnit } from '../runs/run.ts';
+import { isSame } from '../spec/is-same.ts';
 import type { Image } from '../spec/status.ts';
 import { sum } from '../spec/sum.ts';
 import type { StoredPlan } from '../store/group-items.ts';
@@ -20,6 +22,7 @@ import { resourcesOf } from './kinds/all-kinds.ts';
 import { BEYOND_REPAIR, holdingsOf, isSameUnit, isStale, observeLive, refOf, targetOf, unplanned } from './units.ts';
 
 const IMAGES_KEPT = 10;
+const FOOTPRINTS_KEPT = 50;
 
 /** Earlier annotations are kept to be taken off by their keys. Whole, those of a few requests could fill the item. */
 const briefly = (annotations: Record<string, string>): Record<string, string> =>
@@ -29,6 +32,11 @@ function withImage(images: Image[], { pins: { image } }: Plan): Image[] {
   if (!image) return images;
   const { id, family, release, kubernetesVersion } = image;
   return [...images.filter((known) => known.id !== id), { id, family, release, kubernetesVersion }].slice(-IMAGES_KEPT);
+}
+
+function withFootprint(footprints: Footprint[] = [], plan: StoredPlan): Footprint[] {
+  const added = plan.request && footprintOfPlan(plan, plan.request);
+  return added ? [...footprints.filter((known) => !isSame(known, added)), added].slice(-FOOTPRINTS_KEPT) : footprints;
 }
 
 /** The inventory with what it keeps of a plan, for those who read none. */
@@ -77,7 +85,7 @@ function noteChanges(
 export async function putInForce(
   run: Run,
   planId: string,
-  plan: Plan,
+  plan: StoredPlan,
   lives: LiveUnit[],
   sizes: number[],
   more?: (record: RunRecord) => void,
@@ -123,6 +131,8 @@ export async function putInForce(
     noteChanges(record, plan, lives, sizes);
     Object.assign(inventory, inventoryOf(plan, inventory), {
       planId,
+      footprints:
+        planId === inventory.lastGoodPlanId ? inventory.footprints : withFootprint(inventory.footprints, plan),
       createdAt: inventory.createdAt ?? (inventory.units.length === 0 ? Date.now() : undefined),
 
       units: [...leaving, ...planned],

@@ -62,6 +62,8 @@ export interface AdoptedUnit {
   updateStrategy?: NodegroupUpdateStrategies;
   /** Instances of earlier versions, which wait for its next roll. */
   earlierNodes: string[];
+  /** The instance types that ran then, and that the unit no longer launches. */
+  earlierTypes?: string[];
 }
 
 /** What no request can say of an adopted group. */

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { Footprint } from '../cost/footprint.ts';
 import type { AccessPlan, Assignment, CapacityPlan, ClusterAccess, NodePolicy, Pins } from '../plan/types.ts';
 import type { Caller } from '../spec/caller.ts';
 import { resourceKinds } from '../spec/change.ts';
@@ -98,6 +99,8 @@ const inventorySchema = z.object({
   earlierPlanId: z.string().optional(),
   /** The images of the plans since the last good one, which nodes may run. */
   images: z.array(imageSchema).default([]),
+  /** What has a price in those plans, since a cap counts their nodes until they have gone. */
+  footprints: z.array(kept<Footprint>()).optional(),
   createdAt: time.optional(),
   /** By id, what the plans of format 1 lack. */
   planAdditions: byName(kept<Partial<StoredPlan>>()).optional(),

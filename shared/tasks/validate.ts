@@ -81,12 +81,13 @@ async function takeUpNewPlan(run: SpecRun, lives: LiveUnit[]): Promise<void> {
   assertConsent(record, { plan, problems }, sizes, lives);
 
   const { freeSlots } = plan.capacity;
-  const planId = await savePlan(host, record, { ...plan, request: spec });
+  const stored = { ...plan, request: spec };
+  const planId = await savePlan(host, record, stored);
   // Whoever asks for other nodes takes the roll over from an automatic upgrade.
   const inForce = record.patching?.isUnderWay ? await loadPlan(host, record, record.inventory.planId) : undefined;
   const isTakenOver = request.action === 'apply' && plan.units.some((unit) => isUnproven(unit, inForce));
   const isUnderWay = Boolean(request.automatic || (inForce && !isTakenOver)) || undefined;
-  await putInForce(run, planId, plan, lives, sizes, ({ inventory, status, operation, patching }) => {
+  await putInForce(run, planId, stored, lives, sizes, ({ inventory, status, operation, patching }) => {
     if (patching) patching.isUnderWay = isUnderWay;
     inventory.slots = freeSlots === undefined ? undefined : freeSlots + lives.flatMap(runningIn).length;
     // Nobody reads an automatic upgrade's plan, and how it goes about its work is nothing to warn of afterwards.

@@ -177,6 +177,7 @@ export async function settle(
     if (inventory.lastGoodPlanId !== inventory.planId && hasNewRequest)
       inventory.earlierPlanId = inventory.lastGoodPlanId;
     inventory.images = inventory.images.filter(({ id }) => id === plan.pins.image?.id);
+    inventory.footprints = undefined;
     Object.assign(inventory, { lastGoodPlanId: inventory.planId, wakeAt: isEnding ? undefined : reservation.wakeAt });
     if (!unreachable) inventory.annotations = plan.annotations;
     Object.assign(watchOf({ record }), { shortageSince: undefined, reservationStartsAt: undefined });

@@ -1,4 +1,6 @@
+import { CreateLaunchTemplateVersionCommand, EC2Client } from '@aws-sdk/client-ec2';
 import { expect, test } from 'vitest';
+import { CLUSTER, estate, QUICK } from '../adoption/estate.ts';
 import { ADMIN_GRANT, finished, HUB, refusalOf, sample } from '../org/support/fixtures.ts';
 import { TEAM, TEAM_ACCOUNT, teamGrant, teamGroup } from '../org/support/team.ts';
 import { createYard, group } from '../support/yard.ts';
@@ -215,4 +217,115 @@ test('nodes that a rollback leaves above the maximum still count', async () => {
   expect((await yard.follow(team.rollBackGroup(id))).nodes.ready).toBe(10);
 
   expect(await codeOf(team.applyGroup(sized('second', 8)))).toBe('CostNotGranted');
+});
+
+test('a request cannot lean on room that its group has given up while it was being planned', async () => {
+  const { yard, team } = await capped();
+  const first = (max: number, more = {}) => sized('first', max, { type: 'self-managed', ...more });
+  await yard.follow(team.applyGroup(first(10)));
+  await yard.advance(120);
+  let isHeld = false;
+  yard.aws.intercept(async (call, proceed) => {
+    if (!isHeld && call.operation === 'PutItem' && JSON.stringify(call.input).includes('slow-tag')) {
+      isHeld = true;
+      await new Promise((resolve) => setTimeout(resolve, 25_000));
+    }
+    return proceed();
+  });
+  const slow = codeOf(team.applyGroup(first(10, { tags: { a: 'slow-tag' } })));
+  await yard.advance(1);
+
+  await yard.follow(team.applyGroup(first(2)));
+  expect(await codeOf(team.applyGroup(sized('second', 8)))).toBe('accepted');
+
+  expect(await slow).toBe('CostNotGranted');
+});
+
+test('requests at once for one group are all judged, and none is lost to the others', async () => {
+  const { team } = await capped();
+
+  const codes = await Promise.all([3, 4, 5, 11].map((max) => codeOf(team.applyGroup(sized('first', max)))));
+
+  expect(codes).toEqual(['accepted', 'accepted', 'accepted', 'CostNotGranted']);
+});
+
+test('dear nodes of a change that was taken back half way count until they have gone', async () => {
+  const { yard, team } = await capped();
+  const cheap = sized('first', 2, { type: 'self-managed', size: { min: 2, max: 2 } });
+  await yard.follow(team.applyGroup(cheap));
+  await team.applyGroup({ ...cheap, volumes: { root: { size: 800 } } });
+  await yard.advance(100);
+
+  await team.applyGroup(cheap);
+  await yard.advance(40);
+
+  expect((await yard.live('first')).cost?.hourly).toBeGreaterThan(9);
+  expect(await codeOf(team.applyGroup(sized('second', 8)))).toBe('CostNotGranted');
+  await yard.settle();
+  expect(await codeOf(team.applyGroup(sized('second', 8)))).toBe('accepted');
+});
+
+test('an automatic upgrade to an image that needs a larger volume meets the cap', async () => {
+  const { yard, team } = await capped();
+  const { image } = await yard.follow(team.applyGroup(sized('first', 10, { image: { autoUpgrade: { after: 0 } } })));
+  yard.aws.intercept(async (call, proceed) => {
+    const output = await proceed();
+    if (call.operation !== 'DescribeImages') return output;
+    const { Images } = structuredClone(output);
+    for (const one of Images) if (one.ImageId !== image?.id) one.BlockDeviceMappings[0].Ebs.VolumeSize = 500;
+    return { Images };
+  });
+  yard.aws.addWorld({ publishImages: true });
+
+  await yard.advance(2 * 3600);
+
+  expect(await yard.status('first')).toMatchObject({
+    generation: 1,
+    problems: [{ code: 'UpgradeBlocked', message: expect.stringContaining('allows $18.00 an hour') }],
+  });
+});
+
+test('adopted groups meet the cap together, with the types that they run and no longer launch', async () => {
+  const role = `arn:aws:iam::${HUB}:role/adopter`;
+  const grant = {
+    name: 'a',
+    principals: [role],
+    accounts: ['*'],
+    actions: ['adopt'],
+    powers: ['*'],
+    maxHourlyCost: 12,
+  };
+  const yard = await createYard({ world: [QUICK, PRICES], config: { grants: [ADMIN_GRANT, grant] } });
+  const { plainAsg } = await estate(yard);
+  const size = { MinSize: 0, DesiredCapacity: 1, MaxSize: 4 };
+  for (const name of ['api', 'batch', 'cache']) await plainAsg(name, {}, size);
+  const dear = await plainAsg('dear', { InstanceType: 'm6i.2xlarge' }, { ...size, MaxSize: 5 });
+  await yard.advance(60);
+  const version = { LaunchTemplateId: dear, SourceVersion: '1', LaunchTemplateData: { InstanceType: 'm6i.large' } };
+  await yard.client(EC2Client).send(new CreateLaunchTemplateVersionCommand(version));
+  const adopt = async (more = {}) =>
+    (await yard.as(role).adoptGroups({ cluster: CLUSTER, ...more })).map(({ outcome, problems }) =>
+      outcome === 'refused' ? problems[0]?.code : outcome,
+    );
+
+  expect(await adopt({ dryRun: true })).toEqual(['adoptable', 'adoptable', 'adoptable', 'CostNotGranted']);
+  // Three would take the whole cap without the disks, which only their image states.
+  expect((await adopt()).sort()).toEqual(['CostNotGranted', 'CostNotGranted', 'accepted', 'accepted']);
+});
+
+test("a fleet's round and a plan read the team's groups once, however many of theirs grow", async () => {
+  const { yard, team } = await capped({ maxHourlyCost: 1000 });
+  const requests = Array.from({ length: 10 }, (_, index) => sized(`g${index}`, 1));
+  let listings = 0;
+  yard.aws.intercept((call, proceed) => {
+    const { IndexName, ExpressionAttributeValues: values } = call.input;
+    if (IndexName === 'byList' && values[':prefix']?.S === TEAM_ACCOUNT && values[':key'].S === 'group') listings++;
+    return proceed();
+  });
+
+  await team.plan(requests);
+  expect(listings).toBe(1);
+  await finished(yard, team.applyFleet(requests));
+
+  expect(listings).toBe(2);
 });

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { fail } from '../../sandbox/aws/aws-error.ts';
 import { cr, gpuGroup, holding, pooled, reservation } from '../capacity/reserved.ts';
 import { groups } from '../org/support/fixtures.ts';
 import { createYard, group } from '../support/yard.ts';
@@ -236,4 +237,41 @@ test('the largest maximum is priced', async () => {
   const { cost } = await yard.plan(group({ type: 'self-managed', capacity, size: { min: 1, max: 99_999 } }));
 
   expect(cost?.maxHourly).toBeCloseTo(50_000 * (1 + DISK), 0);
+});
+
+test.each(['self-managed', 'managed'])('during a roll, each %s node is priced with its own volumes', async (type) => {
+  const yard = await createYard({ world: PRICES });
+  const withRoot = (size: number) => group({ type, size: { min: 6, max: 6 }, volumes: { root: { size } } });
+  await yard.apply(withRoot(50));
+  const billed = () => {
+    const { instances, volumes } = yard.aws.contextOf().region;
+    const nodes = Object.values(instances).filter(({ State }) => ['pending', 'running'].includes(State.Name));
+    return nodes.map(({ BlockDeviceMappings }) => volumes[BlockDeviceMappings[0].Ebs.VolumeId].Size);
+  };
+  await yard.submit(withRoot(5000));
+
+  const seen = new Set();
+  while ((await yard.status('workers')).state !== 'Ready') {
+    const hourly = about(billed().reduce((sum, size) => sum + 1 + size / 100, 0));
+    seen.add([...new Set(billed())].sort().join());
+    expect((await yard.live('workers')).cost?.hourly).toEqual(hourly);
+    expect((await yard.api.cost()).totals.hourly).toEqual(hourly);
+    expect((await yard.plan(withRoot(5000))).cost).toMatchObject({ hourlyBefore: hourly, hourly: about(6 * 51) });
+    await yard.advance(70);
+  }
+  expect(seen).toContain('50,5000');
+});
+
+test.each(['finds nothing', 'is refused'])('prices are had even where a list with commas %s', async (reading) => {
+  const yard = await createYard({ world: PRICES });
+  let lists = 0;
+  yard.aws.intercept(async (call, proceed) => {
+    if (!JSON.stringify(call.input).includes('ANY_OF')) return proceed();
+    lists++;
+    return reading === 'is refused' ? fail('InvalidParameterException', 'Not so.') : { PriceList: [] };
+  });
+
+  const { cost } = await yard.plan(group({ instanceTypes: ['m6i.large', 'm6i.xlarge'] }));
+
+  expect([lists, cost?.maxHourly]).toEqual([1, about(4 * (2.5 + DISK))]);
 });

@@ -62,7 +62,10 @@ function assertNotInTransfer(current: GroupRecord | undefined, { id, action }: R
 }
 
 function growthOf({ action, submission }: Request, current: GroupRecord | undefined, wanted: GroupRecord): Growth {
-  const { caller, vendedBy } = submission;
+  const { caller, vendedBy, automatic } = submission;
+  // A new image may bring larger volumes, and it comes on the order of whoever turned autoUpgrade on.
+  const orderedBy = automatic?.image && wanted.patching?.appliedBy;
+  if (orderedBy) return { caller: orderedBy, action: 'apply', current, wanted };
   return { ...(vendedBy ? { ...vendedBy, action: 'vend' } : { caller, action }), current, wanted };
 }
 
@@ -108,6 +111,13 @@ export async function admit(host: Host, request: Request, wish: Wish): Promise<A
     if (request.submission.sentAt !== undefined || (await isAnyFleetApplying(host))) await noteRequest(host, request);
     return { outcome: 'unchanged', status: statusOf(current), preview };
   }
-  const record = () => recordRequest(host, request, wish.on, preview);
-  return { ...(await withinCap(host, growthOf(request, current, wanted), record)), preview };
+  const growthFrom = (seen?: GroupRecord) => growthOf(request, seen, seen === current ? wanted : wish.on(seen));
+  const record = (confirm: (latest?: GroupRecord) => void) => {
+    const on = (latest?: GroupRecord): GroupRecord => {
+      confirm(latest);
+      return wish.on(latest);
+    };
+    return recordRequest(host, request, on, preview);
+  };
+  return { ...(await withinCap(host, current, growthFrom, record)), preview };
 }
