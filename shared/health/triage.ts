@@ -67,8 +67,9 @@ function obstacle(ward: Ward, unit: LiveNodeUnit, node: LiveNode, action: Repair
   );
   if (desired.paused) return 'The group is paused.';
   if (isEksRepairing(ward, unit, node)) return "Left to EKS's own repair.";
-  const isChanging = !unit.planned || unit.state === 'updating' || unit.state === 'deleting';
-  if (isChanging || (operation && !record.owner?.parked && now < operation.startedAt + REQUEST_PATIENCE_MS))
+  if (unit.state === 'updating') return `It waits for EKS to update ${unit.name}.`;
+  if (unit.state === 'deleting') return `None: ${unit.name} is being deleted.`;
+  if (operation && !record.owner?.parked && now < operation.startedAt + REQUEST_PATIENCE_MS)
     return "It waits for the group's request to end.";
   if (action === 'Replace' && replaced.length >= Math.max(FEWEST_REPLACEMENTS, Math.ceil(size / 5)))
     return `Not replaced: ${replaced.length} nodes were in the last 24 hours, so the cause may not be the node.`;

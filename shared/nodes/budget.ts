@@ -163,7 +163,13 @@ export function budgetFor(goal: Goal, observed: Observed, ledger: Ledger, now: n
   passOnGrowth(units);
   const wanted = mode === 'vacate' ? 0 : sum(units.map(({ bounds, target }) => (bounds ? target.wanted : 0)));
   const leaving = observed.units.filter(({ name }) => goal.leaving.includes(name));
-  const slotsHeld = sum(leaving.map(({ nodes, shuttingDown }) => nodes.length + shuttingDown.length));
+  const heldByLeaving = sum(leaving.map(({ nodes, shuttingDown }) => nodes.length + shuttingDown.length));
+  // A stepwise replacement has no surge but its step. So a successor's node that is to go counts as a leaving one does.
+  const isInSteps = mode === 'converge' && goal.isStepwise && heldByLeaving > 0;
+  const outgoing = ({ bounds, nodes }: BudgetedUnit) =>
+    isInSteps && bounds ? weightOf(nodes.filter(({ instanceId }) => isRequested(ledger.disruptions[instanceId]))) : 0;
+  const staying = (unit: BudgetedUnit) => Math.min(unit.target.wanted, weightOf(unit.nodes) - outgoing(unit));
+  const slotsHeld = heldByLeaving + sum(units.map(outgoing));
   // A held upgrade leaves only what the nodes that others have asked for need, and those in hand.
   const weightWhere = (test: (known?: Disruption) => boolean) =>
     weightOf(nodesOf(units).filter(({ instanceId }) => test(ledger.disruptions[instanceId])));
@@ -172,8 +178,7 @@ export function budgetFor(goal: Goal, observed: Observed, ledger: Ledger, now: n
   const step = Math.min(stepOf(goal, units), goal.isPaused ? weightWhere(isRequested) : mostAdded);
   const slots = Math.min(goal.slots ?? Infinity, goal.isStepwise && slotsHeld > 0 ? wanted + step : Infinity);
   const slotsLeft = slotsHeld > 0 ? Math.max(0, slots - slotsHeld) : Infinity;
-  let slotsFree =
-    slotsLeft - sum(units.map(({ bounds, target, nodes }) => (bounds ? Math.min(target.wanted, weightOf(nodes)) : 0)));
+  let slotsFree = slotsLeft - sum(units.map((unit) => (unit.bounds ? staying(unit) : 0)));
 
   // Percentages round as a Deployment's do. An allowance smaller than a node would never let that node go.
   const heaviest = Math.max(1, ...nodesOf(units).map(({ weight }) => weight));
@@ -206,11 +211,11 @@ export function budgetFor(goal: Goal, observed: Observed, ledger: Ledger, now: n
 
   const holdsSurge = ({ size, target }: BudgetedUnit) =>
     Number(size.desired > Math.max(target.wanted, target.standing));
-  for (const unit of units.toSorted((a, b) => holdsSurge(b) - holdsSurge(a))) {
+  for (const unit of units.toSorted((a, b) => outgoing(b) - outgoing(a) || holdsSurge(b) - holdsSurge(a))) {
     if (unit.isLeaving || mode === 'vacate') unit.base = 0;
     else if (mode === 'halt') unit.base = unit.bounds && unit.hasWork ? haltedSize(goal, unit) : unit.base;
     else {
-      const running = Math.min(unit.target.wanted, weightOf(unit.nodes));
+      const running = staying(unit);
       unit.base = Math.min(unit.target.wanted, running + Math.max(0, slotsFree));
       const isNamed = ({ instanceId }: ObservedNode) => ledger.disruptions[instanceId]?.reason === 'operator';
       const isHeld = goal.hold && !unit.nodes.some(({ instanceId }) => isRequested(ledger.disruptions[instanceId]));
@@ -218,6 +223,7 @@ export function budgetFor(goal: Goal, observed: Observed, ledger: Ledger, now: n
       if (unit.bounds) slotsFree -= unit.base - running;
       // A zone whose jobs run for days must not keep the others waiting, unless slots are short.
       if (!policy.waitsForEmpty || goal.slots !== undefined) surge -= sizeFor(budget, unit, unit.nodes) - unit.base;
+      unit.surge = Math.max(unit.surge, outgoing(unit));
     }
   }
   return budget;
