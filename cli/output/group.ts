@@ -58,11 +58,10 @@ function imageText({ images, image }: GroupStatus): string {
     [family, release, id, nodes && images.length > 1 && `on ${counted(nodes, 'node')}`].filter(Boolean).join(' '),
   );
   const isAhead = image && images.every(({ id }) => id !== image.id);
-  const age =
-    image?.createdAt && `${images.length > 1 || isAhead ? 'the newest is ' : ''}${ageOf(image.createdAt)} old`;
-  return [...lines, ...(isAhead ? [`new nodes get ${image.release ?? image.id}`] : []), ...(age ? [age] : [])].join(
-    '\n',
-  );
+  // The age is that of the image in force, which after a rollback is not the newest.
+  const inForce = image && (isAhead || images.length > 1) && `new nodes get ${image.release ?? image.id}`;
+  const age = image?.createdAt && `${ageOf(image.createdAt)} old`;
+  return [...lines, [inForce, age].filter(Boolean).join(', ')].filter(Boolean).join('\n');
 }
 
 export function detailLines(status: GroupStatus, style: Style, wide = false): string[] {

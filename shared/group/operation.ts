@@ -1,7 +1,8 @@
 import type { Plan } from '../plan/types.ts';
+import { callerName } from '../spec/caller.ts';
 import { warning } from '../spec/problem.ts';
 import type { Cause } from '../spec/status.ts';
-import type { Operation, RunRecord } from '../store/group-record.ts';
+import type { Operation, RequestRecord, RunRecord } from '../store/group-record.ts';
 import { operationSchema } from '../store/group-record.ts';
 import { closeSteps } from './status.ts';
 
@@ -9,6 +10,16 @@ import { closeSteps } from './status.ts';
 export const MAX_RESTARTS = 5;
 
 const CHANGE_NOT_MADE = 'ChangeNotMade';
+
+/** Who orders the replacement of a node that is sick or is to retire. */
+export const HEALTH = { kind: 'pipeline', name: 'health' } as const;
+
+export const replacementId = (instanceId: string): string => `replace-${instanceId}`;
+
+export const isOfHealth = ({ requestedBy }: RequestRecord): boolean => requestedBy === callerName(HEALTH);
+
+/** Nobody waits to learn why it has failed, so another of the pipeline's own may follow it. */
+export const isUnattended = (request: RequestRecord): boolean => Boolean(request.automatic) || isOfHealth(request);
 
 /** The plan in force was made from the newest request. */
 export const followsSpec = ({ status }: RunRecord): boolean =>

@@ -10,7 +10,7 @@ import { READ_LAG_MS } from '../nodes/ledger.ts';
 import { isUsable, nodesOf, weightOf } from '../nodes/model.ts';
 import type { LiveNode, Observation } from '../nodes/observe.ts';
 import { observe } from '../nodes/observe.ts';
-import { named, nodeStatuses, outdatedIn, readyIn } from '../nodes/report.ts';
+import { named, nodeStatuses, readyIn, rollCounts } from '../nodes/report.ts';
 import type { Plan } from '../plan/types.ts';
 import { suspendedIn } from '../resources/asg-attachments.ts';
 import { ownedInstances } from '../resources/instances.ts';
@@ -26,6 +26,7 @@ import { loadPlan } from '../store/group-items.ts';
 import type { GroupRecord, Reading } from '../store/group-record.ts';
 import { healthOf } from '../store/group-record.ts';
 import { scopeFor } from './inventory.ts';
+import { isOfHealth, replacementId } from './operation.ts';
 import { recordedStatus, stateOf, statusOf } from './status.ts';
 import { unplanned } from './units.ts';
 
@@ -104,6 +105,17 @@ async function reservationOf({ scope, plan, instances }: Sight): Promise<Reading
   return ids.length > 0 ? { ids, endsAt } : undefined;
 }
 
+/** The pipeline has failed to replace a node that is now gone or well. Nobody will repeat that, and the timeline keeps it. */
+function isFailureMoot({ record, observed }: Sight): boolean {
+  const { request } = record.desired;
+  const { retiring, sick } = healthOf(record);
+  const isDue = ({ instanceId }: LiveNode) =>
+    request.correlationId === replacementId(instanceId) && (retiring[instanceId] ?? sick[instanceId]);
+  return (
+    isOfHealth(request) && record.status.cause?.code !== 'ReservationEnded' && !nodesOf(observed.units).some(isDue)
+  );
+}
+
 async function statusAfter(sight: Sight): Promise<GroupRecord['status']> {
   const { record, observed } = sight;
   const { status, operation } = record;
@@ -125,10 +137,10 @@ async function statusAfter(sight: Sight): Promise<GroupRecord['status']> {
   const isProven = !unreachable && !operation && (!wasInDoubt || ready > 0 || desired === 0);
   return {
     ...status,
-    ...(isProven && { evidence: 'kubernetes', cause: wasInDoubt ? undefined : status.cause }),
+    ...(isProven && { evidence: 'kubernetes', cause: wasInDoubt || isFailureMoot(sight) ? undefined : status.cause }),
     nodes: { ready, desired },
     instances: nodesOf(standing).length,
-    outdated: sight.plan && operation?.kind !== 'delete' ? weightOf(outdatedIn(standing)) : 0,
+    ...(sight.plan && operation?.kind !== 'delete' ? rollCounts(standing, observed) : { outdated: 0 }),
     reading: {
       at: Date.now(),
       trouble: shortfall ?? (isUnknown ? causeOf(unreachable) : undefined),

@@ -66,7 +66,9 @@ export function statusOf(record: GroupRecord): GroupStatus {
   const { spec, request, pins, generation, paused } = record.desired;
   const window = spec.update.window && windowAt(spec.update.window, Date.now());
   const total = Math.max(status.outdated, status.nodes.desired);
-  const repairs = recentRepairs(record, Date.now()).map((repair) => ({ ...repair, at: isoOf(repair.at) }));
+  const repairs = recentRepairs(record, Date.now())
+    .filter(({ isOnlyOrdered }) => !isOnlyOrdered)
+    .map(({ instanceId, action, at }) => ({ instanceId, action, at: isoOf(at) }));
   return {
     id,
     name: spec.name,
@@ -80,7 +82,10 @@ export function statusOf(record: GroupRecord): GroupStatus {
     steps: status.steps,
     waitingFor: status.waitingFor,
     paused: paused && { by: paused.by, at: isoOf(paused.at) },
-    roll: status.outdated > 0 ? { replaced: total - status.outdated, total } : undefined,
+    roll:
+      status.outdated > 0
+        ? { replaced: Math.min(total - status.outdated, status.successors ?? total), total }
+        : undefined,
     instanceTypes: pins.instanceTypes?.names ?? spec.instanceTypes,
     image: pins.image && {
       id: pins.image.id,

@@ -1,16 +1,15 @@
 import type { Host } from '../aws/host.ts';
 import { actOnNode } from '../group/controls.ts';
 import { isFrozen } from '../group/freeze.ts';
+import { HEALTH, isUnattended, replacementId } from '../group/operation.ts';
 import { recentRepairs, SLOW_DRAIN_MS } from '../nodes/repair.ts';
 import { nextStart } from '../patching/window.ts';
 import type { Ec2Troubles } from '../resources/instance-status.ts';
-import { callerName } from '../spec/caller.ts';
 import { Refusal } from '../spec/errors.ts';
 import { type GroupRecord, type Health, healthOf } from '../store/group-record.ts';
 import { updateGroup } from '../store/groups.ts';
 import { FEWEST_REPLACEMENTS } from './triage.ts';
 
-const CALLER = { kind: 'pipeline', name: 'health' } as const;
 const HOUR = 3_600_000;
 const ORDER_AGAIN_MS = 6 * HOUR;
 /** A window that opens any nearer to the date is not waited for. */
@@ -31,10 +30,7 @@ export function stillRetiring({ retiring }: Health, running: string[], troubles?
 
 /** A request of the pipeline's would hide why a person's has failed. */
 const isAtRest = ({ owner, operation, desired, status }: GroupRecord): boolean =>
-  !owner &&
-  !operation &&
-  !desired.paused &&
-  (!status.cause || Boolean(desired.request.automatic) || desired.request.requestedBy === callerName(CALLER));
+  !owner && !operation && !desired.paused && (!status.cause || isUnattended(desired.request));
 
 /** A request like `node replace`, which launches first and keeps the floor. `note` records that it was tried. */
 async function order(
@@ -44,7 +40,7 @@ async function order(
   note: (newest: GroupRecord, node: string) => void,
 ): Promise<void> {
   if (!node || !isAtRest(record) || (await isFrozen(host))) return;
-  const submission = { caller: CALLER, correlationId: `replace-${node}`, ifGeneration: record.desired.generation };
+  const submission = { caller: HEALTH, correlationId: replacementId(node), ifGeneration: record.desired.generation };
   await actOnNode(host, record.id, { action: 'replace-node', node, isRetiring: true }, submission).catch((error) => {
     if (!(error instanceof Refusal)) throw error;
   });
@@ -79,6 +75,15 @@ export function replaceLastNode(host: Host, record: GroupRecord, running: string
   const mayTry =
     !another && replaced.length < FEWEST_REPLACEMENTS && replaced.every(({ instanceId }) => instanceId !== only);
   return order(host, record, isStuck && mayTry ? only : undefined, (newest, instanceId) => {
-    newest.repairs = [...recentRepairs(newest, Date.now()), { instanceId, action: 'Replace', at: Date.now() }];
+    const repair = { instanceId, action: 'Replace', at: Date.now(), isOnlyOrdered: true } as const;
+    newest.repairs = [...recentRepairs(newest, Date.now()), repair];
   });
+}
+
+/** An ordered replacement is a repair once its node is gone. */
+export function confirmRepairs({ repairs = [] }: GroupRecord, running: string[]): void {
+  for (const repair of repairs) {
+    if (repair.isOnlyOrdered && !running.includes(repair.instanceId))
+      Object.assign(repair, { isOnlyOrdered: undefined, at: Date.now() });
+  }
 }

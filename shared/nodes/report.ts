@@ -12,6 +12,7 @@ import { sum } from '../spec/sum.ts';
 import { saveNodes } from '../store/group-items.ts';
 import type { RunRecord, UnitRef } from '../store/group-record.ts';
 import type { Ledger } from '../store/ledger.ts';
+import { accountedFor } from './candidates.ts';
 import { isUsable, nodesOf, weightOf } from './model.ts';
 import type { LiveNode, LiveNodeUnit, Observation } from './observe.ts';
 
@@ -51,6 +52,19 @@ export const outdatedIn = (units: LiveNodeUnit[]): LiveNode[] =>
     ),
   );
 
+/** How far a roll is. A node has been replaced only once its successor has joined, or runs where that cannot be asked. */
+export function rollCounts(
+  units: LiveNodeUnit[],
+  { unreachable }: Observation,
+): { outdated: number; successors: number } {
+  const outdated = new Set(outdatedIn(units));
+  const others = nodesOf(units).filter((node) => !outdated.has(node));
+  return {
+    outdated: weightOf([...outdated]),
+    successors: unreachable ? weightOf(others.filter(({ inService }) => inService)) : accountedFor(others),
+  };
+}
+
 /** Puts the nodes into the group's status, and notes since when each has been as it is. */
 export async function reportNodes(
   run: Run,
@@ -87,7 +101,7 @@ export async function reportNodes(
       nodes: { ready: readyIn(standing), desired },
       instances: nodes.length,
       upToDate: upToDate.length,
-      outdated: record.desired.request.action === 'delete' ? 0 : weightOf(outdatedIn(standing)),
+      ...(record.desired.request.action === 'delete' ? { outdated: 0 } : rollCounts(standing, observed)),
     });
   });
 }

@@ -1,4 +1,4 @@
-import { followsSpec } from '../group/operation.ts';
+import { followsSpec, isUnattended } from '../group/operation.ts';
 import { stateOf } from '../group/status.ts';
 import type { Spec } from '../spec/request/node-group.ts';
 import type { GroupRecord } from '../store/group-record.ts';
@@ -39,7 +39,7 @@ export function wants({ desired: { spec, pins }, patching }: GroupRecord, image:
 export function isFree(record: GroupRecord): boolean {
   const { owner, operation, desired, status, inventory, patching } = record;
   const state = stateOf(record);
-  const isSound = state === 'Ready' || (state === 'Degraded' && desired.request.automatic !== undefined);
+  const isSound = state === 'Ready' || (state === 'Degraded' && isUnattended(desired.request));
   const isServing = (status.reading?.trouble?.code ?? 'NodesNotReady') === 'NodesNotReady';
   const isFinished = inventory.planId === inventory.lastGoodPlanId || Boolean(patching?.isUnderWay);
   return !owner && !operation && !desired.paused && isSound && isFinished && followsSpec(record) && isServing;

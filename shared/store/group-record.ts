@@ -199,6 +199,8 @@ const statusSchema = groupStatusSchema
     upToDate: z.number(),
     /** The weight of the nodes that are not. */
     outdated: z.number().default(0),
+    /** The weight of the others that have joined. */
+    successors: z.number().optional(),
     reading: readingSchema.optional(),
     drift: z.array(problemSchema),
     updatedAt: time,

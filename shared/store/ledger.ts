@@ -65,8 +65,10 @@ export const ledgerSchema = z.object({
   sizes: byName(sizeTargetSchema),
   /** By unit, the scale-in protection that the pipeline has put on all instances but those that `others` had. */
   protections: byName(z.object({ others: z.array(z.string()), liftedAt: time.optional() })),
-  /** Those of the last day, which limit the next. */
-  repairs: z.array(z.object({ instanceId: z.string(), action: z.enum(['Reboot', 'Replace']), at: time })).optional(),
+  /** Those of the last day, which limit the next. One that `isOnlyOrdered` is a request's, and its node still runs. */
+  repairs: z
+    .array(z.object({ instanceId: z.string(), action: z.enum(['Reboot', 'Replace']), at: time, isOnlyOrdered: flag }))
+    .optional(),
 });
 
 export type Ledger = z.infer<typeof ledgerSchema>;

@@ -1,7 +1,7 @@
 import type { Host } from '../aws/host.ts';
 import { readGroup } from '../group/reading.ts';
 import { checkUp, type Surroundings } from '../health/checkup.ts';
-import { replaceLastNode, replaceRetiring, stillRetiring } from '../health/replacement.ts';
+import { confirmRepairs, replaceLastNode, replaceRetiring, stillRetiring } from '../health/replacement.ts';
 import { announceSickness, recordHealth } from '../health/tell.ts';
 import { decide } from '../nodes/decide.ts';
 import { idsOf, nodesOf } from '../nodes/model.ts';
@@ -41,6 +41,7 @@ export async function examineGroup(host: Host, id: string, surroundings: Surroun
         ...checkup.health,
         retiring: stillRetiring(healthOf(newest), running, surroundings.troubles),
       });
+      confirmRepairs(newest, running);
       if (needsHealer && !newest.healer) claimHealer(newest);
       return newest;
     },

@@ -419,3 +419,22 @@ test("a group's only node, whose budget needs somewhere for its pods to go, gets
     ['Replace'],
   ]);
 });
+
+test('a replacement that has failed is not listed as a repair, until the node is gone', async () => {
+  const update = { drainTimeout: '5m' };
+  const { yard, cluster, befall, instanceIds } = await ward({ ...REPAIRED, size: { min: 1 }, update });
+  cluster.set({ workloads: [{ name: 'web', replicas: 1, budget: { maxUnavailable: 0 } }] });
+  await yard.advance(10);
+
+  const [sick] = befall('accelerator-fault', { reason: 'NvidiaXID79Error' });
+  await yard.advance(45 * MINUTE);
+  expect([(await yard.status('workers')).cause.code, await repairsOf(yard)]).toEqual(['DrainBlocked', []]);
+
+  cluster.set({ workloads: [{ name: 'web', replicas: 1, budget: { maxUnavailable: 1 } }] });
+  await yard.advance(20 * MINUTE);
+  expect([instanceIds().includes(sick), await repairsOf(yard), (await yard.status('workers')).state]).toEqual([
+    false,
+    ['Replace'],
+    'Ready',
+  ]);
+});

@@ -85,6 +85,51 @@ describe.each(TYPES)('a %s group with autoUpgrade', (type) => {
     expect([releases(), cluster.killed()]).toEqual([{ [SECOND]: 7 }, []]);
   });
 
+  const zones = { layout: 'per-zone', zones: ['us-east-1a', 'us-east-1b'] };
+  const newestOf = (instances) => instances().toSorted((a, b) => b.LaunchTime - a.LaunchTime)[0].InstanceId;
+
+  test.each([{}, zones])('between windows, replaces a node of the new image too (%j)', async (fields) => {
+    const { yard, releases, left, instances, instanceIds, cluster, codes, to } = await halfWay(fields);
+    const zonesOf = () => instances().map(({ Placement }) => Placement.AvailabilityZone);
+    const [node, before] = [newestOf(instances), zonesOf()];
+    cluster.addPod({ name: 'late', on: node });
+
+    const status = await yard.follow(yard.api.replaceNode(yard.idOf('workers'), node));
+
+    expect(status).toMatchObject({ state: 'Ready', nodes: { ready: 6, desired: 6 } });
+    expect([releases(), instanceIds().includes(node)]).toEqual([{ [FIRST]: left, [SECOND]: 6 - left }, false]);
+    expect(await codes()).not.toContain('SurgeKept');
+    if (fields.layout) expect(zonesOf().sort()).toEqual(before.sort());
+    await to('07T03:00');
+    expect([releases(), cluster.killed()]).toEqual([{ [SECOND]: 6 }, []]);
+  });
+
+  test('between windows, replaces retiring nodes and repairs sick ones, of either image', async () => {
+    const { yard, releases, instanceIds, cluster, to } = await halfWay({ nodeRepair: true });
+    const sweeps = (hour) => [0, 10, 20, 30, 40, 50].map((minute) => `${hour}:${minute || '00'}`);
+    const before = instanceIds();
+    yard.aws.addWorld({
+      incidents: [{ group: 'workers', kind: 'accelerator-fault', reason: 'NvidiaXID79Error', nodes: 2 }],
+    });
+    await to('06T03:55', sweeps('03'));
+
+    const repaired = await yard.status('workers');
+    expect(repaired).toMatchObject({ state: 'Ready', nodes: { ready: 6 }, repairs: [{}, {}] });
+    expect(before.filter((id) => !instanceIds().includes(id))).toHaveLength(2);
+    expect(Object.keys(releases())).toHaveLength(2);
+
+    const retiring = instanceIds();
+    yard.aws.addWorld({ incidents: [{ group: 'workers', kind: 'retirement', nodes: 6, noticeSeconds: 20 * HOUR }] });
+    await to('06T06:55', [...sweeps('04'), ...sweeps('05'), ...sweeps('06')]);
+
+    expect(instanceIds().filter((id) => retiring.includes(id))).toEqual([]);
+    expect([releases(), cluster.killed(), (await yard.status('workers')).state]).toEqual([
+      { [SECOND]: 6 },
+      [],
+      'Ready',
+    ]);
+  });
+
   test('does not take an image again that somebody has rolled back', async () => {
     const { yard, to, releases } = await halfWay({ layout: 'per-zone', zones: ['us-east-1a', 'us-east-1b'] });
 
@@ -174,4 +219,24 @@ describe.each(TYPES)('a %s group with autoUpgrade', (type) => {
     expect([releases(), releases('canary'), cluster.killed()]).toEqual([{ 20270212: 3 }, { 20270212: 1 }, []]);
     expect((await yard.status('canary')).state).toBe('Ready');
   });
+});
+
+test.each(['is gone', 'still runs'])('a retirement that failed holds up no upgrade when its node %s', async (fate) => {
+  const { yard, cluster, to, publish, releases, instanceIds } = await evening({ schedules: [] });
+  await yard.apply(patched({ type: 'self-managed' }, { window: undefined, drainTimeout: '5m' }));
+  const before = instanceIds();
+  for (const on of before) cluster.addPod({ name: on, on, pinned: true });
+  const noticeSeconds = fate === 'is gone' ? HOUR : 100 * HOUR;
+  yard.aws.addWorld({ incidents: [{ group: 'workers', kind: 'retirement', noticeSeconds }] });
+  await to('05T22:50', ['22:10', '22:45']);
+  expect(await yard.status('workers')).toMatchObject({ state: 'Degraded', cause: { code: 'DrainBlocked' } });
+
+  for (const on of before) cluster.release(on);
+  await to('05T23:35');
+  const { state, cause } = await yard.status('workers');
+  expect([state, cause?.code]).toEqual(fate === 'is gone' ? ['Ready', undefined] : ['Degraded', 'DrainBlocked']);
+
+  publish();
+  await to('06T02:50');
+  expect([Object.keys(releases()), (await yard.status('workers')).state]).toEqual([[SECOND], 'Ready']);
 });
