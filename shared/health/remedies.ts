@@ -1,3 +1,5 @@
+import { isStatusCheck } from '../resources/instance-status.ts';
+import { ACCELERATOR } from '../spec/conditions.ts';
 import type { Spec } from '../spec/request/node-group.ts';
 
 export interface Fault {
@@ -10,10 +12,6 @@ export interface Remedy {
   /** How long the fault may pass by itself. With no wait it is fatal, and its node is cordoned at first sight. */
   waitMinutes: number;
 }
-
-export const ACCELERATOR = 'AcceleratedHardwareReady';
-/** Not a condition of Kubernetes': the node advertises fewer devices than its instance has. */
-export const DEVICES = 'DevicesPresent';
 
 /** The first row that fits. A reboot keeps the instance and its reservation slot, so it comes first wherever it may help. */
 const REMEDIES: [condition: string, reason: RegExp, Remedy['action'], waitMinutes: number][] = [
@@ -38,7 +36,9 @@ const OTHERWISE: Remedy = { action: 'Reboot', waitMinutes: 10 };
 export type RepairSettings = Exclude<Spec['nodeRepair'], boolean | undefined>;
 
 const overrideFor = ({ condition, reason }: Fault, settings?: RepairSettings): Remedy | undefined =>
-  settings?.overrides?.find((one) => one.condition === condition && one.reason === reason);
+  settings?.overrides?.find(
+    (one) => one.condition === condition && (one.reason === reason || isStatusCheck(condition)),
+  );
 
 export function remedyFor(fault: Fault, settings?: RepairSettings): Remedy {
   const row = REMEDIES.find(([condition, reason]) => condition === fault.condition && reason.test(fault.reason ?? ''));

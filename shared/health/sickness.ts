@@ -2,8 +2,9 @@ import type { LiveNode } from '../nodes/observe.ts';
 import { DEVICE_SECONDS } from '../nodes/trouble.ts';
 import type { Plan } from '../plan/types.ts';
 import { type Ec2Troubles, isStatusCheck } from '../resources/instance-status.ts';
+import { DEVICES } from '../spec/conditions.ts';
 import type { Sickness } from '../store/group-record.ts';
-import { DEVICES, type Fault, type RepairSettings, remedyFor } from './remedies.ts';
+import { type Fault, type RepairSettings, remedyFor } from './remedies.ts';
 
 export type Sighting = Fault & { since: number };
 

@@ -1,3 +1,4 @@
+import { AGENT_CONDITIONS } from '../spec/conditions.ts';
 import type { Cluster } from './cluster.ts';
 import { type Condition, editObject, getObject, listObjects, type ObjectMeta } from './objects.ts';
 import type { KubeNode } from './types.ts';
@@ -26,10 +27,8 @@ const OUT_OF_LOAD_BALANCERS = 'node.kubernetes.io/exclude-from-external-load-bal
 const hasRetiringTaint = ({ spec }: Node): boolean => spec.taints?.some(({ key }) => key === RETIRING_TAINT) ?? false;
 const cordonChanges = ({ metadata }: Node): string[] | undefined => metadata.annotations?.[CORDONED]?.split(',');
 
-const AGENT_CONDITIONS = /^(AcceleratedHardware|ContainerRuntime|Kernel|Networking|Storage)Ready$/;
-
 const isFailing = ({ type, status }: Condition): boolean =>
-  type === 'Ready' ? status !== 'True' : AGENT_CONDITIONS.test(type) && status === 'False';
+  type === 'Ready' ? status !== 'True' : AGENT_CONDITIONS.includes(type) && status === 'False';
 
 function summarize(node: Node): KubeNode {
   const condition = node.status?.conditions?.find(({ type }) => type === 'Ready');

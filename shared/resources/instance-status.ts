@@ -1,12 +1,12 @@
 import { EC2Client, type InstanceStatus, paginateDescribeInstanceStatus } from '@aws-sdk/client-ec2';
 import type { Aws } from '../aws/clients.ts';
 import { collect } from '../aws/pages.ts';
+import { STATUS_CHECKS } from '../spec/conditions.ts';
 import { batches } from './diff.ts';
 
-const CHECKS = ['SystemStatus', 'InstanceStatus', 'AttachedEbsStatus'] as const;
 const IDS_PER_CALL = 100;
 
-export const isStatusCheck = (condition: string): boolean => CHECKS.some((check) => check === condition);
+export const isStatusCheck = (condition: string): boolean => STATUS_CHECKS.some((check) => check === condition);
 
 /** What EC2 holds against one instance. */
 export interface Ec2Trouble {
@@ -27,7 +27,7 @@ function troubleOf(status: InstanceStatus): Ec2Trouble {
     /^\[(Completed|Cancell?ed)\]/.test(Description) ? [] : (NotBefore?.getTime() ?? Date.now()),
   );
   return {
-    failed: CHECKS.filter((check) => status[check]?.Status === 'impaired').map((check) => ({
+    failed: STATUS_CHECKS.filter((check) => status[check]?.Status === 'impaired').map((check) => ({
       check,
       since: status[check]?.Details?.[0]?.ImpairedSince?.getTime(),
     })),

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { cr, GPU, holding, reservation } from '../capacity/reserved.ts';
-import { TYPES } from '../lifecycle/support/scene.ts';
+import { scene, TYPES } from '../lifecycle/support/scene.ts';
 import { group } from '../support/group.ts';
 import { MINUTE, ward } from './ward.ts';
 
@@ -437,4 +437,34 @@ test('a replacement that has failed is not listed as a repair, until the node is
     ['Replace'],
     'Ready',
   ]);
+});
+
+const sparing = (condition, reason) => ({
+  nodeRepair: { overrides: [{ condition, reason, waitMinutes: 10, action: 'NoAction' }] },
+});
+
+test.each([
+  ['self-managed', 'AcceleratedHardwareRedy', 'NvidiaXID79Error', 'error', 'Did you mean AcceleratedHardwareReady?'],
+  ['managed', 'AcceleratedHardwareRedy', 'NvidiaXID79Error', 'warning', 'Did you mean AcceleratedHardwareReady?'],
+  ['managed', 'DiskPressure', 'Any', 'warning', 'It knows Ready, '],
+  ['self-managed', 'AcceleratedHardwareReady', 'NvidiaXID79Eror', 'warning', 'as NvidiaXID79Error'],
+  ['managed', 'KernelReady', 'NvidiaXID79Error', 'warning', 'under AcceleratedHardwareReady'],
+])('the plan of a %s group tells of an override for %s and %s', async (type, condition, reason, severity, advice) => {
+  const { yard } = await scene();
+
+  const { problems } = await yard.plan(group({ type, ...sparing(condition, reason) }));
+
+  expect(problems.filter(({ path }) => path.startsWith('nodeRepair'))).toMatchObject([
+    { severity, message: expect.stringContaining(advice) },
+  ]);
+});
+
+test('an override holds for a status check, which has no reason', async () => {
+  const overrides = [{ condition: 'SystemStatus', reason: 'Any', waitMinutes: 1, action: 'Reboot' }];
+  const { yard, befall } = await ward({ nodeRepair: { overrides } });
+
+  befall('failed-status-check', { rebootHeals: false });
+  await yard.advance(9 * MINUTE);
+
+  expect(await repairsOf(yard)).toEqual(['Reboot']);
 });

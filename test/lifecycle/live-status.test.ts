@@ -96,6 +96,18 @@ describe.each(TYPES)('the status of a %s group', (type) => {
     for (const live of [true, false]) expect(await yard.api.allGroups({ image: old, live })).toHaveLength(1);
   });
 
+  test('counts no node as replaced whose successor has not joined', async () => {
+    const { yard, instanceIds } = await running();
+    const before = instanceIds();
+    await yard.submit({ ...request, userData: { before: ['echo two'] } });
+    await yard.until(() => instanceIds().length > 4);
+    await yard.client(EC2Client).send(new TerminateInstancesCommand({ InstanceIds: before.slice(0, 2) }));
+    await yard.advance(25);
+
+    for (const { roll } of [await yard.live('workers'), await yard.status('workers')])
+      expect(roll).toEqual({ replaced: 0, total: 4 });
+  });
+
   test('counts a roll', async () => {
     const { yard, instanceIds } = await running();
     const before = instanceIds();

@@ -1,5 +1,7 @@
 import { AutoScalingClient, SetDesiredCapacityCommand } from '@aws-sdk/client-auto-scaling';
+import { createColors } from 'picocolors';
 import { describe, expect, test } from 'vitest';
+import { detailLines } from '../../cli/output/group.ts';
 import { TYPES } from '../lifecycle/support/scene.ts';
 import { evening, FIRST, HOUR, MINUTE, patched, SECOND } from './support.ts';
 
@@ -133,7 +135,10 @@ describe.each(TYPES)('a %s group with autoUpgrade', (type) => {
   test('does not take an image again that somebody has rolled back', async () => {
     const { yard, to, releases } = await halfWay({ layout: 'per-zone', zones: ['us-east-1a', 'us-east-1b'] });
 
-    await yard.follow(yard.api.rollBackGroup(yard.idOf('workers')));
+    await yard.api.rollBackGroup(yard.idOf('workers'));
+    const lines = detailLines(await yard.live('workers'), { colors: createColors(false), width: 100 });
+    expect(lines.join('\n')).toMatch(new RegExp(`new nodes get \\S+${FIRST}, \\d\\dd\\S* old`));
+    await yard.settle();
     await to('07T03:00');
 
     expect(releases()).toEqual({ [FIRST]: 6 });

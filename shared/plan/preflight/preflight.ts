@@ -19,6 +19,7 @@ import { baseTemplateExists, typesExist } from './names.ts';
 import { nodeNamesCanBeAdmitted } from './node-name.ts';
 import { placementRules } from './placement.ts';
 import { processorRules } from './processor.ts';
+import { repairRules } from './repair.ts';
 import { subnetRules } from './subnets.ts';
 import { tagRules } from './tags.ts';
 import { volumeRules } from './volumes.ts';
@@ -34,6 +35,7 @@ const DRAFT_RULES = [
   ...accessRules,
   ...identityRules,
   ...capacityRules,
+  ...repairRules,
   baseTemplateFits,
 ];
 
