@@ -9,6 +9,8 @@ export interface StateResource {
   module: string;
   address: string;
   type: string;
+  /** With its alias. Only a state file has it. */
+  provider?: string;
   values: Record<string, unknown>;
 }
 
@@ -36,6 +38,7 @@ const rawSchema = z.object({
       mode: z.string(),
       type: z.string(),
       name: z.string(),
+      provider: z.string().optional(),
       instances: z.array(z.object({ index_key: z.union([z.string(), z.number()]).optional(), attributes: values })),
     }),
   ),
@@ -62,11 +65,12 @@ function resourcesIn(document: unknown): StateResource[] | undefined {
   return rawSchema
     .safeParse(document)
     .data?.resources.filter(({ mode }) => mode === 'managed')
-    .flatMap(({ module, type, name, instances }) =>
+    .flatMap(({ module, type, name, provider, instances }) =>
       instances.map(({ index_key, attributes }) => ({
         module,
         address: [module, type, name].filter(Boolean).join('.') + keyText(index_key),
         type,
+        provider,
         values: attributes ?? {},
       })),
     );

@@ -62,13 +62,21 @@ function showRelease(
   place: Place,
 ): object {
   const say = (text: string) => ['', ...wrap(text, screen.width), ''];
+  const listed = (text: string, items: string[]) =>
+    items.length > 0 ? [...say(text), ...items.map((item) => `  ${printable(item)}`)] : [];
   const terraform = states.map(([file, state]) => ({ file, ...handoverFrom(state, groups, place) }));
-  for (const { file, groups: held, addresses, blocks } of terraform) {
+  for (const { file, groups: held, addresses, alsoForgotten, keptModules, blocks } of terraform) {
     if (held.length === 0) screen.print(say(`${file} holds none of these groups.`).slice(0, -1));
     else {
       screen.print([
-        ...say(`Terraform still holds ${held.join(', ')} (${file}). Take these out of its configuration:`),
-        ...addresses.map((address) => `  ${printable(address)}`),
+        ...listed(
+          `Terraform still holds ${held.join(', ')} (${file}). Take these out of its configuration:`,
+          addresses,
+        ),
+        ...listed('With those modules it also forgets these, which stay in AWS:', alsoForgotten),
+        ...keptModules.flatMap(({ module, holds }) =>
+          listed(`${printable(module)} is not released whole, since it also holds:`, holds),
+        ),
         ...say('Then add these blocks, see that its plan destroys nothing, and apply:'),
         printable(blocks).trimEnd(),
       ]);

@@ -55,6 +55,7 @@ export const foundGroupSchema = z.object({
     z.object({
       type: z.enum(['managed', 'self-managed']),
       name: z.string(),
+      asg: z.string().optional().describe('The one that EKS runs a managed group on.'),
       template: z.object({ id: z.string(), name: z.string() }).optional(),
     }),
   ),

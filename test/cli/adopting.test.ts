@@ -76,6 +76,26 @@ test('adopt takes the request that is in the folder, unless that is not what run
   });
 });
 
+test('adopt says why it releases only a part of a module', async () => {
+  const { run, write, adopt } = await withReleasedGroup();
+  const resource = (module, type, attributes) => ({
+    module,
+    mode: 'managed',
+    type,
+    name: 'x',
+    instances: [{ attributes }],
+  });
+  const resources = [
+    resource('module.nodes', 'aws_eks_node_group', { cluster_name: 'ml', node_group_name: 'workers' }),
+    resource('module.nodes', 'aws_s3_bucket', {}),
+  ];
+  const { text } = await run(
+    adopt('out', '--dry-run', '--state', write('state.json', JSON.stringify({ version: 4, resources }))),
+  );
+
+  expect(text).toContain('module.nodes is not released whole, since it also holds: module.nodes.aws_s3_bucket.x');
+});
+
 describe('the blocks for Terraform', () => {
   const PLACE = { cluster: 'ml', region: 'us-east-1', account: '111122223333' };
   const resource = (module, type, name, index_key, attributes) => ({
@@ -108,14 +128,48 @@ describe('the blocks for Terraform', () => {
     }),
   ];
 
-  async function handover(...names) {
-    const state = await readState(openTerminal().write('state', JSON.stringify({ version: 4, resources })));
+  async function handoverWith(more, ...names) {
+    const text = JSON.stringify({ version: 4, resources: [...resources, ...more] });
+    const state = await readState(openTerminal().write('state', text));
     const groups = names.map((name) => ({
       name,
-      units: [{ name, type: name === 'batch' ? 'self-managed' : 'managed' }],
+      units: [{ name, type: name === 'batch' ? 'self-managed' : 'managed', asg: `eks-${name}` }],
     }));
     return handoverFrom(state, groups, PLACE);
   }
+  const handover = (...names) => handoverWith([], ...names);
+
+  test('leave what is attached to an ASG of the same name in another region', async () => {
+    const on = (type, name, more) =>
+      resource(undefined, type, name, undefined, { autoscaling_group_name: 'batch', ...more });
+    const arnIn = (region) => `arn:aws:autoscaling:${region}:111122223333:x`;
+    const abroad = (one) => ({ ...one, provider: 'provider["aws"].abroad' });
+    const more = [
+      on('aws_autoscaling_policy', 'here', { arn: arnIn('us-east-1') }),
+      on('aws_autoscaling_policy', 'by_arn', { arn: arnIn('eu-west-1') }),
+      on('aws_autoscaling_lifecycle_hook', 'by_region', { region: 'eu-west-1' }),
+      abroad(on('aws_autoscaling_group_tag', 'by_provider')),
+      abroad(
+        resource(undefined, 'aws_autoscaling_group', 'far', undefined, { name: 'batch', arn: arnIn('eu-west-2') }),
+      ),
+    ];
+
+    expect((await handoverWith(more, 'batch')).addresses).toEqual([
+      'aws_autoscaling_group.batch["a"]',
+      'aws_autoscaling_lifecycle_hook.drain',
+      'aws_autoscaling_policy.here',
+    ]);
+  });
+
+  test('name all that goes with a module, and keep one that holds something else', async () => {
+    const bucket = resource(keyed('gpu'), 'aws_s3_bucket', 'data', undefined, {});
+
+    expect(await handoverWith([bucket], 'gpu', 'web')).toMatchObject({
+      addresses: [keyed('web'), `${keyed('gpu')}.aws_eks_node_group.this[0]`],
+      alsoForgotten: [`${keyed('web')}.aws_iam_role.this[0]`],
+      keptModules: [{ module: keyed('gpu'), holds: [`${keyed('gpu')}.aws_s3_bucket.data`] }],
+    });
+  });
 
   test('move one key of a module aside, and remove that', async () => {
     const { addresses, blocks } = await handover('gpu');
