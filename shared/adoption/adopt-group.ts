@@ -126,7 +126,7 @@ async function judge(order: Order, running: RunningGroup, given: unknown): Promi
   const held: Verdict = { outcome: isUnderWay && !submission.dryRun ? 'accepted' : 'unchanged' };
   // A command that is repeated still has a file to write.
   if (isOurs && (given || record.desired.request.action !== 'adopt')) return held;
-  const obstacles = isOurs ? [] : [...obstaclesTo(running), ...(record ? conflictsWith(record, running) : [])];
+  const obstacles = isOurs ? [] : [...obstaclesTo(survey, running), ...(record ? conflictsWith(record, running) : [])];
   if (obstacles.length > 0) return refused(obstacles);
 
   const group = await inspectRunning(aws, survey, running);
@@ -183,7 +183,12 @@ export async function adoptGroup(order: Order, group: RunningGroup, given?: unkn
     name: group.name,
     owner: oldOwnerOf(order.survey.place, group.units[0]),
     nodes: all.flatMap(runningIn).length,
-    units: all.map((unit) => ({ type: unit.type, name: unit.name, template: templateIn(unit) })),
+    units: all.map((unit) => ({
+      type: unit.type,
+      name: unit.name,
+      asg: unit.nodegroup && unit.asg?.AutoScalingGroupName,
+      template: templateIn(unit),
+    })),
     notes: [],
     problems: [],
     ...verdict,

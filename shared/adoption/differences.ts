@@ -5,7 +5,7 @@ import { compact, unlessEmpty } from '../plan/compact.ts';
 import { withIds } from '../plan/pending-id.ts';
 import type { Plan, Unit } from '../plan/types.ts';
 import { decodeBase } from '../plan/user-data/base-template.ts';
-import { compareAsg } from '../resources/auto-scaling-group.ts';
+import { atVersion, compareAsg } from '../resources/auto-scaling-group.ts';
 import { profileNameIn } from '../resources/cluster-asgs.ts';
 import { diffAll, diffTags, diffWanted } from '../resources/diff.ts';
 import { diffConfig } from '../resources/managed-config.ts';
@@ -101,8 +101,9 @@ function ofTemplate(group: Inspected, { live, data, version }: FoundUnit, unit: 
   );
 }
 
-function ofUnit(scope: Scope, { live }: FoundUnit, unit: Unit): FieldChange[] {
-  const { nodegroup, asg, size } = live;
+function ofUnit(scope: Scope, { live, version: inUse }: FoundUnit, unit: Unit): FieldChange[] {
+  const { nodegroup, size } = live;
+  const asg = live.asg && atVersion(live.asg, keepsItsSource(unit) ? (inUse?.VersionNumber ?? 0) : 0);
   const version = keepsItsSource(unit) ? 0 : (live.templateVersion ?? 0);
   const bounds = diffWanted(size, { min: unit.size.min, max: unit.size.max }, 'size');
   if (unit.type === 'self-managed')

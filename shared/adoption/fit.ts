@@ -17,6 +17,7 @@ import { isMadeFor, supportName } from '../plan/names.ts';
 import { plan as planOf } from '../plan/plan.ts';
 import type { AdoptedUnit, Assignment, Pins, Plan, Unit, ZonePin } from '../plan/types.ts';
 import { findInstances } from '../resources/instances.ts';
+import type { LiveUnit } from '../resources/live-unit.ts';
 import { runningIn, templateOf } from '../resources/live-unit.ts';
 import { accessChange } from '../resources/node-access.ts';
 import { nodeRole } from '../resources/node-role.ts';
@@ -43,7 +44,16 @@ export interface Fit {
   problems: Problem[];
 }
 
-function adoptedUnitOf(spec: Spec, unit: FoundUnit): AdoptedUnit {
+/** An earlier adoption may have left a template behind, which is its new owner's by now. */
+function freeTemplateName(spec: Spec, { templates }: Inspected, { key, asg }: LiveUnit): string {
+  const zone = key !== 'all' && asg?.AvailabilityZones?.[0];
+  for (let copy = 1; ; copy++) {
+    const name = supportName(spec, ['adopted', copy > 1 && `${copy}`, zone]);
+    if (!templates.has(name)) return name;
+  }
+}
+
+function adoptedUnitOf(spec: Spec, group: Inspected, unit: FoundUnit): AdoptedUnit {
   const { live, version, hasOwnTemplate } = unit;
   const { nodegroup, asg } = live;
   const name = version?.LaunchTemplateName;
@@ -55,10 +65,8 @@ function adoptedUnitOf(spec: Spec, unit: FoundUnit): AdoptedUnit {
   const running = unique(runningIn(live).flatMap(({ InstanceType }) => InstanceType ?? []));
   return compact({
     name: live.name,
-    templateName: name && hasOwnTemplate ? name : supportName(spec, ['adopted']),
-    source: name
-      ? { name, version: (nodegroup ? nodegroup.launchTemplate?.version : launched?.Version) ?? '$Default' }
-      : undefined,
+    templateName: name && hasOwnTemplate ? name : freeTemplateName(spec, group, live),
+    source: name ? { name, version: nodegroup?.launchTemplate?.version ?? `${version.VersionNumber}` } : undefined,
     withoutTemplate: name
       ? undefined
       : compact({ diskSize: nodegroup?.diskSize, remoteAccess: nodegroup?.remoteAccess }),
@@ -99,7 +107,7 @@ async function pinsFor(aws: Aws, spec: Spec, group: Inspected): Promise<Pins> {
     zones: await zonePinFor(aws, spec, group),
     instanceTypes: choosesTypes && { chosenFor: AS_FOUND, names: typesOf(unit) },
     adoption: compact({
-      units: group.found.map((one) => adoptedUnitOf(spec, one)),
+      units: group.found.map((one) => adoptedUnitOf(spec, group, one)),
       resources: group.resources,
       roleArn: nodegroup?.nodeRole ?? role?.Arn,
       hasTypeInTemplate: (nodegroup && unit.version && unit.data.InstanceType !== undefined) || undefined,
@@ -119,7 +127,10 @@ async function withOwnSlots(aws: Aws, { units, superseded }: Inspected, facts: F
 /** From here on the pins hold for this request alone. A version that nodeyard wrote for it needs no standing in for. */
 function settled(plan: Plan, group: Inspected): Plan {
   const isOwnVersion = ({ name, nodeHash }: Unit) =>
-    group.found.some(({ live, version }) => live.name === name && version?.VersionDescription === nodeHash);
+    group.found.some(
+      ({ live, version, hasOwnTemplate }) =>
+        live.name === name && hasOwnTemplate && version?.VersionDescription === nodeHash,
+    );
   const units = plan.units.map((unit) => (isOwnVersion(unit) ? { ...unit, asFound: undefined } : unit));
   const { adoption } = plan.pins;
   const adopted =

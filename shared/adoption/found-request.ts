@@ -113,7 +113,8 @@ function asOnceWritten(group: Inspected, common: Fields): Fields[] {
 /** Requests that may describe the group, the best first. */
 export function requestsFor(group: Inspected, types: InstanceTypeInfo[]): unknown[] {
   const common = commonFields(group, types);
-  const isNodeyards = isMadeFor(group.id, group.found[0].version?.LaunchTemplateName);
+  const [{ version, hasOwnTemplate }] = group.found;
+  const isNodeyards = hasOwnTemplate && isMadeFor(group.id, version?.LaunchTemplateName);
   return [...(isNodeyards ? asOnceWritten(group, common) : []), ...onItsTemplate(group, common)].map((request) =>
     pruned(request),
   );

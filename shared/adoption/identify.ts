@@ -1,6 +1,6 @@
 import type { AutoScalingGroup } from '@aws-sdk/client-auto-scaling';
 import { digest } from '../plan/digest.ts';
-import { isMadeFor } from '../plan/names.ts';
+import { isMadeFor, unitNames } from '../plan/names.ts';
 import type { LiveUnit } from '../resources/live-unit.ts';
 import { templateOf } from '../resources/live-unit.ts';
 import type { OldOwner } from '../spec/api-adoption.ts';
@@ -33,7 +33,15 @@ export function formerName(place: ClusterAddress, unit: LiveUnit): string | unde
   if (tagged && unit.tags[GROUP_TAG] === groupId({ ...place, name: tagged })) return tagged;
   const bare = unit.nodegroup ? unit.name : unit.name.slice(place.cluster.length + 1);
   const starts = bare.split('-').map((_, index, words) => words.slice(0, index + 1).join('-'));
-  return starts.find((name) => isMadeFor(groupId({ ...place, name }), templateNameOf(unit)));
+  // Another's group may launch from the same template, under a name that only begins alike.
+  const isNamedFor = (name: string) => {
+    const group = { name, type: unit.type, cluster: { ...place, name: place.cluster } };
+    const generation = Number(/-r(\d+)$/.exec(unit.name)?.[1] ?? 1);
+    return [undefined, ...(unit.asg?.AvailabilityZones ?? [])].some((zone) =>
+      [1, generation].some((number) => unitNames(group, zone, number).unit === unit.name),
+    );
+  };
+  return starts.find((name) => isMadeFor(groupId({ ...place, name }), templateNameOf(unit)) && isNamedFor(name));
 }
 
 /** The name under which a unit is adopted. */

@@ -12,7 +12,7 @@ import { ownGroupName } from '../plan/reservations/own-group.ts';
 import type { Adoption } from '../plan/types.ts';
 import { profileNameIn } from '../resources/cluster-asgs.ts';
 import type { LiveUnit } from '../resources/live-unit.ts';
-import { runningIn, templateOf } from '../resources/live-unit.ts';
+import { followsAlias, runningIn, templateOf } from '../resources/live-unit.ts';
 import { securityGroupsIn } from '../resources/template-versions.ts';
 import { Refusal } from '../spec/errors.ts';
 import { addressOf } from '../spec/group-id.ts';
@@ -41,6 +41,7 @@ export interface Inspected extends RunningGroup {
   resources: Adoption['resources'];
   clusterSecurityGroupId?: string;
   instances: Survey['instances'];
+  templates: Survey['templates'];
 }
 
 const unreadable = (message: string): Refusal => new Refusal('invalid', [problem('CannotBeKept', '', message)]);
@@ -83,12 +84,14 @@ async function inspectUnit(aws: Aws, { templates, instances }: Survey, id: strin
   const { tags = {}, users = 0 } = templates.get(name) ?? {};
   // An ASG can move to a template of nodeyard's, so only a managed group needs the one that it has.
   const isSole = nodegroup !== undefined && users === 1 && (tags[GROUP_TAG] ?? id) === id;
+  // While a template of nodeyard's was released, its new owner may have put others on it, or begun to write its versions.
+  const isStillOurs = tags[GROUP_TAG] === id || (users === 1 && (nodegroup !== undefined || !followsAlias(asg)));
   return {
     live,
     version,
     data: version?.LaunchTemplateData ?? made,
     image,
-    hasOwnTemplate: isMadeFor(id, name) || isSole,
+    hasOwnTemplate: (isMadeFor(id, name) && isStillOurs) || isSole,
   };
 }
 
@@ -111,7 +114,8 @@ async function resourcesOfUnit(
   ];
   return [
     ...template,
-    ...named.filter((ref) => isMadeFor(id, ref.name)),
+    // Whoever shares a template needs all that it names.
+    ...named.filter((ref) => hasOwnTemplate && isMadeFor(id, ref.name)),
     ...(target?.endsWith(`/${ownPool}`) ? [{ kind: 'resource-group' as const, name: ownPool }] : []),
   ];
 }
@@ -128,5 +132,6 @@ export async function inspectRunning(aws: Aws, survey: Survey, group: RunningGro
     resources: resources.filter((ref, index) => resources.findIndex((other) => isSameResource(ref, other)) === index),
     clusterSecurityGroupId: cluster?.resourcesVpcConfig?.clusterSecurityGroupId,
     instances: survey.instances,
+    templates: survey.templates,
   };
 }

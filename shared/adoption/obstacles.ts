@@ -1,10 +1,11 @@
+import { isMadeFor } from '../plan/names.ts';
 import type { LiveUnit } from '../resources/live-unit.ts';
 import { templateOf } from '../resources/live-unit.ts';
 import { GROUP_TAG } from '../spec/ownership.ts';
 import type { Problem } from '../spec/problem.ts';
 import { problem } from '../spec/problem.ts';
-import { nodePoolIn } from './identify.ts';
-import type { RunningGroup } from './survey.ts';
+import { nodePoolIn, templateNameOf } from './identify.ts';
+import type { RunningGroup, Survey } from './survey.ts';
 
 type Obstacle = [code: string, applies: (unit: LiveUnit) => unknown, why: string];
 
@@ -46,12 +47,22 @@ const OBSTACLES: Obstacle[] = [
   ],
 ];
 
+/** A request cannot rest on a version that the next roll of another group deletes. */
+function borrowedTemplate(templates: Survey['templates'], id: string, unit: LiveUnit): Problem[] {
+  const name = templateNameOf(unit);
+  const holder = templates.get(name)?.tags[GROUP_TAG] ?? id;
+  if (holder === id || !isMadeFor(holder, name)) return [];
+  const message = `${unit.name} launches from ${name}, the template of another nodeyard group, whose rolls delete its versions. Move ${unit.name} to a copy of the template without the nodeyard: tags, and adopt it then.`;
+  return [problem('CannotBeKept', '', message)];
+}
+
 /** Why no request could describe the group. */
-export function obstaclesTo({ id, units, superseded }: RunningGroup): Problem[] {
+export function obstaclesTo({ templates }: Survey, { id, units, superseded }: RunningGroup): Problem[] {
   return [...units, ...superseded].flatMap((unit) => [
     ...OBSTACLES.filter(([, applies]) => applies(unit)).map(([code, , why]) =>
       problem(code, '', `${unit.name} ${why}`),
     ),
+    ...borrowedTemplate(templates, id, unit),
     ...((unit.tags[GROUP_TAG] ?? id) === id
       ? []
       : [problem('NameTaken', '', `${unit.name} belongs to another group, which its tag ${GROUP_TAG} names.`)]),

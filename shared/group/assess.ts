@@ -15,6 +15,7 @@ import type { GroupRecord, UnitRef } from '../store/group-record.ts';
 import { replaceWhatEksCannotRoll } from './eks-limits.ts';
 import { isSame } from './intake/wishes.ts';
 import { scopeFor } from './inventory.ts';
+import { notInherited } from './not-inherited.ts';
 import { BEYOND_REPAIR, isSameUnit, refOf, whyBeyondRepair } from './units.ts';
 
 export function contextFor(
@@ -77,5 +78,13 @@ export async function assess(aws: Aws, record: GroupRecord, live: LiveUnit[]): P
     isSame(request, spec) ? wanted : (await render(request, { ...context, pins })).plan,
   );
   const rollable = await replaceWhatEksCannotRoll(scope, record, kept.plan, live);
-  return { plan: rollable.plan, problems: [...problems, ...kept.problems, ...rollable.problems] };
+  return {
+    plan: rollable.plan,
+    problems: [
+      ...problems,
+      ...kept.problems,
+      ...rollable.problems,
+      ...notInherited(scopeFor(aws, record, rollable.plan), rollable.plan, live),
+    ],
+  };
 }

@@ -5,24 +5,25 @@ import { doNotDisrupt, podsHolding } from '../kube/drain.ts';
 import { findNodes } from '../nodes/find-nodes.ts';
 import { isUnproven } from '../nodes/observe.ts';
 import { keepsItsSource } from '../plan/adoption.ts';
-import { unitNames } from '../plan/names.ts';
+import { type UnitNames, unitNames } from '../plan/names.ts';
 import { withIds } from '../plan/pending-id.ts';
 import { ULTRASERVER } from '../plan/reservations/window.ts';
 import type { ManagedUnit, Plan } from '../plan/types.ts';
 import { launchTemplate } from '../resources/launch-template.ts';
 import { observeOwned } from '../resources/lifecycle.ts';
 import type { LiveUnit } from '../resources/live-unit.ts';
-import { runningIn } from '../resources/live-unit.ts';
+import { describeNodegroup, runningIn } from '../resources/live-unit.ts';
 import type { Scope } from '../resources/scope.ts';
 import { chooseVersion } from '../resources/template-versions.ts';
 import { addressOf } from '../spec/group-id.ts';
+import { GROUP_TAG } from '../spec/ownership.ts';
 import type { Problem } from '../spec/problem.ts';
 import { warning } from '../spec/problem.ts';
 import { tagList } from '../spec/tags.ts';
 import { loadPlan } from '../store/group-items.ts';
 import type { RunRecord } from '../store/group-record.ts';
 import { idsIn } from './kinds/security.ts';
-import { isSameUnit } from './units.ts';
+import { isSameUnit, refOf } from './units.ts';
 
 export const REPLACED_INSTEAD = 'ReplacedInsteadOfRolled';
 
@@ -90,14 +91,24 @@ async function whyRefused(
   return why ?? (pod && `EKS would evict ${pod}, which asks not to be disrupted`);
 }
 
-function successorOf(unit: ManagedUnit, { id, inventory }: RunRecord): ManagedUnit {
+/** One of this very group, left by a crash or held by another installation, is nothing to go around. */
+async function isAnothersName({ aws, cluster, owner }: Scope, name: string): Promise<boolean> {
+  const found = await describeNodegroup(aws, cluster.name, name);
+  return found !== undefined && found.tags?.[GROUP_TAG] !== owner.groupId;
+}
+
+async function freeNames(scope: Scope, unit: ManagedUnit, { id, inventory }: RunRecord): Promise<UnitNames> {
   const { name, cluster, ...place } = addressOf(id);
   const group = { name, type: unit.type, cluster: { ...place, name: cluster } };
-  const candidates = inventory.units.map((_, index) =>
-    unitNames(group, unit.key === 'all' ? undefined : unit.zones[0], index + 2),
-  );
-  const names =
-    candidates.find((one) => inventory.units.every((ref) => ref.name !== one.unit)) ?? unitNames(group, undefined, 1);
+  for (let generation = 2; ; generation++) {
+    const names = unitNames(group, unit.key === 'all' ? undefined : unit.zones[0], generation);
+    const isHeld = inventory.units.some((ref) => ref.name === names.unit);
+    if (!isHeld && !(await isAnothersName(scope, names.unit))) return names;
+  }
+}
+
+async function successorOf(scope: Scope, unit: ManagedUnit, record: RunRecord): Promise<ManagedUnit> {
+  const names = await freeNames(scope, unit, record);
   return {
     ...unit,
     name: names.unit,
@@ -118,7 +129,7 @@ function successorOf(unit: ManagedUnit, { id, inventory }: RunRecord): ManagedUn
   };
 }
 
-/** The plan, with a new managed group in place of each that EKS could not roll to it. */
+/** The plan, with a new managed group in place of each that EKS could not roll to it, under a name that is free. */
 export async function replaceWhatEksCannotRoll<P extends Plan>(
   scope: Scope,
   record: RunRecord,
@@ -128,13 +139,15 @@ export async function replaceWhatEksCannotRoll<P extends Plan>(
   const problems: Problem[] = [];
   const units = await pMap(plan.units, async (unit) => {
     const live = lives.find((one) => isSameUnit(one, unit));
+    const isSuccessor = unit.type === 'managed' && lives.length > 0 && !refOf(record, unit);
+    if (isSuccessor && (await isAnothersName(scope, unit.name))) return successorOf(scope, unit, record);
     const why =
       live &&
       unit.type === 'managed' &&
       (await whyRefused(scope, record, plan, withIds(unit, idsIn(record.inventory.resources)), live));
     if (!why) return unit;
     problems.push(warning(REPLACED_INSTEAD, '', `${why}, so a new group takes over from ${unit.name}, node by node.`));
-    return successorOf(unit, record);
+    return successorOf(scope, unit, record);
   });
-  return { plan: problems.length > 0 ? { ...plan, units } : plan, problems };
+  return { plan: units.some((unit, index) => unit !== plan.units[index]) ? { ...plan, units } : plan, problems };
 }

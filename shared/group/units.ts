@@ -3,8 +3,16 @@ import type { Aws } from '../aws/clients.ts';
 import { unlessMissing } from '../aws/errors.ts';
 import { followAutoscaler, isTerminated, READ_LAG_MS } from '../nodes/ledger.ts';
 import type { Holding } from '../nodes/sizes.ts';
+import { findAsgs } from '../resources/cluster-asgs.ts';
 import type { LiveUnit, UnitName } from '../resources/live-unit.ts';
-import { isStray, observeAnyUnit, runningIn, templateOf, weightRunningIn } from '../resources/live-unit.ts';
+import {
+  isStray,
+  observeAnyUnit,
+  runningIn,
+  selfManagedUnitOf,
+  templateOf,
+  weightRunningIn,
+} from '../resources/live-unit.ts';
 import { getRole, roleNameIn } from '../resources/node-role.ts';
 import type { Scope } from '../resources/scope.ts';
 import { notVisibleYet } from '../resources/scope.ts';
@@ -50,6 +58,13 @@ function assertNotTakenOver({ owner }: Scope, { name, tags }: LiveUnit): void {
   );
 }
 
+/** The installation that took the group may have replaced its units since. Every unit's ASG has the group's tag. */
+async function assertNoSuccessorElsewhere(scope: Scope): Promise<void> {
+  const asgs = await findAsgs(scope.aws, [{ Name: `tag:${GROUP_TAG}`, Values: [scope.owner.groupId] }]);
+  for (const unit of asgs.map((asg) => selfManagedUnitOf('all', asg)))
+    assertNotTakenOver(scope, { ...unit, name: unit.tags['eks:nodegroup-name'] ?? unit.name });
+}
+
 /** A read from before an adoption would have the unit pass for gone, and its size be lost. */
 export function assertTagsShown({ name, adoptedAt = 0 }: UnitRef, { tags, asg }: LiveUnit): void {
   const isUntagged = !tags[INSTALLATION_TAG] || (asg && !tagMap(asg.Tags)[INSTALLATION_TAG]);
@@ -65,6 +80,8 @@ export async function observeUnits(scope: Scope, record: RunRecord): Promise<Liv
     assertNotTakenOver(scope, live);
     assertTagsShown(ref, live);
   }
+  if (record.inventory.units.some(({ served, deletedAt }, index) => served && !deletedAt && !observed[index]))
+    await assertNoSuccessorElsewhere(scope);
   return observed.flatMap((live) => (live && isOwnedBy(live.tags, scope.owner) ? asRecorded(record, live) : []));
 }
 

@@ -52,7 +52,7 @@ export interface AdoptedUnit {
   name: string;
   /** The template that takes its new versions: the one it was found on, unless others may use that. */
   templateName: string;
-  /** What it launched from. A version may be `$Latest` or `$Default`. */
+  /** What it launched from, by the number that `$Latest` or `$Default` then stood for. */
   source?: { name: string; version: string };
   /** For a managed group without a template. */
   withoutTemplate?: Pick<CreateNodegroupCommandInput, 'diskSize' | 'remoteAccess'>;

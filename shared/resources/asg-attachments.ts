@@ -94,3 +94,14 @@ export async function updateAttachments(scope: Scope, live: LiveGroup, unit: Sel
     for (const items of batches(remove, ITEMS_PER_CALL)) await attachment.remove(client, unit.name, items);
   }
 }
+
+export type Balancers = Record<'TargetGroupARNs' | 'LoadBalancerNames', string[]>;
+
+/** Attaches those that the group lacks, and detaches none. */
+export async function attachBalancers({ aws }: Scope, live: LiveGroup, wanted: Balancers): Promise<void> {
+  for (const { path, add } of ATTACHMENTS) {
+    if (path !== 'TargetGroupARNs' && path !== 'LoadBalancerNames') continue;
+    for (const items of batches(diffSets(live[path] ?? [], wanted[path]).add, ITEMS_PER_CALL))
+      await add(aws.client(AutoScalingClient), live.AutoScalingGroupName ?? '', items);
+  }
+}

@@ -9,11 +9,15 @@ import {
   UpdateAutoScalingGroupCommand,
   type UpdateAutoScalingGroupCommandInput,
 } from '@aws-sdk/client-auto-scaling';
-import type { SelfManagedUnit, Size } from '../plan/types.ts';
+import { DescribeLaunchTemplateVersionsCommand, EC2Client } from '@aws-sdk/client-ec2';
+import { unlessMissing } from '../aws/errors.ts';
+import { keepsItsSource } from '../plan/adoption.ts';
+import type { SelfManagedUnit, Size, Unit } from '../plan/types.ts';
 import type { FieldChange } from '../spec/change.ts';
 import { compareAttachments, updateAttachments } from './asg-attachments.ts';
 import { diffAsgTags, retagAsg, withTagsInDoubt } from './asg-tags.ts';
 import { batches, diffWanted } from './diff.ts';
+import { followsAlias, type LiveUnit, templateOf } from './live-unit.ts';
 import { creating, notVisibleYet, type Scope } from './scope.ts';
 
 type AsgInput = CreateAutoScalingGroupCommandInput;
@@ -34,11 +38,24 @@ function retryWhilePropagating(error: Error): never {
 }
 
 /** Version 0 leaves the input's own, which is that of an adopted unit's template. */
-export function atVersion(input: AsgInput, version: number): AsgInput {
+export function atVersion<Asg extends AsgInput | AutoScalingGroup>(input: Asg, version: number): Asg {
   const copy = structuredClone(input);
-  const template = copy.LaunchTemplate ?? copy.MixedInstancesPolicy?.LaunchTemplate?.LaunchTemplateSpecification;
+  const template = templateOf(copy);
   if (template && version > 0) template.Version = `${version}`;
   return copy;
+}
+
+/**
+ * Adoption leaves an ASG on `$Latest` or `$Default`, so it is judged by the number that this stands for now. Once that is
+ * not the one that was adopted, it differs like any other setting, and the update pins it.
+ */
+export async function withAliasResolved({ aws }: Scope, live: LiveUnit, unit: Unit): Promise<LiveUnit> {
+  const { asg, nodegroup } = live;
+  if (!asg || nodegroup || !keepsItsSource(unit) || !followsAlias(asg)) return live;
+  const { LaunchTemplateId, Version = '$Default' } = templateOf(asg) ?? {};
+  const describe = new DescribeLaunchTemplateVersionsCommand({ LaunchTemplateId, Versions: [Version] });
+  const [resolved] = (await unlessMissing(aws.client(EC2Client).send(describe)))?.LaunchTemplateVersions ?? [];
+  return { ...live, asg: atVersion(asg, resolved?.VersionNumber ?? 0) };
 }
 
 export const atSize = ({ min, desired, max }: Size): Pick<AsgInput, 'MinSize' | 'DesiredCapacity' | 'MaxSize'> => ({

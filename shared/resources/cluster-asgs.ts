@@ -1,26 +1,38 @@
 import {
   AutoScalingClient,
   type AutoScalingGroup,
+  type Filter,
   paginateDescribeAutoScalingGroups,
 } from '@aws-sdk/client-auto-scaling';
 import pMap from 'p-map';
+import { cached } from '../aws/cache.ts';
 import type { Aws } from '../aws/clients.ts';
+import { LIFETIMES } from '../aws/discover/lookup.ts';
 import { lookUpVersion } from '../aws/discover/references.ts';
 import { collect } from '../aws/pages.ts';
 import { found } from '../plan/facts.ts';
-import { INSTALLATION_TAG } from '../spec/ownership.ts';
+import { INSTALLATION_TAG, isOwnedBy } from '../spec/ownership.ts';
 import { tagMap } from '../spec/tags.ts';
 import { templateOf } from './live-unit.ts';
 import type { Scope } from './scope.ts';
 
-/** The ASGs that are tagged for a cluster, whoever made them, without their instances. */
-export async function asgsOfCluster(aws: Aws, cluster: string): Promise<AutoScalingGroup[]> {
-  const Filters = [{ Name: 'tag-key', Values: [`kubernetes.io/cluster/${cluster}`] }];
+/** Without their instances, and without those that are being deleted. */
+export async function findAsgs(aws: Aws, Filters?: Filter[]): Promise<AutoScalingGroup[]> {
   const pages = paginateDescribeAutoScalingGroups(
     { client: aws.client(AutoScalingClient), pageSize: 100 },
     { Filters, IncludeInstances: false },
   );
   return (await collect(pages, (page) => page.AutoScalingGroups)).filter(({ Status }) => !Status);
+}
+
+/** The ASGs that are tagged for a cluster, whoever made them. */
+export const asgsOfCluster = (aws: Aws, cluster: string): Promise<AutoScalingGroup[]> =>
+  findAsgs(aws, [{ Name: 'tag-key', Values: [`kubernetes.io/cluster/${cluster}`] }]);
+
+/** Whether an ASG that is not the group's launches from the template. No filter finds those, so groups share one list. */
+export async function isTemplateBorrowed({ aws, owner }: Scope, name: string): Promise<boolean> {
+  const asgs = await cached(aws, 'asgs of the region', LIFETIMES.changing, () => findAsgs(aws));
+  return asgs.some((asg) => templateOf(asg)?.LaunchTemplateName === name && !isOwnedBy(tagMap(asg.Tags), owner));
 }
 
 export const profileNameIn = (

@@ -54,8 +54,14 @@ export const weightRunningIn = (unit: LiveUnit): number =>
 export const isUpdatable = ({ nodegroup }: LiveUnit): boolean =>
   !nodegroup || nodegroup.status === 'ACTIVE' || nodegroup.status === 'DEGRADED';
 
-export const templateOf = (asg: AutoScalingGroup | undefined): AutoScalingGroup['LaunchTemplate'] =>
+export const templateOf = (
+  asg: Pick<AutoScalingGroup, 'LaunchTemplate' | 'MixedInstancesPolicy'> | undefined,
+): AutoScalingGroup['LaunchTemplate'] =>
   asg?.LaunchTemplate ?? asg?.MixedInstancesPolicy?.LaunchTemplate?.LaunchTemplateSpecification;
+
+/** Whether the ASG names `$Latest` or `$Default`, so that others choose what it launches. */
+export const followsAlias = (asg: AutoScalingGroup | undefined): boolean =>
+  templateOf(asg) !== undefined && Number.isNaN(Number(templateOf(asg)?.Version));
 
 /** A managed node that a failed update has left on another version. With a health issue, it may be the ASG that is off. */
 export const isStray = ({ asg, nodegroup }: LiveUnit, { LaunchTemplate }: Instance): boolean =>

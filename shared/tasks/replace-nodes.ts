@@ -11,6 +11,7 @@ import type { ReservationPhase } from '../nodes/reservation-phase.ts';
 import { reservationPhase } from '../nodes/reservation-phase.ts';
 import { launchTrouble, narrowSurge } from '../nodes/trouble.ts';
 import { defer, holdOf } from '../patching/deferral.ts';
+import { inheritAsg, predecessorOf } from '../resources/inheritance.ts';
 import { retagManagedGroup } from '../resources/managed-node-group.ts';
 import { secondsSince } from '../runs/pace.ts';
 import type { Outcome, Run } from '../runs/run.ts';
@@ -63,8 +64,13 @@ export async function replaceNodes(bare: Run): Promise<Outcome> {
   const isComplete = planned.length === plan.units.length;
   await reportNodes(run, observed, reservation.phase === 'ending' ? 0 : isComplete ? wanted : undefined);
 
-  for (const { live, planned: unit } of observed.units) {
-    if (unit?.type === 'managed') await retagManagedGroup(scope, live, unit);
+  const leaving = observed.units.flatMap((unit) => (unit.planned ? [] : unit.live));
+  for (const { live, planned: unit, hasServed } of observed.units) {
+    if (unit?.type === 'managed') {
+      await retagManagedGroup(scope, live, unit);
+      const old = hasServed ? undefined : predecessorOf(unit, leaving);
+      if (old) await inheritAsg(scope, old, live, unit);
+    }
     await followUpdate(run, scope, live);
   }
   await annotateNodes(observed, run.record, plan);

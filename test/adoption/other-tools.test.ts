@@ -136,10 +136,7 @@ describe('an Auto Scaling group', () => {
 
     await yard.advance(60);
     expect(status.cause.message).toContain('was rolled back');
-    expect([asgs('web')[0].LaunchTemplate, runningIds()]).toMatchObject([
-      { LaunchTemplateId: id, Version: '$Latest' },
-      old,
-    ]);
+    expect([asgs('web')[0].LaunchTemplate, runningIds()]).toMatchObject([{ LaunchTemplateId: id, Version: '1' }, old]);
     expect(yard.aws.leftovers(yard.idOf('web')).filter(({ kind }) => kind === 'launch-template')).toEqual([]);
   });
 

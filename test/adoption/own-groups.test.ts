@@ -153,6 +153,28 @@ test.each(['managed', 'self-managed'])(
   },
 );
 
+test.each(['managed', 'self-managed'])(
+  'the installation that has lost a %s group makes no twin once the other has replaced it',
+  async (type) => {
+    const first = await createYard({ world: QUICK });
+    const request = group({ type, zones: ['us-east-1a'] });
+    await first.apply(request);
+    const before = first.snapshot();
+    await first.apply({ ...request, zones: ['us-east-1b'] }, { consent: true });
+    const after = first.snapshot();
+    const { yard, recordWrites } = look(
+      await first.fork({ snapshot: { ...after, items: before.items, cloud: taggedFor('prod', after.cloud) } }),
+    );
+    const writes = recordWrites();
+
+    expect((await yard.live('workers')).cause.code).toBe('AdoptedElsewhere');
+    await expect(yard.submit(request)).rejects.toMatchObject({ problems: [{ code: 'AdoptedElsewhere' }] });
+    await expect(yard.scale('workers', 3)).rejects.toMatchObject({ problems: [{ code: 'AdoptedElsewhere' }] });
+    expect((await yard.follow(yard.api.releaseGroup(yard.idOf('workers')))).state).toBe('Released');
+    expect(writes.filter((write) => !/^(dynamodb|states|events):/.test(write))).toEqual([]);
+  },
+);
+
 describe('release', () => {
   test.each(['managed', 'self-managed'])(
     'leaves a %s group running with no ownership tag, and adopt takes it back whole',

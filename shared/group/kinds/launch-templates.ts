@@ -4,6 +4,7 @@ import { keepsItsSource } from '../../plan/adoption.ts';
 import { isMadeFor } from '../../plan/names.ts';
 import { withIds } from '../../plan/pending-id.ts';
 import type { Unit } from '../../plan/types.ts';
+import { isTemplateBorrowed } from '../../resources/cluster-asgs.ts';
 import { addVersion, launchTemplate, pruneVersions } from '../../resources/launch-template.ts';
 import { converge, observeOwned, removeOwned } from '../../resources/lifecycle.ts';
 import { observeUnit } from '../../resources/live-unit.ts';
@@ -53,8 +54,10 @@ export const launchTemplates: Kind = {
     units.map((unit) => (keepsItsSource(unit) ? undefined : unit.launchTemplate)),
   ),
   // An adopted template is given back: others may still know it, and the request names it as its base.
+  // So is one of nodeyard's without which another's ASG could launch nothing.
   async remove(scope, ref) {
-    if (isMadeFor(scope.owner.groupId, ref.name)) return removeOwned(scope, launchTemplate, ref.name);
+    if (isMadeFor(scope.owner.groupId, ref.name) && !(await isTemplateBorrowed(scope, ref.name)))
+      return removeOwned(scope, launchTemplate, ref.name);
     await disown(scope, await findTagged(scope, ref)).catch(async (error) => {
       // The SDK repeats a call whose answer was lost, and by then the template is no longer the member role's to touch.
       if (isOwnedBy((await findTagged(scope, ref))?.tags ?? {}, scope.owner)) throw error;

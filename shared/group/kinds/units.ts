@@ -6,9 +6,9 @@ import { observe } from '../../nodes/observe.ts';
 import { reservationPhase } from '../../nodes/reservation-phase.ts';
 import type { ManagedUnit, Size, Unit } from '../../plan/types.ts';
 import { withTagsInDoubt } from '../../resources/asg-tags.ts';
-import { createAsg, deleteAsg, updateAsg } from '../../resources/auto-scaling-group.ts';
+import { createAsg, deleteAsg, updateAsg, withAliasResolved } from '../../resources/auto-scaling-group.ts';
 import { NO_DRAIN_HOOK, setDrainHook } from '../../resources/drain-hook.ts';
-import { inheritFrom } from '../../resources/inheritance.ts';
+import { inheritFrom, predecessorOf } from '../../resources/inheritance.ts';
 import type { LiveUnit } from '../../resources/live-unit.ts';
 import { isUpdatable, observeAnyUnit, observeUnit, runningIn, unitKind } from '../../resources/live-unit.ts';
 import { diffConfig } from '../../resources/managed-config.ts';
@@ -61,9 +61,11 @@ async function hook(run: PlannedRun, unit: Unit, isNew: boolean): Promise<void> 
 }
 
 async function withInheritance({ record, scope, plan }: PlannedRun, unit: Unit): Promise<Unit> {
-  const [predecessor] = plan.pins.adoption ? unplanned(record.inventory.units, plan) : [];
+  const predecessor = predecessorOf(unit, unplanned(record.inventory.units, plan));
   const old = predecessor && (await observeAnyUnit(scope, predecessor));
-  return old && isOwnedBy(old.tags, scope.owner) ? inheritFrom(scope, old, unit) : unit;
+  return old && isOwnedBy(old.tags, scope.owner)
+    ? inheritFrom(scope, old, unit, plan.pins.adoption !== undefined)
+    : unit;
 }
 
 async function create(run: PlannedRun, planned: Unit): Promise<undefined> {
@@ -144,7 +146,8 @@ async function put(run: PlannedRun, unit: Unit): Promise<Outcome | undefined> {
   const isInDoubt = configured !== undefined && Date.now() < configured.at + READ_LAG_MS;
   if (configured?.planId !== planId) await saveUnit(run, unit, { configured: { planId, at: Date.now() } });
   if (unit.type === 'managed') return updateManaged(run, live, unit, isInDoubt);
-  if (live.asg) await updateAsg(run.scope, live.asg, unit, versionOf(run, unit), isInDoubt);
+  const { asg } = await withAliasResolved(run.scope, live, unit);
+  if (asg) await updateAsg(run.scope, asg, unit, versionOf(run, unit), isInDoubt);
   await hook(run, unit, false);
   return undefined;
 }

@@ -6,6 +6,7 @@ import { wantedSizes } from '../../nodes/sizes.ts';
 import { keepsItsSource } from '../../plan/adoption.ts';
 import { withIds } from '../../plan/pending-id.ts';
 import type { Plan, Unit } from '../../plan/types.ts';
+import { withAliasResolved } from '../../resources/auto-scaling-group.ts';
 import { diffAll } from '../../resources/diff.ts';
 import { compareInstanceTags, ownedInstances } from '../../resources/instances.ts';
 import { launchTemplate } from '../../resources/launch-template.ts';
@@ -122,7 +123,7 @@ export async function compare(
       {
         unit,
         size: { ...unit.size, desired, max: Math.max(unit.size.max, desired) },
-        live: known,
+        live: known && (await withAliasResolved(scope, known, unit)),
         template,
         predecessors,
         isFull,

@@ -5,7 +5,6 @@ import type { Facts } from '../facts.ts';
 import type { Plan } from '../types.ts';
 import { accessRules } from './access.ts';
 import { accountDefaultRules } from './account-defaults.ts';
-import { attachmentsEndWithTheirAsg } from './adoption.ts';
 import { baseTemplateFits } from './base-template.ts';
 import { capacityRules } from './capacity.ts';
 import { efaRules } from './efa.ts';
@@ -48,7 +47,6 @@ const PLAN_RULES = [
   ...roleRules,
   ...grantedRightsRules,
   ...tagRules,
-  attachmentsEndWithTheirAsg,
   nodeNamesCanBeAdmitted,
 ];
 
