@@ -245,3 +245,22 @@ test.each(['is gone', 'still runs'])('a retirement that failed holds up no upgra
   await to('06T02:50');
   expect([Object.keys(releases()), (await yard.status('workers')).state]).toEqual([[SECOND], 'Ready']);
 });
+
+test('a managed group that waits for jobs replaces a new node without waiting for the old ones', async () => {
+  const { yard, cluster, to, publish, releases, instanceIds } = await evening({ schedules: [] });
+  await yard.apply(patched({ type: 'managed' }, { strategy: 'when-empty' }));
+  const old = instanceIds();
+  for (const on of old) cluster.addPod({ name: on, on, runSeconds: 20 * HOUR });
+  publish();
+  await to('06T02:30');
+  const node = instanceIds().find((id) => !old.includes(id));
+
+  await yard.api.replaceNode(yard.idOf('workers'), node);
+  await to('06T02:50');
+
+  expect([instanceIds().includes(node), releases(), cluster.evicted()]).toEqual([
+    false,
+    { [FIRST]: 3, [SECOND]: 1 },
+    [],
+  ]);
+});
