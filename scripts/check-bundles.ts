@@ -30,7 +30,9 @@ function checkDefinitions(): void {
   );
   // Packaging fills in the functions' ARNs, and writes out the default query language.
   const withoutResources = (json: string) =>
-    JSON.parse(json, (key, value) => (key === 'Resource' || value === 'JSONPath' ? undefined : value));
+    JSON.parse(json, (key, value) =>
+      key === 'Resource' || key === 'FunctionName' || value === 'JSONPath' ? undefined : value,
+    );
   for (const { id, definition } of Object.values(stack.stateMachines)) {
     const [packaged] = Resources[id].Properties.DefinitionString['Fn::Sub'];
     assert.deepEqual(withoutResources(packaged), withoutResources(JSON.stringify(definition)));
