@@ -68,7 +68,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       RoleName: { Ref: RoleName }
-      ManagedPolicyArns: [{ Ref: ReadPolicy }, { Ref: ComputePolicy }, { Ref: IdentityPolicy }]
+      ManagedPolicyArns: [{ Ref: ReadPolicy }, { Ref: AuthorityPolicy }, { Ref: ComputePolicy }, { Ref: IdentityPolicy }]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -107,7 +107,6 @@ Resources:
                "resource-groups:ListGroupResources", "cloudformation:DescribeStacks",
                "autoscaling:DescribeLifecycleHooks", "ec2:DescribeInstanceStatus", "events:DescribeRule",
                "events:ListRuleNamesByTarget",
-               "eks:DescribeCertificateAuthority", "eks:ListCertificateAuthorities",
                "cloudformation:ListStackResources", "tag:GetResources"]
           - Sid: ReadImageIdsAndOwnParameters
             Effect: Allow
@@ -143,6 +142,20 @@ Resources:
                "eks:List*", "servicequotas:Get*", "ssm:Get*", "tag:Get*", "lambda:InvokeFunction"]
             Condition:
               StringNotLike: { "aws:userid": "*:nodeyard-write" }
+
+  # These actions are newer than cfn-lint's list. Apart from the rest, they leave its check on for all others.
+  AuthorityPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Metadata:
+      cfn-lint: { config: { ignore_checks: [W3037] } }
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Sid: ReadCertificateAuthorities
+            Effect: Allow
+            Action: ["eks:DescribeCertificateAuthority", "eks:ListCertificateAuthorities"]
+            Resource: "*"
 
   ComputePolicy:
     Type: AWS::IAM::ManagedPolicy
