@@ -143,7 +143,11 @@ export function createJudge(aws: SimulatedAws, saved: Record<string, Item> = {})
     // What went before is not known, so nothing is held against the size of a group that was in the middle of it.
     const midway = { ...open, size: { low: 0, high: Infinity }, sizes: { low: 0, high: Infinity } };
     const standing =
-      state === 'Ready' ? { goodSpec: asked.spec } : settled ? { unfinished: midway } : { episode: midway };
+      state === 'Ready'
+        ? { goodSpec: asked.spec }
+        : settled && !asked.execution
+          ? { unfinished: midway }
+          : { episode: midway };
     cases.set(id, {
       last: asked,
       execution: asked.execution,

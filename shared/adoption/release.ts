@@ -20,7 +20,11 @@ export async function releaseGroup(host: Host, id: string, submission: Submissio
     // Nobody would be left to take back its cordons and its surge.
     if (record.healer || (record.operation && !record.operation.watch.reservationStartsAt)) {
       throw new Refusal('conflict', [
-        problem('GroupBusy', '', `${id} is in the middle of a request or a repair. Wait for it, or roll it back.`),
+        problem(
+          'GroupBusy',
+          '',
+          `${id} is in the middle of a request, a drain or a repair. Wait for it, or roll it back.`,
+        ),
       ]);
     }
     const [cordoned] =

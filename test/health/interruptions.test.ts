@@ -312,8 +312,8 @@ test('a group is released only once its drains are over, and without the hook', 
   const release = () => yard.follow(yard.api.releaseGroup(yard.idOf('workers')));
   befall('scale-in');
   await yard.advance(5);
-  await expect(release()).rejects.toThrow('being drained');
-  await yard.advance(MINUTE);
+  await expect(release()).rejects.toThrow('a drain');
+  await yard.advance(5 * MINUTE);
 
   expect([(await release()).state, asg.hooks]).toEqual(['Released', {}]);
 });
@@ -331,4 +331,18 @@ test.each([
   await yard.advance(20 * MINUTE);
 
   expect(instanceIds().includes(retiring)).toBe(false);
+});
+
+test('a healer whose history is full hands its drain to a new execution', async () => {
+  const { yard, befall, cluster } = await ward();
+  befall('scale-in');
+  await yard.advance(2);
+  const healers = () => yard.executions.filter(({ stateMachine }) => stateMachine === 'heal');
+  const before = healers().length;
+
+  await yard.invoke('heal', { ...JSON.parse(healers().at(-1).input), polls: 1000 });
+  await yard.advance(5 * MINUTE);
+
+  expect(healers().slice(before)).toMatchObject([{ status: 'SUCCEEDED' }]);
+  expect([cluster.evicted().length > 0, cluster.killed()]).toEqual([true, []]);
 });

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { AutoScalingClient, TerminateInstanceInAutoScalingGroupCommand } from '@aws-sdk/client-auto-scaling';
+import { EC2Client, TerminateInstancesCommand } from '@aws-sdk/client-ec2';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { createYard, group } from '../support/yard.ts';
@@ -65,11 +65,7 @@ test('the sandbox notices a pod that loses its instance without an eviction, and
   cluster.set({ workloads: [{ name: 'web', replicas: 2, onePerNode: true }] });
   const [victim] = cluster.nodes();
 
-  const command = new TerminateInstanceInAutoScalingGroupCommand({
-    InstanceId: victim?.instanceId,
-    ShouldDecrementDesiredCapacity: false,
-  });
-  await yard.client(AutoScalingClient).send(command);
+  await yard.client(EC2Client).send(new TerminateInstancesCommand({ InstanceIds: [victim?.instanceId] }));
   await yard.advance(300);
 
   expect(cluster.killed()).toMatchObject([{ node: victim?.name }]);

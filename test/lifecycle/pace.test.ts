@@ -18,13 +18,16 @@ async function running(fields, { graceSeconds = 30, world = undefined } = {}) {
     const [before, startedAt, ready] = [instanceIds(), Date.now(), set.watchReady()];
     const most = { desired: 0, draining: 0 };
     await yard.submit({ ...request, ...change });
-    await yard.until(async () => {
+    let lookedAt = 0;
+    await yard.until(() => {
       most.desired = Math.max(most.desired, sizeOf().desired);
-      const ending = cluster
-        .pods()
-        .filter(({ node, serving }) => !serving && cluster.object('Node', node)?.spec.unschedulable);
-      most.draining = Math.max(most.draining, new Set(ending.map(({ node }) => node)).size);
-      return (await yard.status('workers')).settled;
+      if (Date.now() > lookedAt) {
+        lookedAt = Date.now();
+        const ending = new Set(cluster.pods().flatMap(({ node, serving }) => (serving ? [] : node)));
+        const draining = cluster.nodes().filter(({ name, cordoned }) => cordoned && ending.has(name));
+        most.draining = Math.max(most.draining, draining.length);
+      }
+      return yard.executions.every(({ status }) => status !== 'RUNNING');
     });
     const { state } = await yard.status('workers');
     const old = instanceIds().filter((id) => before.includes(id)).length;

@@ -1,4 +1,5 @@
 import { AutoScalingClient, SetDesiredCapacityCommand } from '@aws-sdk/client-auto-scaling';
+import { PRICE_PARTITION } from '../../../shared/cost/price-cache.ts';
 import { controlCluster } from '../../kube/support/cluster-control.ts';
 
 export const TYPES = ['managed', 'self-managed'];
@@ -51,10 +52,12 @@ export function look(yard) {
       }
       return counts;
     },
+    /** All but those to the table's cache of prices, which any plan may fill. */
     recordWrites() {
       const writes = [];
       yard.aws.intercept((call, proceed) => {
-        if (call.isWrite && call.service !== 'sts') writes.push(`${call.service}:${call.operation}`);
+        const isPrice = call.input.Item?.pk.S === PRICE_PARTITION;
+        if (call.isWrite && call.service !== 'sts' && !isPrice) writes.push(`${call.service}:${call.operation}`);
         return proceed();
       });
       return writes;
