@@ -1,6 +1,6 @@
 import { type Footprint, footprintOfPlan } from '../cost/footprint.ts';
 import { countByZone } from '../nodes/budget.ts';
-import { retarget } from '../nodes/ledger.ts';
+import { followAutoscaler, retarget } from '../nodes/ledger.ts';
 import { reservationPhase } from '../nodes/reservation-phase.ts';
 import { wantedSizes } from '../nodes/sizes.ts';
 import type { Plan, Unit } from '../plan/types.ts';
@@ -175,7 +175,11 @@ export async function steadyUnits(run: Run): Promise<LiveUnit[] | Outcome> {
     // How an earlier request's update ended shows in what is live.
     const { update } = refOf(run.record, live) ?? {};
     if (update && !update.endedAt) await saveUnit(run, live, { update: { endedAt: Date.now() } });
-    if (isStale(run.record, live)) return pending(`AWS to show the last change to ${live.name}`, pollInterval(run));
+    // A move of others' that is believed only later would be taken off the size that is asked for now.
+    const target = run.record.desired.resize === undefined ? undefined : run.record.sizes[live.name];
+    const isInDoubt = target && !followAutoscaler(target, live.size.desired, Date.now());
+    if (isInDoubt || isStale(run.record, live))
+      return pending(`AWS to show the last change to ${live.name}`, pollInterval(run));
   }
   return lives;
 }

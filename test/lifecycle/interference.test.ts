@@ -176,3 +176,15 @@ test('a node that is put into Standby while it drains is not left cordoned', asy
 
   expect(isCordoned()).toBe(false);
 });
+
+test("a scale counts over a move of others' that came just before it, and just after the pipeline's own", async () => {
+  const { yard, autoscale, sizeOf } = await scene();
+  await yard.apply(group({ type: 'self-managed' }));
+  await yard.api.scaleGroup(yard.idOf('workers'), 4);
+  await yard.advance(5);
+  await autoscale(3);
+
+  await yard.scale('workers', 4);
+
+  expect(sizeOf().desired).toBe(4);
+});
