@@ -13,6 +13,7 @@ import {
 import { unlessMissing } from '../aws/errors.ts';
 import { collect } from '../aws/pages.ts';
 import { tagMap } from '../spec/tags.ts';
+import { isTemplateBorrowed } from './cluster-asgs.ts';
 import { batches } from './diff.ts';
 import { diffEc2Tags, retagEc2 } from './ec2-tags.ts';
 import type { Lifecycle } from './lifecycle.ts';
@@ -73,19 +74,16 @@ export async function addVersion(
   return (await scope.aws.client(EC2Client).send(create)).LaunchTemplateVersion?.VersionNumber ?? 0;
 }
 
-/** The default version cannot be deleted, and stays too. So do the versions that others have made. */
-export async function pruneVersions(
-  { aws }: Scope,
-  { template, versions }: LiveTemplate,
-  keep: number[],
-): Promise<void> {
+/** The default version cannot be deleted, and stays too. So do those that others have made, and all that another's ASG may name. */
+export async function pruneVersions(scope: Scope, { template, versions }: LiveTemplate, keep: number[]): Promise<void> {
   const unused = versions.filter(
     ({ VersionNumber = 0, DefaultVersion, VersionDescription = '' }) =>
       !DefaultVersion && /^v\d+:[0-9a-f]{32}$/.test(VersionDescription) && !keep.includes(VersionNumber),
   );
+  if (unused.length === 0 || (await isTemplateBorrowed(scope, template.LaunchTemplateName ?? ''))) return;
   for (const batch of batches(unused, VERSIONS_PER_DELETE)) {
     const Versions = batch.map(({ VersionNumber }) => `${VersionNumber}`);
     const { LaunchTemplateId } = template;
-    await aws.client(EC2Client).send(new DeleteLaunchTemplateVersionsCommand({ LaunchTemplateId, Versions }));
+    await scope.aws.client(EC2Client).send(new DeleteLaunchTemplateVersionsCommand({ LaunchTemplateId, Versions }));
   }
 }

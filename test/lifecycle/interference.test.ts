@@ -1,4 +1,4 @@
-import { AutoScalingClient, EnterStandbyCommand } from '@aws-sdk/client-auto-scaling';
+import { AutoScalingClient, CreateAutoScalingGroupCommand, EnterStandbyCommand } from '@aws-sdk/client-auto-scaling';
 import { EC2Client, TerminateInstancesCommand } from '@aws-sdk/client-ec2';
 import { expect, test } from 'vitest';
 import { group } from '../support/yard.ts';
@@ -187,4 +187,18 @@ test("a scale counts over a move of others' that came just before it, and just a
   await yard.scale('workers', 4);
 
   expect(sizeOf().desired).toBe(4);
+});
+
+test("a roll keeps the template version that another's ASG launches from", async () => {
+  const { yard, asgs, region } = await scene();
+  const saying = (word) => group({ type: 'self-managed', size: { min: 1 }, userData: { before: [`echo ${word}`] } });
+  for (const word of ['one', 'two']) await yard.apply(saying(word));
+  const [{ LaunchTemplate, VPCZoneIdentifier }] = asgs();
+  const { LaunchTemplateId, Version } = LaunchTemplate;
+  const theirs = { AutoScalingGroupName: 'theirs', LaunchTemplate: { LaunchTemplateId, Version }, VPCZoneIdentifier };
+  await yard.client(AutoScalingClient).send(new CreateAutoScalingGroupCommand({ ...theirs, MinSize: 0, MaxSize: 1 }));
+
+  await yard.apply(saying('three'));
+
+  expect(Object.keys(region().launchTemplates[LaunchTemplateId].versions)).toEqual(['1', '2', '3']);
 });
