@@ -208,11 +208,11 @@ function isWhole(
   return !bounds || (!needsUpdate && !mayHideNodes && hasSize && accountedFor(awaited) === weightOf(awaited));
 }
 
-const hasItsNodes = ({ bounds, nodes, size, state }: BudgetedUnit): boolean =>
+const hasItsNodes = (budget: Budget, { bounds, nodes, size, state }: BudgetedUnit): boolean =>
   !bounds ||
   (state === 'steady' &&
     weightOf(nodes) >= size.desired &&
-    nodes.every((node) => node.outdated || accountedFor([node]) > 0));
+    nodes.every((node) => isOld(budget, node) || accountedFor([node]) > 0));
 
 /** What the ledger keeps whatever is decided: the targets, and all that a stale read could still contradict. */
 function carriedOver({ units, ledger, now }: Budget, observed: Observed): Ledger {
@@ -299,14 +299,15 @@ export function decide(goal: Goal, observed: Observed, earlier: Ledger, now: num
   if (nodesOf(units).some(({ instanceId }) => ledger.disruptions[instanceId]?.reason === 'reboot'))
     return { actions, ledger, draining, next: 'waiting' };
   if (goal.isPaused && (due.length > 0 || needsUpdate)) {
-    const isStill = found.length + ofUnits.length === 0 && (isUnreachable || units.every(hasItsNodes));
+    const isStill =
+      found.length + ofUnits.length === 0 && (isUnreachable || units.every((unit) => hasItsNodes(budget, unit)));
     return { actions, ledger, draining, next: isStill ? 'paused' : 'replacing' };
   }
   if (goal.hold && (all.some((candidate) => isUpgraded(budget, candidate)) || needsUpdate)) {
     const isStill =
       due.length + ofUnits.length === 0 &&
       units.every(
-        (unit, index) => hasItsNodes(unit) && (unit.isLeaving ? unit.state === 'steady' : steps[index]?.isSized),
+        (unit, index) => hasItsNodes(budget, unit) && (unit.isLeaving ? unit.state === 'steady' : steps[index]?.isSized),
       ) &&
       weightOf(nodesOf(units)) >= budget.wanted &&
       !missesCordonedNode(ledger, observed);

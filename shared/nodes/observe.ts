@@ -99,7 +99,10 @@ function unitOf(
     const unproven = isOfPlan && isUnproven(planned, lastGood);
     const isRecent = !kube || kube.createdAt >= (record.operation?.startedAt ?? Infinity);
     const wasBroken = !isRecent && !kube.ready && planned && !outdated && !unproven;
-    const isInRepair = record.disruptions[instanceId]?.reason === 'repair';
+    const { reason, phase } = record.disruptions[instanceId] ?? {};
+    const isInRepair = reason === 'repair';
+    // A reboot may bring it back, so a roll must not take it before its successor works.
+    const isBroken = wasBroken || (isInRepair && !(outdated && phase === 'rebooting'));
     const isUsable = kube?.ready && !isInRepair && !(plan?.requiresDevices && lacksDevices({ devices }));
     return {
       instanceId,
@@ -108,7 +111,7 @@ function unitOf(
       weight: Number(instance.WeightedCapacity ?? 1),
       inService: instance.LifecycleState === 'InService',
       isProtected: Boolean(instance.ProtectedFromScaleIn),
-      health: !kube ? 'unregistered' : isUsable ? 'usable' : wasBroken || isInRepair ? 'broken' : 'unusable',
+      health: !kube ? 'unregistered' : isUsable ? 'usable' : isBroken ? 'broken' : 'unusable',
       isReady: kube?.ready,
       outdated,
       isRecent,
