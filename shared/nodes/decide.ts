@@ -307,7 +307,8 @@ export function decide(goal: Goal, observed: Observed, earlier: Ledger, now: num
     const isStill =
       due.length + ofUnits.length === 0 &&
       units.every(
-        (unit, index) => hasItsNodes(budget, unit) && (unit.isLeaving ? unit.state === 'steady' : steps[index]?.isSized),
+        (unit, index) =>
+          hasItsNodes(budget, unit) && (unit.isLeaving ? unit.state === 'steady' : steps[index]?.isSized),
       ) &&
       weightOf(nodesOf(units)) >= budget.wanted &&
       !missesCordonedNode(ledger, observed);
