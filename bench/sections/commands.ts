@@ -43,7 +43,7 @@ async function aDayWith(groups: number, nodes: number): Promise<Map<string, Usag
   const saved = join(newFolder(), 'plan.json');
   const onNode = (verb: string) => async () => {
     const { output } = await nodeyard(['status', 'group-0', '--wide']);
-    return ['node', verb, /\bi-[0-9a-f]{17}/.exec(output)?.[0] ?? '', '--yes'];
+    return ['node', verb, /\bi-[0-9a-f]{17}(?=.* Ready)/.exec(output)?.[0] ?? '', '--yes'];
   };
   const commands: Record<string, string[] | (() => Promise<string[]>)> = {
     '`apply --set`': ['apply', file, '--set', 'all'],
