@@ -4,20 +4,18 @@ import { stateOf } from '../group/status.ts';
 import { evacuate } from '../health/node-events.ts';
 import type { CapacityEvent } from '../spec/rebalance.ts';
 import { endsGroup, isPast } from '../spec/status.ts';
-import type { GroupRecord } from '../store/group-record.ts';
-import { allGroups } from '../store/groups.ts';
+import { allGroups, someGroup } from '../store/groups.ts';
 import { startRebalance } from './runs.ts';
 
 const CALLER = { kind: 'pipeline', name: 'capacity-events' } as const;
 
 const COALESCE_MS = 30_000;
 
-const groupsAt = (host: Host, { account, region }: CapacityEvent): Promise<GroupRecord[]> =>
-  allGroups(host, `${account}/${region}/`);
+const prefixOf = ({ account, region }: CapacityEvent): string => `${account}/${region}/`;
 
 /** The groups' runs read the reservation for themselves: the event only says that it is time to look. */
 async function wakeFollowers(host: Host, event: CapacityEvent, reservationId: string): Promise<void> {
-  const followers = (await groupsAt(host, event)).filter(
+  const followers = (await allGroups(host, prefixOf(event))).filter(
     ({ desired: { spec, request } }) => spec.capacity.reservation === reservationId && !endsGroup(request.action),
   );
   for (const { id } of followers) {
@@ -29,7 +27,7 @@ async function wakeFollowers(host: Host, event: CapacityEvent, reservationId: st
 async function isServed(host: Host, event: CapacityEvent): Promise<boolean> {
   const named = [host.settings, ...host.config.rebalance.locations];
   if (named.some(({ account, region }) => account === event.account && region === event.region)) return true;
-  return (await groupsAt(host, event)).some((record) => !isPast(stateOf(record)));
+  return someGroup(host, prefixOf(event), (record) => !isPast(stateOf(record)));
 }
 
 /** The events of one half minute share a run, which waits for its end and so sees what each of them told of. */

@@ -1,3 +1,5 @@
+import type { Instance } from '@aws-sdk/client-ec2';
+import pMap from 'p-map';
 import { connect } from '../aws/clients.ts';
 import type { Host } from '../aws/host.ts';
 import { ownInstances } from '../aws/reservations/instances.ts';
@@ -9,7 +11,7 @@ import type { NodeEvent } from '../spec/node-events.ts';
 import { GROUP_TAG } from '../spec/ownership.ts';
 import { tagMap } from '../spec/tags.ts';
 import { type GroupRecord, healthOf } from '../store/group-record.ts';
-import { allGroups, getGroup, updateGroup } from '../store/groups.ts';
+import { getGroup, someGroup, updateGroup } from '../store/groups.ts';
 import type { Disruption } from '../store/ledger.ts';
 import { recordHealth } from './tell.ts';
 
@@ -23,17 +25,20 @@ const TAKES_INSTANCE_DOWN = /_(RETIREMENT|STOP|REBOOT|MAINTENANCE)_/;
 
 /** No event names the group. Any account of the organization may send events, and only those that hold groups are called. */
 async function groupsOf(host: Host, place: Place, instanceIds: string[]) {
-  const groups = await allGroups(host, `${place.account}/${place.region}/`);
-  if (groups.every(({ inventory }) => inventory.units.length === 0)) return [];
+  const prefix = `${place.account}/${place.region}/`;
+  if (!(await someGroup(host, prefix, ({ inventory }) => inventory.units.length > 0))) return [];
   const aws = connect(host, place, 'read');
   const found = await Promise.all(
     batches(instanceIds, VALUES_PER_FILTER).map((ids) => ownInstances(aws, { 'instance-id': ids })),
   );
-  return found.flat().flatMap(({ InstanceId = '', Tags }) => {
+  const withGroup = async ({ InstanceId = '', Tags }: Instance) => {
     const tags = tagMap(Tags);
-    const record = groups.find(({ id }) => id === tags[GROUP_TAG]);
-    return record ? { instanceId: InstanceId, record, isManaged: 'eks:nodegroup-name' in tags } : [];
-  });
+    const id = tags[GROUP_TAG];
+    // The account writes its own tags, and so could name another's group.
+    const record = id?.startsWith(prefix) ? await getGroup(host, id) : undefined;
+    return record ? [{ instanceId: InstanceId, record, isManaged: 'eks:nodegroup-name' in tags }] : [];
+  };
+  return (await pMap(found.flat(), withGroup, { concurrency: 8 })).flat();
 }
 
 /** It is on record before anything is done, so that a healer goes on with it whatever fails meanwhile. */
@@ -50,7 +55,7 @@ async function disrupt(
     wakeHealer(record);
     return record;
   };
-  await startHealer(host, await updateGroup(host, id, enter, undefined, MOST_WARNINGS_AT_ONCE));
+  await startHealer(host, await updateGroup(host, id, enter, { attempts: MOST_WARNINGS_AT_ONCE }));
 }
 
 const interrupted = (known?: Disruption): Disruption =>

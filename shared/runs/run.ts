@@ -87,12 +87,13 @@ export const isCurrent = ({ execution, generation, isHealer }: Run, record: RunR
 export async function save(run: Run, change: (record: RunRecord) => unknown): Promise<void> {
   const edit = (record: GroupRecord | undefined): GroupRecord => {
     if (!record || !isCurrent(run, record)) throw new Overtaken();
-    const before = JSON.stringify(record);
     change(record);
-    if (!run.isHealer && JSON.stringify(record) !== before) record.status.updatedAt = Date.now();
     return record;
   };
-  run.record = (await updateGroup(run.host, run.record.id, edit, run.record)) ?? run.record;
+  const stamp = ({ status }: RunRecord): void => {
+    if (!run.isHealer) status.updatedAt = Date.now();
+  };
+  run.record = (await updateGroup(run.host, run.record.id, edit, { lastSeen: run.record, stamp })) ?? run.record;
 }
 
 /** Every task but the last runs while there is an operation. */

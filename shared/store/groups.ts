@@ -5,7 +5,7 @@ import { addressOf } from '../spec/group-id.ts';
 import { fromFormat1 } from './format-1.ts';
 import type { GroupRecord, RunRecord } from './group-record.ts';
 import { groupRecordSchema } from './group-record.ts';
-import type { Index, Reader } from './items.ts';
+import type { Index, Reader, WriteOptions } from './items.ts';
 import { bodyOf, getItem, type ItemKey, indexQuery, queryIndex, tableClient, updateItem } from './items.ts';
 
 export const groupKey = (id: string, sk = 'group'): ItemKey => ({ pk: `group#${id}`, sk });
@@ -43,10 +43,9 @@ export const updateGroup = (
   host: Host,
   id: string,
   change: (current: GroupRecord | undefined) => GroupRecord | undefined,
-  lastSeen?: RunRecord,
-  attempts?: number,
+  options: Pick<WriteOptions<RunRecord>, 'lastSeen' | 'attempts' | 'stamp'> = {},
 ): Promise<GroupRecord | undefined> =>
-  updateItem(host, groupKey(id), change, { indexKeys, lastSeen: lastSeen as GroupRecord | undefined, read, attempts });
+  updateItem(host, groupKey(id), change, { ...(options as WriteOptions<GroupRecord>), indexKeys, read });
 
 /** An item that is moving to its shard may show under both keys for a moment. */
 function inOrder<T>(found: T[], idOf: (one: T) => string): T[] {
@@ -83,6 +82,16 @@ export async function listGroups(
   const merged = inOrder(found, idIn);
   const groups = merged.slice(0, limit).map(groupIn);
   return { groups, next: merged.length > limit ? groups.at(-1)?.id : horizon };
+}
+
+/** Reads no further than it must: the first group is nearly always the answer. */
+export async function someGroup(host: Host, prefix: string, test: (record: GroupRecord) => boolean): Promise<boolean> {
+  let page = await listGroups(host, { prefix, limit: 1 });
+  while (!page.groups.some(test)) {
+    if (!page.next) return false;
+    page = await listGroups(host, { prefix, after: page.next });
+  }
+  return true;
 }
 
 export const allGroups = (host: Host, prefix?: string): Promise<GroupRecord[]> => readAll(host, 'byList', prefix);

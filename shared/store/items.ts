@@ -35,6 +35,8 @@ export interface WriteOptions<T> {
   lastSeen?: T;
   /** Each lost attempt is another writer's success, so this is how many may write at once. */
   attempts?: number;
+  /** Edits a body that differs from the stored one, before it is written. */
+  stamp?: (body: T) => void;
 }
 
 type Item = Record<string, AttributeValue>;
@@ -51,11 +53,12 @@ export const tableClient = (host: Host): DynamoDBClient => hubClient(host, Dynam
 
 const keyOf = ({ pk, sk }: ItemKey): Item => ({ pk: { S: pk }, sk: { S: sk } });
 
-/** A run saves its record many times in a task, and what this process has written needs no checking. */
-const written = new WeakSet<Item>();
+/** Each item's body as it reads. A run saves its record many times in a task, and once is enough to check it. */
+const checkedTexts = new WeakMap<Item, string>();
 
 export function bodyOf<T>(item: Item, read: Reader<T> = (body) => body as T): T {
-  if (written.has(item)) return remembered(JSON.parse(item.body?.S ?? ''), item);
+  const checked = checkedTexts.get(item);
+  if (checked) return remembered(JSON.parse(checked), item);
   const format = Number(item.format?.N);
   if (!(format >= 1 && format <= FORMAT)) {
     const message = `The item ${item.pk?.S} has format ${item.format?.N}, and this release reads formats up to ${FORMAT}.`;
@@ -133,13 +136,19 @@ export async function updateItem<T>(
     // The SDK repeats a write whose answer was lost, and the repeat then fails on the write's own result.
     if (seen && seen.revision?.S === attempted?.revision?.S) return bodyOf(seen, options.read);
 
-    const body = change(seen && bodyOf(seen, options.read));
+    const current = seen && bodyOf(seen, options.read);
+    // Reading may order the keys anew, which is no change.
+    if (seen && !checkedTexts.has(seen)) checkedTexts.set(seen, JSON.stringify(current));
+    const body = change(current);
     if (body === undefined) return seen && bodyOf(seen, options.read);
     const text = JSON.stringify(body);
-    const isSame = text === seen?.body?.S;
-    attempted = isSame ? seen : itemOf(key, body, options, text);
-    written.add(attempted);
-    if (isSame || (await replace(host, seen, attempted))) return remembered(body, attempted);
+    const isSame = seen && text === checkedTexts.get(seen);
+    if (isSame && seen.format?.N === `${FORMAT}`) return remembered(body, seen);
+
+    if (!isSame) options.stamp?.(body);
+    attempted = itemOf(key, body, options, options.stamp ? undefined : text);
+    checkedTexts.set(attempted, attempted.body?.S ?? '');
+    if (await replace(host, seen, attempted)) return remembered(body, attempted);
   }
   throw new Failure('Transient', 'ItemContention', `Too many writers are changing ${key.pk} at once.`);
 }

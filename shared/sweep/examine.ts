@@ -45,7 +45,7 @@ export async function examineGroup(host: Host, id: string, surroundings: Surroun
       if (needsHealer && !newest.healer) claimHealer(newest);
       return newest;
     },
-    record,
+    { lastSeen: record },
   );
   if (needsHealer) await startHealer(host, stored);
   if (!stored || observed.unreachable) return undefined;

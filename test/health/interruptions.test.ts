@@ -240,6 +240,28 @@ test("another account's or installation's lifecycle event drains nothing", async
   expect([cluster.evicted(), yard.deadLetters]).toEqual([[], []]);
 });
 
+test("a warning reads one other group's item, however many the account has, and looks past deleted ones", async () => {
+  const { yard, old, cordoned, request } = await ward();
+  for (const name of ['a', 'b', 'c', 'd']) await yard.apply({ ...request, name, size: { min: 0, max: 1 } });
+  const listed = [];
+  yard.aws.intercept(async (call, proceed) => {
+    const output = await proceed();
+    if (call.input.IndexName === 'byList' && yard.invocation?.functionName !== 'sweeper') listed.push(...output.Items);
+    return output;
+  });
+  const warn = async (id) => {
+    await yard.emit(sample('spot-interruption-warning', { 'instance-id': id }));
+    await yard.advance(5);
+  };
+
+  await warn(old[0]);
+  expect([cordoned(), listed.length]).toEqual([[old[0]], 1]);
+
+  await yard.delete('a');
+  await warn(old[1]);
+  expect(cordoned()).toContain(old[1]);
+});
+
 test('a warning that comes to nothing leaves no cordon', async () => {
   const { yard, old, cordoned } = await ward();
 
