@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import wrapAnsi from 'wrap-ansi';
+import { cached } from '../../shared/aws/cache.ts';
 
 /** Messages quote files and AWS, neither of which may steer the terminal. */
 export const printable = (text: string): string => stripVTControlCharacters(text).replace(/[^\P{Cc}\n]/gu, ' ');
@@ -15,7 +16,9 @@ export function wrap(text: string, width: number, first = '', rest = ' '.repeat(
       const indent = /^ */.exec(paragraph)?.[0] ?? '';
       // Measuring a line's width is a good part of printing a large plan, and these characters take one column each.
       if (paragraph.length <= room && /^[ -~→]*$/.test(paragraph)) return indent + paragraph.trim();
-      return wrapAnsi(paragraph, Math.max(room - indent.length, 1))
+      const columns = Math.max(room - indent.length, 1);
+      // Its groups also have most of their long lines in common.
+      return cached(wrap, `${columns} ${paragraph}`, 60, () => wrapAnsi(paragraph, columns))
         .split('\n')
         .map((line) => indent + line);
     });

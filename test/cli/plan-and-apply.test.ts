@@ -172,3 +172,18 @@ test('a new sandbox takes the partition of its first group, and keeps to it', as
   expect(other).toMatchObject({ exit: 2, groups: [{ problems: [{ code: 'RegionInOtherPartition' }] }] });
   expect(await json('delete', 'workers', '--yes')).toMatchObject({ exit: 0 });
 });
+
+test('a warning that many groups have is shown once, with its first places', async () => {
+  const { write, run, json } = openTerminal();
+  const groups = Array.from({ length: 8 }, (_, index) =>
+    request({ name: `gpu-${index}`, instanceTypes: ['g5.xlarge'] }),
+  );
+  const file = write('gpus.yaml', groups.join('\n---\n'));
+
+  const { text } = await run(['plan', file]);
+
+  expect(text.match(/DevicePluginMissing/g)).toHaveLength(1);
+  expect(text.match(/gpus\.yaml:\d+/g)).toHaveLength(5);
+  expect(text).toContain('and 3 more');
+  expect((await json('plan', file)).groups.flatMap(({ problems }) => problems)).toHaveLength(8);
+});
