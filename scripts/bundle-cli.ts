@@ -4,7 +4,6 @@ import { join, resolve } from 'node:path';
 import { type BuildResult, build, type Plugin } from 'esbuild';
 import { readYamlAsset } from '../sandbox/engine/assets.ts';
 import { BUNDLING, ROOT } from './bundling.ts';
-import { prunableSchemas } from './prunable-schemas.ts';
 
 const yamlIn = (folder: string): string[] =>
   readdirSync(join(ROOT, folder)).flatMap((name) => (name.endsWith('.yml') ? [`${folder}/${name}`] : []));
@@ -41,7 +40,7 @@ const pruneIntoChunks = (outdir: string) =>
     minify: false,
     minifySyntax: true,
     define: { 'process.env.AWS_XRAY_DAEMON_ADDRESS': 'undefined' },
-    plugins: [prunableSchemas, ...BUNDLING.plugins, engine],
+    plugins: [...BUNDLING.plugins, engine],
     metafile: true,
   });
 

@@ -1,5 +1,5 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { zipSync } from 'fflate';
 import pMap from 'p-map';
@@ -34,9 +34,18 @@ export async function bundleFunctions(
   mkdirSync(join(ROOT, OUT));
 
   async function bundle([name, handler]: [string, string]): Promise<[string, string]> {
-    const entryPoints = [handler.replace(/\.handler$/, '.ts')];
-    const { outputFiles } = await build({ ...BUNDLING, entryPoints, target: 'node24', write: false });
-    const files = { 'index.mjs': outputFiles[0]?.contents as Uint8Array, [CONFIG_FILE]: config };
+    const { outputFiles } = await build({
+      ...BUNDLING,
+      entryPoints: { index: handler.replace(/\.handler$/, '.ts') },
+      target: 'node24',
+      // Parsing is most of a cold start, so what is loaded on use goes into files of its own.
+      splitting: true,
+      outdir: OUT,
+      outExtension: { '.js': '.mjs' },
+      write: false,
+    });
+    const code = outputFiles.map(({ path, contents }) => [basename(path), contents] as const);
+    const files = { ...Object.fromEntries(code), [CONFIG_FILE]: config };
     const archive = `${OUT}/${name}.zip`;
     // Lambda reads the files as another user, so they are marked as Unix files that anybody may read.
     writeFileSync(join(ROOT, archive), zipSync(files, { mtime: ARCHIVE_DATE, os: 3, attrs: 0o100644 << 16 }));

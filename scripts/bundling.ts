@@ -1,6 +1,7 @@
 import { isBuiltin } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import type { BuildOptions, Plugin } from 'esbuild';
+import { prunableSchemas } from './prunable-schemas.ts';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
@@ -27,6 +28,6 @@ export const BUNDLING = {
   mainFields: ['module', 'main'],
   // A native module.
   external: ['fs-native-extensions'],
-  plugins: [lazyBuiltins],
+  plugins: [prunableSchemas, lazyBuiltins],
   logLevel: 'warning',
 } satisfies BuildOptions;

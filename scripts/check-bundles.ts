@@ -1,7 +1,7 @@
 // Checks what `npm run package` made: the definitions are the sources, and every bundle loads and answers an event.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -9,6 +9,7 @@ import { unzipSync } from 'fflate';
 import { proxyEvent } from '../sandbox/engine/api-gateway.ts';
 import type { Handler } from '../sandbox/engine/lambda.ts';
 import { loadStack } from '../sandbox/engine/stack.ts';
+import { sum } from '../shared/spec/sum.ts';
 import { useEveryFunction } from '../test/support/every-function.ts';
 import { openYard } from '../test/support/open-yard.ts';
 import { ROOT } from './bundling.ts';
@@ -95,7 +96,8 @@ try {
     [],
     'These bundles answered no event.',
   );
-  const kilobytes = (name: string) => Math.round(readFileSync(join(work, name, 'index.mjs')).length / 1000);
+  const kilobytes = (name: string) =>
+    Math.round(sum(readdirSync(join(work, name)).map((file) => statSync(join(work, name, file)).size)) / 1000);
   console.table(Object.fromEntries(names.map((name) => [name, { kB: kilobytes(name), ms: importMilliseconds(name) }])));
 } finally {
   rmSync(work, { recursive: true });

@@ -1,10 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { Plugin } from 'esbuild';
 
-/**
- * The SDK's schemas have computed keys, which esbuild must assume to have effects. Written out, unused ones are dropped.
- * This is for the command line's start-up alone: what is deployed runs the SDK as published.
- */
+/** The SDK's schemas have computed keys, which esbuild must assume to have effects. Written out, unused ones are dropped. */
 export const prunableSchemas: Plugin = {
   name: 'prunable-schemas',
   setup({ onLoad }) {

@@ -1,12 +1,13 @@
-import * as z from 'zod';
+import type * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { API_LIMITS } from './api-limits.ts';
 import { Refusal } from './errors.ts';
 import { type Problem, problem } from './problem.ts';
 
 function problemsOf(issue: z.core.$ZodIssue): Problem[] {
-  if (issue.code !== 'unrecognized_keys') return [problem('InvalidField', z.core.toDotPath(issue.path), issue.message)];
+  if (issue.code !== 'unrecognized_keys') return [problem('InvalidField', toDotPath(issue.path), issue.message)];
   return issue.keys.map((key) =>
-    problem('UnknownField', z.core.toDotPath([...issue.path, key]), `${key} is not a known field.`),
+    problem('UnknownField', toDotPath([...issue.path, key]), `${key} is not a known field.`),
   );
 }
 

@@ -1,4 +1,4 @@
-import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { bottlerocketSettings } from '../bottlerocket/settings.ts';
 import { type Problem, problem } from '../problem.ts';
 import { foreignProblems, type Keys } from '../request/checking/foreign-settings.ts';
@@ -31,7 +31,7 @@ const BANS: Record<string, Ban> = {
 
 function banned(name: string, value: unknown, keys: Keys): Problem[] {
   const [isBanned, why] = Object.hasOwn(BANS, name) ? (BANS[name] ?? []) : [];
-  return isBanned?.(value) ? [problem(INVALID, z.core.toDotPath(keys), `${why} Remove it.`)] : [];
+  return isBanned?.(value) ? [problem(INVALID, toDotPath(keys), `${why} Remove it.`)] : [];
 }
 
 const bannedIn = (mapping: Record<string, unknown>, at: Keys): Problem[] =>
@@ -42,7 +42,7 @@ function flagProblems(written: string, at: Keys): Problem[] {
   const read = valueOfFlag(flag);
   const bans = banned(read?.keys?.[0] ?? flag.name, read?.value ?? flag.text, at);
   if (!read || bans.length > 0) return bans;
-  const refuse = (message: string): Problem => problem('InvalidKubeletFlag', z.core.toDotPath(at), message);
+  const refuse = (message: string): Problem => problem('InvalidKubeletFlag', toDotPath(at), message);
   if (read.value === undefined) return [refuse(`--${flag.name} needs a value, as in --${flag.name}=value.`)];
   return foreignProblems(read.schema, read.value, at).map(({ message }) =>
     refuse(`kubelet would not start with this --${flag.name}. ${message}`),
@@ -66,7 +66,7 @@ const misspeltContainers = (settings: Record<string, unknown>, at: Keys): Proble
   Object.entries(mappingAt(settings, 'host-containers')).flatMap(([name, container]) => {
     const isComplete = STOCK_CONTAINERS.includes(name) || 'source' in mappingAt(container);
     const meant = isComplete ? undefined : closest(name, STOCK_CONTAINERS);
-    const path = z.core.toDotPath([...at, 'host-containers', name]);
+    const path = toDotPath([...at, 'host-containers', name]);
     return meant ? [problem('UnknownField', path, `This container has no source. Did you mean ${meant}?`)] : [];
   });
 

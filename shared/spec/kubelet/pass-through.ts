@@ -1,4 +1,4 @@
-import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { SETTING_NAMES } from '../bottlerocket/kubelet-names.ts';
 import type { Keys } from '../request/checking/foreign-settings.ts';
 import { isMapping } from '../request/checking/schema-walk.ts';
@@ -44,7 +44,9 @@ export interface KubeletSetting {
 }
 
 function ofBottlerocket(kubernetes: Mapping, pathOf: (name: string) => string): KubeletSetting[] {
-  const plain = [...SETTING_NAMES].map(([field, name]) => ({ field, value: kubernetes[name], path: pathOf(name) }));
+  const plain = [...SETTING_NAMES]
+    .filter(([, name]) => name in kubernetes)
+    .map(([field, name]) => ({ field, value: kubernetes[name], path: pathOf(name) }));
   const nodes = Object.entries(mappingAt(kubernetes, 'memory-manager-reserved-memory')).flatMap(([node, entry]) => {
     const { enabled, ...limits } = mappingAt(entry);
     return enabled ? [{ numaNode: Number(node), limits }] : [];
@@ -66,7 +68,7 @@ function ofBottlerocket(kubernetes: Mapping, pathOf: (name: string) => string): 
 }
 
 export function kubeletSettingsIn({ kind, content, at }: PassThrough): KubeletSetting[] {
-  const pathOf = (...keys: Keys): string => z.core.toDotPath([...at, ...keys]);
+  const pathOf = (...keys: Keys): string => toDotPath([...at, ...keys]);
   if (kind === 'flags') {
     return content.flatMap((flag, index) => {
       const { keys: [field, ...inner] = [], value } = valueOfFlag(readFlag(flag)) ?? {};
@@ -89,7 +91,7 @@ export interface PassedRegistration {
 export function registrationIn(documents: PassThrough[]): PassedRegistration {
   const found: PassedRegistration = { labels: [], taints: [] };
   for (const { kind, content, at } of documents) {
-    const pathOf = (...keys: Keys): string => z.core.toDotPath([...at, ...keys]);
+    const pathOf = (...keys: Keys): string => toDotPath([...at, ...keys]);
     if (kind === 'flags') {
       content.map(readFlag).forEach(({ name, text = '' }, index) => {
         if (name !== 'node-labels') return;

@@ -1,4 +1,4 @@
-import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { bottlerocketSettings } from '../../../spec/bottlerocket/settings.ts';
 import { FIELD_SINCE, kubeletConfiguration, NEWEST_LISTED_MINOR } from '../../../spec/kubelet/configuration.ts';
 import { readFlag } from '../../../spec/kubelet/flags.ts';
@@ -36,13 +36,13 @@ function unknownNames({ kind, content, at }: PassThrough, minor: number, family:
   if (kind === 'flags') {
     return content.map(readFlag).flatMap(({ name }, index) => {
       if (family === 'windows' && WINDOWS_FLAGS.includes(name)) return [];
-      return nameProblems('flag', name, z.core.toDotPath([...at, index]), minor);
+      return nameProblems('flag', name, toDotPath([...at, index]), minor);
     });
   }
   const strangers = strangersIn(kind === 'config' ? kubeletConfiguration : bottlerocketSettings, content, at);
   // A slip has been refused with the request.
   return strangers.flatMap(({ keys, meant }) => {
-    const path = z.core.toDotPath(keys);
+    const path = toDotPath(keys);
     if (meant) return [];
     if (kind === 'bottlerocket')
       return uncheckable(path, 'this setting', 'If Bottlerocket does not either, it will not boot.');

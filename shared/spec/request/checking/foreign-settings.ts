@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { type Problem, problem } from '../../problem.ts';
 import { problemsOf } from './issues.ts';
 import { fieldsOf, formsOf, isMapping } from './schema-walk.ts';
@@ -21,7 +22,7 @@ function innerSchema(schema: Schema, key: string | number): Schema | undefined {
 }
 
 /** Where a name belongs that was only put one table too high. */
-function placeOf(name: string, fields: Map<string, Schema>): string | undefined {
+function placeOf(name: string, fields: ReadonlyMap<string, Schema>): string | undefined {
   const [section] = [...fields].find(([, schema]) => fieldsOf(schema).has(name)) ?? [];
   return section && `${section}.${name}`;
 }
@@ -51,7 +52,7 @@ const withoutNulls = (value: unknown): unknown =>
 export function foreignProblems(schema: Schema, value: unknown, parent: Keys): Problem[] {
   const { error } = z.safeParse(schema, withoutNulls(value), { reportInput: true });
   const slips = strangersIn(schema, value, parent).flatMap(({ keys, meant }) =>
-    meant ? [problem('UnknownField', z.core.toDotPath(keys), `Unknown field. Did you mean ${meant}?`)] : [],
+    meant ? [problem('UnknownField', toDotPath(keys), `Unknown field. Did you mean ${meant}?`)] : [],
   );
   return [...problemsOf(error?.issues ?? [], parent), ...slips];
 }

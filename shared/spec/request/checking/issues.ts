@@ -1,4 +1,5 @@
-import * as z from 'zod';
+import type * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { type Problem, problem } from '../../problem.ts';
 import { isWithin } from '../field-path.ts';
 import { MOST_PROBLEMS } from './limits.ts';
@@ -83,7 +84,7 @@ function typeWanted([first]: Issue[]): string | undefined {
 }
 
 function ofUnion(issue: z.core.$ZodIssueInvalidUnion, keys: PropertyKey[]): Problem[] {
-  const path = z.core.toDotPath(keys);
+  const path = toDotPath(keys);
   if (issue.discriminator && 'options' in issue && isMapping(issue.input)) {
     return [wrongChoice(path, issue.options ?? [], issue.input[issue.discriminator])];
   }
@@ -99,7 +100,7 @@ function ofUnion(issue: z.core.$ZodIssueInvalidUnion, keys: PropertyKey[]): Prob
 }
 
 function problemsOfIssue(issue: Issue, keys: PropertyKey[]): Problem[] {
-  const path = z.core.toDotPath(keys);
+  const path = toDotPath(keys);
   switch (issue.code) {
     case 'unrecognized_keys':
       return listable(issue.keys).map((name) => unknownField(keys, name));

@@ -1,4 +1,4 @@
-import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { API_LIMITS } from '../../api-limits.ts';
 import { type Problem, problem } from '../../problem.ts';
 
@@ -14,7 +14,7 @@ const tooLarge = (): Problem =>
 const tooDeep = (path: PropertyKey[]): Problem =>
   problem(
     'RequestTooDeep',
-    z.core.toDotPath(path.slice(0, 2)),
+    toDotPath(path.slice(0, 2)),
     `This nests more than ${API_LIMITS.nesting} levels deep. Look for a YAML alias that refers to itself.`,
   );
 

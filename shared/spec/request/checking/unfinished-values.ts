@@ -1,4 +1,4 @@
-import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { type Problem, problem } from '../../problem.ts';
 import { isVerbatim, subjectOf } from './privacy.ts';
 
@@ -29,14 +29,14 @@ const protoKey = (path: string): Problem =>
 /** Variables and placeholders in the values that are interpreted, and the one key that zod would drop in silence. */
 export function unfinishedValues(value: unknown, keys: PropertyKey[] = []): Problem[] {
   if (typeof value === 'string') {
-    const path = z.core.toDotPath(keys);
+    const path = toDotPath(keys);
     return isVerbatim(path) ? [] : unfinished(value, path);
   }
   if (typeof value !== 'object' || value === null) return [];
   if (Array.isArray(value)) return value.flatMap((item, index) => unfinishedValues(item, [...keys, index]));
   return Object.entries(value).flatMap(([key, item]) => {
     const here = [...keys, key];
-    if (key === '__proto__') return [protoKey(z.core.toDotPath(here))];
+    if (key === '__proto__') return [protoKey(toDotPath(here))];
     const inKey = unfinishedValues(key, here);
     return inKey.length > 0 ? inKey : unfinishedValues(item, here);
   });

@@ -1,4 +1,4 @@
-import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { type Problem, problem } from '../../problem.ts';
 import { nodeGroupSchema } from '../node-group.ts';
 import { fieldsOf, schemaAt } from './schema-walk.ts';
@@ -22,7 +22,7 @@ function advice(name: string, siblings: string[]): string {
 export function unknownField(parent: PropertyKey[], name: string): Problem {
   const schema = schemaAt(nodeGroupSchema, parent);
   const siblings = schema ? [...fieldsOf(schema).keys()] : [];
-  const path = z.core.toDotPath([...parent, name.slice(0, 100)]);
+  const path = toDotPath([...parent, name.slice(0, 100)]);
   const field = /^[\w-]{1,40}$/.test(name) && parent[0] !== 'userData' ? ` ${name}` : '';
   return problem('UnknownField', path, `Unknown field${field}. ${advice(name, siblings)}`);
 }
