@@ -1,5 +1,5 @@
 import { settle } from '../kube/controllers/settle.ts';
-import { capacityOf } from './autoscaling/members.ts';
+import { capacityOf, type Member } from './autoscaling/members.ts';
 import type { Context } from './context.ts';
 import { onTermination } from './ec2/termination.ts';
 import { clustersIn, groupIdOf, groupIdOfAsg, placesIn, viewGroup, viewOf } from './group-view.ts';
@@ -44,11 +44,26 @@ export function rehearse(aws: SimulatedAws): () => Rehearsal {
   const before = podLosses(start);
   const fewest = readyByGroup(start);
 
+  /** Each group is counted once in an instant, or ending all its nodes would take the square of their number. */
+  const counts = new Map<string, { at: number; ready: Map<string, Member>; capacity: number }>();
+
   onTermination(start.cloud, (context, instance) => {
     const id = groupIdOf(instance);
     if (!id || !fewest[id] || !instance.node) return;
-    const left = viewGroup(context, id).ready.filter((member) => member.instance !== instance);
-    fewest[id] = Math.min(fewest[id], capacityOf(left));
+    let count = counts.get(id);
+    if (count?.at !== context.now) {
+      const { ready } = viewGroup(context, id);
+      count = {
+        at: context.now,
+        ready: new Map(ready.map((one) => [one.instanceId, one])),
+        capacity: capacityOf(ready),
+      };
+      counts.set(id, count);
+    }
+    const member = count.ready.get(instance.InstanceId);
+    if (member) count.capacity -= capacityOf([member]);
+    count.ready.delete(instance.InstanceId);
+    fewest[id] = Math.min(fewest[id], count.capacity);
   });
 
   return () => {

@@ -1,5 +1,6 @@
 import type { Instance } from '@aws-sdk/client-ec2';
 import pMap from 'p-map';
+import { cached } from '../aws/cache.ts';
 import { connect } from '../aws/clients.ts';
 import type { Host } from '../aws/host.ts';
 import { ownInstances } from '../aws/reservations/instances.ts';
@@ -101,7 +102,9 @@ async function holdForDrain(host: Host, event: EventOf<'EC2 Instance-terminate L
     installation === host.settings.installation &&
     id.startsWith(`${event.account}/${event.region}/`);
   if (!isOwn) return;
-  const record = await getGroup(host, id);
+  // A run that ends many nodes brings an event for each, and its item grows with them too. Those share a read.
+  const recent = await cached(host, `group ${id}`, 1, () => getGroup(host, id));
+  const record = recent && isTerminated(recent, instanceId, Date.now()) ? recent : await getGroup(host, id);
   if (!record?.inventory.units.some(({ name }) => name === unit)) return;
   if (isTerminated(record, instanceId, Date.now()))
     return answerHook(connect(host, event, 'write', 'nodeyard health'), 'release', unit, instanceId);
