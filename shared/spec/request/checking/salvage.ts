@@ -5,7 +5,7 @@ import { elementOf, fieldsOf, formsOf, isMapping } from './schema-walk.ts';
 
 type Schema = z.core.$ZodType;
 
-function soundFields(fields: Map<string, Schema>, value: Record<string, unknown>): Record<string, unknown> {
+function soundFields(fields: ReadonlyMap<string, Schema>, value: Record<string, unknown>): Record<string, unknown> {
   const entries = [...fields].map(([name, field]) => [name, salvage(field, value[name])]);
   return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
 }

@@ -12,10 +12,16 @@ export function formsOf(schema: Schema): Schema[] {
   return [schema];
 }
 
+const fieldsBySchema = new WeakMap<Schema, ReadonlyMap<string, Schema>>();
+
 /** The named fields that may be written inside this one. */
-export function fieldsOf(schema: Schema): Map<string, Schema> {
+export function fieldsOf(schema: Schema): ReadonlyMap<string, Schema> {
+  const known = fieldsBySchema.get(schema);
+  if (known) return known;
   const shapes = formsOf(schema).flatMap((form) => (form instanceof z.ZodObject ? [form.shape] : []));
-  return new Map(shapes.flatMap((shape) => Object.entries<Schema>(shape)));
+  const fields = new Map(shapes.flatMap((shape) => Object.entries<Schema>(shape)));
+  fieldsBySchema.set(schema, fields);
+  return fields;
 }
 
 export const elementOf = (schema: Schema): Schema | undefined =>
