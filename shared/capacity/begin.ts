@@ -1,7 +1,7 @@
 import type { Host } from '../aws/host.ts';
 import { isFrozen } from '../group/freeze.ts';
 import { stateOf } from '../group/status.ts';
-import { distinctLocations } from '../plan/allocation/survey.ts';
+import { distinctLocations, locationKey } from '../plan/allocation/survey.ts';
 import { claimStatus } from '../runs/executions.ts';
 import { addressOf } from '../spec/group-id.ts';
 import { isPast } from '../spec/status.ts';
@@ -55,12 +55,15 @@ export async function beginRun(host: Host, input: RunInput): Promise<RunState> {
   const [records, ledger] = await Promise.all([allGroups(host), storedLedger.find(host)]);
   const living = records.filter((record) => !isPast(stateOf(record))).map((record) => record.id);
   const locations = distinctLocations([host.settings, ...host.config.rebalance.locations, ...living.map(addressOf)]);
+  const pooled = records.filter(({ desired }) => desired.spec.capacity.pool);
+  const withPools = new Set(pooled.map((record) => locationKey(addressOf(record.id))));
   const remembered = ledgerFor(new Set(living), ledger);
   const memory = { ...remembered, reoffers: {}, idleRounds: {}, acted: [], failed: [], disruptedNodes: 0 };
   await storedProgress(id, 0).write(host, {
     withheld,
     locations,
     stale: locations,
+    withoutPools: locations.map(locationKey).filter((key) => !withPools.has(key)),
     memory,
     actions: [],
     submitted: [],

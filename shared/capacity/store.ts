@@ -24,6 +24,8 @@ export interface Progress {
   /** Every location that the run covers, and those that this round looks at again. */
   locations: Location[];
   stale: Location[];
+  /** The keys of those that had no pooled group. Without a reservation either, their groups need not be read. */
+  withoutPools?: string[];
   memory: Memory;
   actions: RebalanceAction[];
   /** The groups that the round before this one acted on. */

@@ -1,24 +1,19 @@
-import {
-  AutoScalingClient,
-  type AutoScalingGroup,
-  paginateDescribeAutoScalingGroups,
-} from '@aws-sdk/client-auto-scaling';
 import type { Instance } from '@aws-sdk/client-ec2';
 import pMap from 'p-map';
 import { type Aws, connect } from '../aws/clients.ts';
 import { classify } from '../aws/errors.ts';
 import type { Host } from '../aws/host.ts';
-import { collect } from '../aws/pages.ts';
 import { listReservations } from '../aws/reservations/describe.ts';
 import { isShuttingDown, ownInstances } from '../aws/reservations/instances.ts';
 import { listMembers } from '../aws/reservations/members.ts';
 import { stateOf } from '../group/status.ts';
 import type { Location, LocationSurvey, SurveyedGroup, SurveyedNode } from '../plan/allocation/survey.ts';
+import { locationKey } from '../plan/allocation/survey.ts';
 import { ownGroupName } from '../plan/reservations/own-group.ts';
 import { UPCOMING_STATES } from '../plan/reservations/window.ts';
-import { GROUP_TAG, INSTALLATION_TAG } from '../spec/ownership.ts';
+import { ownAsgs } from '../resources/cluster-asgs.ts';
+import { byGroupTag } from '../spec/ownership.ts';
 import { isPast } from '../spec/status.ts';
-import { tagMap } from '../spec/tags.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { allGroups } from '../store/groups.ts';
 import { locationsInBatch } from './batches.ts';
@@ -29,26 +24,6 @@ export interface SurveyInput {
   id: string;
   round: number;
   batch: number;
-}
-
-function ownAutoScalingGroups(aws: Aws): Promise<AutoScalingGroup[]> {
-  const Filters = [{ Name: `tag:${INSTALLATION_TAG}`, Values: [aws.host.settings.installation] }];
-  const pages = paginateDescribeAutoScalingGroups(
-    { client: aws.client(AutoScalingClient), pageSize: 100 },
-    { Filters },
-  );
-  return collect(pages, (page) => page.AutoScalingGroups);
-}
-
-export function byGroupTag<T extends { Tags?: { Key?: string; Value?: string }[] }>(resources: T[]): Map<string, T[]> {
-  const byGroup = new Map<string, T[]>();
-  for (const resource of resources) {
-    const id = tagMap(resource.Tags)[GROUP_TAG] ?? '';
-    const own = byGroup.get(id) ?? [];
-    byGroup.set(id, own);
-    own.push(resource);
-  }
-  return byGroup;
 }
 
 function nodesOf(instances: Instance[], { desired: { pins } }: GroupRecord): SurveyedNode[] {
@@ -73,7 +48,7 @@ export async function surveyGroups(
 ): Promise<Pick<LocationSurvey, 'groups' | 'vacating'>> {
   const [everyInstance, autoScalingGroups] = await Promise.all([
     known ?? ownInstances(aws),
-    (records.some(isInPlay) ? ownAutoScalingGroups(aws) : Promise.resolve([])).then(byGroupTag),
+    (records.some(isInPlay) ? ownAsgs(aws) : Promise.resolve([])).then(byGroupTag),
   ]);
   const instances = byGroupTag(everyInstance.filter((instance) => !isShuttingDown(instance)));
   const vacating = everyInstance
@@ -93,26 +68,40 @@ export async function surveyGroups(
   return { groups: await pMap(records, surveyGroup, { concurrency: 4 }), vacating };
 }
 
-async function surveyLocation(host: Host, location: Location, round: number): Promise<LocationSurvey> {
+async function surveyLocation(
+  host: Host,
+  location: Location,
+  round: number,
+  hasPools: boolean,
+): Promise<LocationSurvey> {
   const empty = { ...location, at: Date.now(), round, reservations: [], groups: [], vacating: [] };
-  const everyRecord = await allGroups(host, `${location.account}/${location.region}/`);
-  const records = everyRecord.filter((record) => !isPast(stateOf(record)));
-  try {
-    const aws = connect(host, location, 'read');
-    const reservations = await listReservations(aws, ['active', ...UPCOMING_STATES]);
-    const hasWork = records.length > 0 && (reservations.length > 0 || records.some(isInPlay));
-    return { ...empty, reservations, ...(hasWork && (await surveyGroups(aws, records))) };
-  } catch (error) {
+  const aws = connect(host, location, 'read');
+  const unreachable = (error: unknown): LocationSurvey => {
     const failure = classify(error);
     if (!failure) throw error;
     return { ...empty, error: failure.message };
-  }
+  };
+  const survey = await listReservations(aws, ['active', ...UPCOMING_STATES]).then(
+    (reservations): LocationSurvey => ({ ...empty, reservations }),
+    unreachable,
+  );
+  const hasReservations = survey.reservations.length > 0;
+  if (survey.error || !(hasReservations || hasPools)) return survey;
+
+  const everyRecord = await allGroups(host, `${locationKey(location)}/`);
+  const records = everyRecord.filter((record) => !isPast(stateOf(record)));
+  const hasWork = records.length > 0 && (hasReservations || records.some(isInPlay));
+  return hasWork ? surveyGroups(aws, records).then((groups) => ({ ...survey, ...groups }), unreachable) : survey;
 }
 
 /** Surveys one batch of the round's locations. One that cannot be reached is noted, and the rest go on. */
 export async function surveyBatch(host: Host, { id, round, batch }: SurveyInput): Promise<void> {
-  const { stale } = await storedProgress(id, round).read(host);
+  const { stale, withoutPools } = await storedProgress(id, round).read(host);
+  const plain = new Set(withoutPools);
   const survey = async (location: Location) =>
-    storedSurvey(id, location).write(host, await surveyLocation(host, location, round));
+    storedSurvey(id, location).write(
+      host,
+      await surveyLocation(host, location, round, !plain.has(locationKey(location))),
+    );
   await pMap(locationsInBatch(stale, batch), survey, { concurrency: 8 });
 }

@@ -25,6 +25,16 @@ export async function findAsgs(aws: Aws, Filters?: Filter[]): Promise<AutoScalin
   return (await collect(pages, (page) => page.AutoScalingGroups)).filter(({ Status }) => !Status);
 }
 
+/** All of the installation's, with their instances. */
+export function ownAsgs(aws: Aws): Promise<AutoScalingGroup[]> {
+  const Filters = [{ Name: `tag:${INSTALLATION_TAG}`, Values: [aws.host.settings.installation] }];
+  const pages = paginateDescribeAutoScalingGroups(
+    { client: aws.client(AutoScalingClient), pageSize: 100 },
+    { Filters },
+  );
+  return collect(pages, (page) => page.AutoScalingGroups);
+}
+
 /** The ASGs that are tagged for a cluster, whoever made them. */
 export const asgsOfCluster = (aws: Aws, cluster: string): Promise<AutoScalingGroup[]> =>
   findAsgs(aws, [{ Name: 'tag-key', Values: [`kubernetes.io/cluster/${cluster}`] }]);

@@ -1,4 +1,3 @@
-import { AutoScalingClient, paginateDescribeAutoScalingGroups } from '@aws-sdk/client-auto-scaling';
 import {
   DescribeKeyPairsCommand,
   DescribePlacementGroupsCommand,
@@ -9,6 +8,7 @@ import {
 import { IAMClient, paginateListRoles } from '@aws-sdk/client-iam';
 import type { Aws } from '../aws/clients.ts';
 import { collect } from '../aws/pages.ts';
+import { ownAsgs } from '../resources/cluster-asgs.ts';
 import { getRole } from '../resources/node-role.ts';
 import type { ResourceKind } from '../spec/change.ts';
 import { addressOf } from '../spec/group-id.ts';
@@ -34,10 +34,7 @@ async function taggedResources(aws: Aws): Promise<Owned[]> {
   const ec2 = { client: aws.client(EC2Client) };
   const Filters = [{ Name: `tag:${INSTALLATION_TAG}`, Values: [aws.host.settings.installation] }];
   const [asgs, templates, securityGroups, { PlacementGroups = [] }, { KeyPairs = [] }] = await Promise.all([
-    collect(
-      paginateDescribeAutoScalingGroups({ client: aws.client(AutoScalingClient) }, { Filters }),
-      (page) => page.AutoScalingGroups,
-    ),
+    ownAsgs(aws),
     collect(paginateDescribeLaunchTemplates(ec2, { Filters }), (page) => page.LaunchTemplates),
     collect(paginateDescribeSecurityGroups(ec2, { Filters }), (page) => page.SecurityGroups),
     ec2.client.send(new DescribePlacementGroupsCommand({ Filters })),

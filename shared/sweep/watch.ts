@@ -1,24 +1,18 @@
-import {
-  AutoScalingClient,
-  type AutoScalingGroup,
-  paginateDescribeAutoScalingGroups,
-} from '@aws-sdk/client-auto-scaling';
 import pMap from 'p-map';
 import { cached } from '../aws/cache.ts';
 import { type Aws, connect } from '../aws/clients.ts';
 import { classify, unlessFailed } from '../aws/errors.ts';
 import type { Host } from '../aws/host.ts';
-import { collect } from '../aws/pages.ts';
 import { openCluster } from '../kube/cluster.ts';
 import { listNodes } from '../kube/nodes.ts';
 import type { KubeNode } from '../kube/types.ts';
 import { DEVICE_SECONDS } from '../nodes/trouble.ts';
 import { digest } from '../plan/digest.ts';
 import type { ClusterAccess } from '../plan/types.ts';
+import { ownAsgs } from '../resources/cluster-asgs.ts';
 import { readEc2Troubles } from '../resources/instance-status.ts';
 import { addressOf } from '../spec/group-id.ts';
-import { GROUP_TAG, INSTALLATION_TAG } from '../spec/ownership.ts';
-import { tagMap } from '../spec/tags.ts';
+import { byGroupTag } from '../spec/ownership.ts';
 import { type GroupRecord, hasServed } from '../store/group-record.ts';
 import { putItem, queryItems } from '../store/items.ts';
 import { isHealers } from '../store/ledger.ts';
@@ -55,15 +49,6 @@ const standingOf = ({ id, desired, owner }: GroupRecord) => [id, desired.generat
 const isInCare = ({ health, disruptions }: GroupRecord): boolean =>
   Boolean(health) || Object.values(disruptions).some(isHealers);
 
-const ownAsgs = (aws: Aws): Promise<AutoScalingGroup[]> => {
-  const Filters = [{ Name: `tag:${INSTALLATION_TAG}`, Values: [aws.host.settings.installation] }];
-  const pages = paginateDescribeAutoScalingGroups(
-    { client: aws.client(AutoScalingClient), pageSize: 100 },
-    { Filters },
-  );
-  return collect(pages, (page) => page.AutoScalingGroups);
-};
-
 /** Each account and region has its own sweep of the hour, so that the calls spread evenly. */
 const isHourlyTurn = ({ account, region }: Aws): boolean =>
   (Math.floor(Date.now() / SWEEP_MS) + Number.parseInt(digest([account, region], 4), 16)) % 12 === 0;
@@ -93,7 +78,8 @@ async function watchCluster(
     cached(tally, `${what} ${aws.account} ${aws.region}`, Infinity, () => read(aws));
   // A member role may be older than the right to read status checks.
   const troubles = await shared('status', () => unlessFailed(readEc2Troubles(aws)));
-  const asgs = hasChanged || isHourly || troubles?.size ? await shared('groups', ownAsgs) : undefined;
+  const asgs =
+    hasChanged || isHourly || troubles?.size ? await shared('groups', () => ownAsgs(aws).then(byGroupTag)) : undefined;
   const byInstance = new Map(nodes?.map((node) => [node.instanceId, node]));
   const isClusterSick = nodes && nodes.filter(({ ready }) => !ready).length * 2 > nodes.length;
   const digests: Seen['groups'] = {};
@@ -101,7 +87,7 @@ async function watchCluster(
   async function watchGroup(record: GroupRecord): Promise<void> {
     const { id, status } = record;
     const { name } = addressOf(id);
-    const own = asgs?.filter(({ Tags }) => tagMap(Tags)[GROUP_TAG] === id);
+    const own = asgs && (asgs.get(id) ?? []);
     const instances = own?.flatMap(({ Instances = [] }) => Instances) ?? [];
     const vitals = instances.map(({ InstanceId, LifecycleState }) => {
       const node = byInstance.get(InstanceId);
