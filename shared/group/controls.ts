@@ -17,7 +17,6 @@ import { takingOf } from '../spec/taking.ts';
 import { loadPlan } from '../store/group-items.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { getGroup, updateGroup } from '../store/groups.ts';
-import type { SizeTarget } from '../store/ledger.ts';
 import { admit, assertReachable, soundPreview } from './intake/admit.ts';
 import { takeOver } from './intake/record-request.ts';
 import type { Accepted, Submission } from './intake/submission.ts';
@@ -58,19 +57,22 @@ function planToReturnTo(record: GroupRecord): string | undefined {
   return isOnItsWay || !followsSpec(record) ? lastGoodPlanId : earlierPlanId;
 }
 
-/** A shrink that has not happened yet is part of what is taken back. */
-function withoutShrinks({ sizes, inventory }: GroupRecord): { sizes: GroupRecord['sizes']; resize?: number } {
-  const unshrunk = ({ wanted, standing, seen = 0 }: SizeTarget) => Math.max(wanted, Math.min(standing, seen));
-  const leaving = inventory.units.flatMap(({ name, leaving }) => (leaving && sizes[name]) || []);
-  if (leaving.length === 0) {
-    const kept = Object.entries(sizes).map(([name, target]) => [name, { ...target, wanted: unshrunk(target) }]);
-    return { sizes: Object.fromEntries(kept) };
-  }
-  // The size of a unit that is being replaced has passed to its successors, and must not count twice.
-  const standing = sum(leaving.map(unshrunk));
-  const isKnown = inventory.units.every(({ name }) => sizes[name]);
-  const wanted = sum(inventory.units.map(({ name }) => sizes[name]?.wanted ?? 0));
-  return { sizes, resize: isKnown && standing > wanted ? standing : undefined };
+/**
+ * A shrink that has not happened yet is part of what is taken back. What a unit gives up to another, as to its successor or
+ * to a new zone, is no shrink, and must not count twice.
+ */
+function withoutShrinks({ sizes, inventory }: GroupRecord): GroupRecord['sizes'] {
+  const targets = inventory.units.flatMap(({ name, served }) => {
+    const target = sizes[name];
+    return target ? { name, target, before: served ? Math.min(target.standing, target.seen ?? 0) : 0 } : [];
+  });
+  let shrink = sum(targets.map(({ target, before }) => before - target.wanted));
+  const restored = targets.map(({ name, target, before }) => {
+    const back = Math.max(0, Math.min(shrink, before - target.wanted));
+    shrink -= back;
+    return [name, { ...target, wanted: target.wanted + back }];
+  });
+  return { ...sizes, ...Object.fromEntries(restored) };
 }
 
 /** Makes an earlier plan the one in force, and its request the group's. The size stays, and so does any protection. */
@@ -99,12 +101,11 @@ export async function rollBackGroup(host: Host, id: string, submission: Submissi
       authorize(host, submission.caller, 'rollback', restored);
       authorizeOverwrite(host, submission.caller, record, 'rollback');
     }
-    const { sizes, resize } = withoutShrinks(record);
     return desiring(
       {
         ...attended(record),
         patching: afterReturn(record, plan.pins),
-        sizes,
+        sizes: withoutShrinks(record),
         inventory: { ...record.inventory, planId, size: plan.size },
         status: { ...record.status, problems: [] },
       },
@@ -112,7 +113,7 @@ export async function rollBackGroup(host: Host, id: string, submission: Submissi
         spec: restored,
         pins: plan.pins,
         replan: undefined,
-        resize,
+        resize: undefined,
         upgradeTo: undefined,
       },
     );

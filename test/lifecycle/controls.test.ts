@@ -192,6 +192,25 @@ test('a rollback drops a shrink that a pause has held', async () => {
   expect(instanceIds()).toEqual(before);
 });
 
+test.each([
+  ['keeps the size of a group that was spreading over more zones', 4],
+  ['drops the shrink that came with more zones', 3],
+])('a rollback %s', async (_, desired) => {
+  const { yard, instanceIds, sizeOf } = await scene();
+  const size = { min: 0, desired: 4, max: 6 };
+  const request = group({ type: 'self-managed', layout: 'per-zone', zones: ['us-east-1a'], size });
+  await yard.apply(request);
+  const before = instanceIds();
+  const zones = ['us-east-1a', 'us-east-1b', 'us-east-1c'];
+  await yard.api.pauseGroup(yard.idOf('workers'));
+  await yard.submit({ ...request, zones, size: { ...size, desired } }, { consent: true });
+  await yard.advance(20);
+
+  expect((await yard.follow(yard.api.rollBackGroup(yard.idOf('workers')))).state).toBe('Ready');
+
+  expect([instanceIds(), sizeOf().desired]).toEqual([before, 4]);
+});
+
 test('a rollback of a replacement drops the shrink that came with it', async () => {
   const { yard, instanceIds, sizeOf } = await scene();
   const request = group({ type: 'self-managed', size: { min: 1, desired: 4, max: 4 } });
