@@ -177,7 +177,8 @@ export function budgetFor(goal: Goal, observed: Observed, ledger: Ledger, now: n
   const mostMissing = goal.hold ? weightWhere((known) => known?.phase === 'draining' || isRequested(known)) : Infinity;
   const step = Math.min(stepOf(goal, units), goal.isPaused ? weightWhere(isRequested) : mostAdded);
   const slots = Math.min(goal.slots ?? Infinity, goal.isStepwise && slotsHeld > 0 ? wanted + step : Infinity);
-  const slotsLeft = slotsHeld > 0 ? Math.max(0, slots - slotsHeld) : Infinity;
+  // The slots were counted once, when nodes that were ending may have held some. With too few, only a launch can tell.
+  const slotsLeft = slotsHeld > 0 ? Math.max(0, Math.max(slots, wanted) - slotsHeld) : Infinity;
   let slotsFree = slotsLeft - sum(units.map((unit) => (unit.bounds ? staying(unit) : 0)));
 
   // Percentages round as a Deployment's do. An allowance smaller than a node would never let that node go.
