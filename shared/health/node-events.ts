@@ -4,6 +4,7 @@ import { cached } from '../aws/cache.ts';
 import { connect } from '../aws/clients.ts';
 import type { Host } from '../aws/host.ts';
 import { ownInstances } from '../aws/reservations/instances.ts';
+import { heldByDrainHook } from '../nodes/interruption.ts';
 import { isTerminated } from '../nodes/ledger.ts';
 import { batches } from '../resources/diff.ts';
 import { answerHook, DRAIN_HOOK } from '../resources/drain-hook.ts';
@@ -59,8 +60,10 @@ async function disrupt(
   await startHealer(host, await updateGroup(host, id, enter, { attempts: MOST_WARNINGS_AT_ONCE }));
 }
 
-const interrupted = (known?: Disruption): Disruption =>
-  known?.reason === 'interruption' ? known : { reason: 'interruption', phase: 'cordoned', since: Date.now() };
+const warned = (known?: Disruption): Disruption => ({
+  ...(known?.reason === 'interruption' ? known : { reason: 'interruption', since: Date.now() }),
+  phase: 'draining',
+});
 
 /** EC2 terminates the instance in two minutes. EKS drains a managed node by itself for Spot, and not for a reservation. */
 export async function evacuate(
@@ -70,8 +73,7 @@ export async function evacuate(
   { eksDrains = false } = {},
 ): Promise<void> {
   const [found] = await groupsOf(host, place, [instanceId]);
-  if (found && !(eksDrains && found.isManaged))
-    await disrupt(host, found.record.id, instanceId, (known) => ({ ...interrupted(known), phase: 'draining' }));
+  if (found && !(eksDrains && found.isManaged)) await disrupt(host, found.record.id, instanceId, warned);
 }
 
 const asksToRebalance = ({ desired: { spec } }: GroupRecord): boolean =>
@@ -108,7 +110,7 @@ async function holdForDrain(host: Host, event: EventOf<'EC2 Instance-terminate L
   if (!record?.inventory.units.some(({ name }) => name === unit)) return;
   if (isTerminated(record, instanceId, Date.now()))
     return answerHook(connect(host, event, 'write', 'nodeyard health'), 'release', unit, instanceId);
-  await disrupt(host, id, instanceId, (known) => ({ beatAt: Date.parse(event.time), ...interrupted(known) }));
+  await disrupt(host, id, instanceId, (known) => heldByDrainHook(known, Date.parse(event.time), Date.now()));
 }
 
 /** The sweep orders the replacement, once the group is at rest. */

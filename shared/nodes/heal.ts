@@ -1,6 +1,6 @@
 import type { Disruption, Ledger } from '../store/ledger.ts';
 import { isHealers } from '../store/ledger.ts';
-import { stepAtRisk, stepInterruption } from './interruption.ts';
+import { heldByDrainHook, stepAtRisk, stepInterruption } from './interruption.ts';
 import { isTerminated, READ_LAG_MS } from './ledger.ts';
 import type { Action, Decision, Goal, Observed, ObservedNode, ObservedUnit } from './model.ts';
 import { heldIn, listedIn } from './model.ts';
@@ -30,11 +30,8 @@ export const releases = ({ units }: Observed, ledger: Ledger, now: number): Acti
 
 function stepOf(patient: Patient, known: Disruption | undefined, hasTurn: boolean): HealingStep | undefined {
   const { goal, unit, node, now } = patient;
-  if (unit.held?.includes(node)) {
-    // Its event was lost, or has yet to come.
-    const seen = { reason: 'interruption', phase: 'cordoned', since: now } as const;
-    return stepInterruption(patient, { beatAt: 0, ...(known?.reason === 'interruption' ? known : seen) });
-  }
+  // The hook's event may be lost, or have yet to come.
+  if (unit.held?.includes(node)) return stepInterruption(patient, heldByDrainHook(known, 0, now));
   if (known?.reason === 'interruption') return stepInterruption(patient, known);
   if (known?.reason === 'at-risk') return stepAtRisk(patient, known);
   const order = goal.repairs?.[node.instanceId];

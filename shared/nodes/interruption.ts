@@ -17,6 +17,12 @@ export const givingBack = ({ instanceId }: ObservedNode): HealingStep => ({
   actions: [{ type: 'uncordon', instanceId }],
 });
 
+/** The entry of an instance that the hook holds. Its drain's time-out begins with the hook, also after a warning. */
+export function heldByDrainHook(known: Disruption | undefined, beatAt: number, now: number): Disruption {
+  if (known?.reason !== 'interruption') return { reason: 'interruption', phase: 'cordoned', since: now, beatAt };
+  return known.beatAt === undefined ? { ...known, since: now, beatAt } : known;
+}
+
 /** An ASG ends an instance as soon as EC2 calls the next one healthy, which is well before that can take pods. */
 const awaitsSuccessor = ({ unit: { nodes, size } }: Patient): boolean =>
   weightOf(nodes) < size.desired || nodes.some(({ health }) => health === 'unregistered' || health === 'unusable');
