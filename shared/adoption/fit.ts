@@ -120,8 +120,8 @@ async function pinsFor(aws: Aws, spec: Spec, group: Inspected): Promise<Pins> {
 async function withOwnSlots(aws: Aws, { units, superseded }: Inspected, facts: Facts): Promise<Facts> {
   if (facts.reservations.reservations.length === 0) return facts;
   const Values = [...units, ...superseded].flatMap(({ asg }) => asg?.AutoScalingGroupName ?? []);
-  const occupied = slotsHeldBy(await findInstances(aws, [{ Name: 'tag:aws:autoscaling:groupName', Values }]));
-  return { ...facts, reservations: { ...facts.reservations, occupied } };
+  const held = slotsHeldBy(await findInstances(aws, [{ Name: 'tag:aws:autoscaling:groupName', Values }]));
+  return { ...facts, reservations: { ...facts.reservations, ...held } };
 }
 
 /** From here on the pins hold for this request alone. A version that nodeyard wrote for it needs no standing in for. */

@@ -10,7 +10,9 @@ import { describeReservation, listReservations } from './describe.ts';
 import { isShuttingDown, ownInstances } from './instances.ts';
 import { listMembers } from './members.ts';
 
-async function findReservations(aws: Aws, spec: Spec): Promise<Omit<ReservationFacts, 'occupied'>> {
+type Held = Pick<ReservationFacts, 'occupied' | 'instances'>;
+
+async function findReservations(aws: Aws, spec: Spec): Promise<Omit<ReservationFacts, keyof Held>> {
   const { reservation, resourceGroup } = spec.capacity;
   if (reservation) {
     const named = await describeReservation(aws, reservation);
@@ -21,28 +23,28 @@ async function findReservations(aws: Aws, spec: Spec): Promise<Omit<ReservationF
   return { reservations: (await listReservations(aws)).filter(({ id }) => members?.includes(id)), members };
 }
 
-async function countOccupied(aws: Aws, { name, cluster }: Spec): Promise<Record<string, number>> {
+async function countOccupied(aws: Aws, { name, cluster }: Spec): Promise<Held> {
   const id = groupId({ account: cluster.account, region: cluster.region, cluster: cluster.name, name });
   return slotsHeldBy(await ownInstances(aws, { [`tag:${GROUP_TAG}`]: id }));
 }
 
-/** By reservation. */
-export function slotsHeldBy(instances: Instance[]): Record<string, number> {
+export function slotsHeldBy(instances: Instance[]): Held {
   const occupied: Record<string, number> = {};
-  for (const { CapacityReservationId } of instances.filter((instance) => !isShuttingDown(instance))) {
+  const staying = instances.filter((instance) => !isShuttingDown(instance));
+  for (const { CapacityReservationId } of staying) {
     if (CapacityReservationId) occupied[CapacityReservationId] = (occupied[CapacityReservationId] ?? 0) + 1;
   }
-  return occupied;
+  return { occupied, instances: staying.length };
 }
 
 /** Makes no call for a request that asks for no reservation. */
 export async function discoverReservations(aws: Aws, spec: Spec, context: PlanContext): Promise<ReservationFacts> {
   const { reservation, resourceGroup, pool } = spec.capacity;
-  if (!reservation && !resourceGroup && !pool) return { reservations: [], occupied: {} };
+  if (!reservation && !resourceGroup && !pool) return { reservations: [], ...slotsHeldBy([]) };
 
-  const [found, occupied] = await Promise.all([
+  const [found, held] = await Promise.all([
     findReservations(aws, spec),
-    context.running.length > 0 ? countOccupied(aws, spec) : {},
+    context.running.length > 0 ? countOccupied(aws, spec) : slotsHeldBy([]),
   ]);
-  return { ...found, occupied };
+  return { ...found, ...held };
 }

@@ -41,7 +41,7 @@ export function headroomProblems(
   const advice = reservations.every(({ kind }) => kind === 'on-demand') ? ', or set capacity.mode: reserved-first' : '';
   const message = `${subject} has ${free} of ${total} slots free${own}, but the group wants ${desired} nodes.`;
   // The autoscaler may have shrunk a running group and others taken the slots: that must not block an upgrade.
-  const runsThere = context.held.length > 0 && context.running.length === room - free;
+  const runsThere = context.held.length > 0 && facts.instances === room - free;
   const report = runsThere && desired <= total ? warning : problem;
   return [report('ReservationTooSmall', 'size.desired', `${message} Ask for fewer${advice}.`)];
 }
