@@ -151,8 +151,11 @@ export function withinFloor(budget: Budget, candidates: Candidate[]): Candidate[
   const inHandFirst = candidates.toSorted((a, b) => progressOf(budget, b.node) - progressOf(budget, a.node));
   return inHandFirst.filter(({ node, unit, rolls }) => {
     const ofUnit = ofUnits.get(unit) ?? ofGroup;
+    // A node that has failed may use another unit's surge, or each unit would wait for the other.
+    const keepsUnit = () =>
+      !serves(budget, node) || ofUnit.keeps(rollFloor(unit.base, unit.nodes, ofUnit.broken), node);
     const mayGo = rolls
-      ? ofGroup.keeps(groupRollFloor, node) && ofUnit.keeps(rollFloor(unit.base, unit.nodes, ofUnit.broken), node)
+      ? ofGroup.keeps(groupRollFloor, node) && keepsUnit()
       : ofGroup.keeps(floor, node) && (!unit.isLeaving || mayReplace || node.health === 'unregistered');
     if (mayGo) for (const capacity of [ofGroup, ofUnit]) capacity.take(node);
     return mayGo;

@@ -118,3 +118,21 @@ test("a managed group's batch follows the autoscaler only when it next rolls", a
 
   expect(nodegroups()[0].updateConfig.maxUnavailable).toBe(4);
 });
+
+test('a per-zone roll goes on when an old node fails in a zone that does not hold the surge', async () => {
+  const zones = ['us-east-1a', 'us-east-1b'];
+  const { yard, cluster, request, instances, instanceIds } = await running({
+    layout: 'per-zone',
+    zones,
+    size: { min: 4 },
+  });
+  const before = instanceIds();
+  await yard.submit({ ...request, ...CHANGE });
+  await yard.advance(20);
+
+  cluster.silence(instances().find(({ Placement }) => Placement.AvailabilityZone === zones[1]).InstanceId);
+  await yard.settle();
+
+  expect(await yard.status('workers')).toMatchObject({ state: 'Ready', nodes: { ready: 4, desired: 4 } });
+  expect(instanceIds().filter((id) => before.includes(id))).toEqual([]);
+});
