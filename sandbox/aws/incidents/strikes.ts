@@ -1,4 +1,6 @@
+import { settleNodes } from '../../kube/controllers/settle.ts';
 import { drainNode } from '../../kube/managed-nodes.ts';
+import { openKube } from '../../kube/open.ts';
 import { memberOf } from '../autoscaling/holding.ts';
 import { getGroup, terminateMember, wake } from '../autoscaling/members.ts';
 import type { Context } from '../context.ts';
@@ -84,6 +86,8 @@ const fail =
   (context, instance, { reason, rebootHeals }) => {
     const named = reason ?? (kind === 'accelerator-fault' ? 'NvidiaXID63Error' : undefined);
     instance.fault = { kind, reason: named, since: context.now, rebootHeals };
+    // A stale list counts its lag from when the node's object changed.
+    if (instance.node) settleNodes(openKube(context, instance.node.cluster), [instance.PrivateDnsName]);
     scheduleRepair(context, instance);
   };
 
