@@ -173,6 +173,12 @@ export async function findStall(
   }
   if (seconds <= Math.max(joinSeconds, READ_LAG_MS / 500)) return undefined;
 
+  const inRepair = nodesOf(units).find(({ instanceId }) => run.record.disruptions[instanceId]?.reason === 'repair');
+  if (inRepair) {
+    const message = `${inRepair.kube?.name} (${inRepair.instanceId}) has a fault, and its repair has not ended.`;
+    const nextAction = '`nodeyard status` says what the repair waits for. Apply again once the node is sound.';
+    return { cause: invalid('NodeNotReady', message, nextAction) };
+  }
   const broken = nodesOf(units).find(({ health }) => health === 'broken');
   if (broken) return { cause: notReady(broken, seconds) };
   for (const { live } of units.filter(({ planned }) => planned)) {
