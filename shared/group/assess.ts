@@ -33,9 +33,11 @@ export function contextFor(
     isLocal,
     defaultBoundaryArn: nodeBoundary && `arn:${partition}:iam::${account}:policy/${nodeBoundary}`,
     held: record.inventory.units.map((ref) => (isBroken(ref) ? { ...ref, shapeHash: BEYOND_REPAIR } : ref)),
-    running: live
-      .flatMap(runningIn)
-      .map(({ InstanceType = '', AvailabilityZone = '' }) => ({ instanceType: InstanceType, zone: AvailabilityZone })),
+    running: live.flatMap(runningIn).map(({ InstanceType = '', AvailabilityZone = '', WeightedCapacity = 1 }) => ({
+      instanceType: InstanceType,
+      zone: AvailabilityZone,
+      weight: Number(WeightedCapacity),
+    })),
     pins,
     assignment,
     upgradeTo,

@@ -116,7 +116,7 @@ export interface PlanContext {
   /** A unit keeps the name held under its key and shape; any other takes the first name that is not held. */
   held: HeldUnit[];
   /** Instances that the group runs already: they hold quota, addresses and reservation slots. */
-  running: { instanceType: string; zone: string }[];
+  running: { instanceType: string; zone: string; weight?: number }[];
   assignment?: Assignment;
   /** How many times an empty group has moved on through `capacity.fallback`. */
   fallbackStep: number;

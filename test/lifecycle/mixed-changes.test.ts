@@ -131,3 +131,26 @@ test('a group that was never let at aws-auth is cleaned up after', async () => {
   expect(await yard.apply(group(SELF))).toMatchObject({ state: 'Failed', cause: { code: 'ClusterAccessDenied' } });
   expect(yard.aws.leftovers()).toEqual([]);
 });
+
+test.each([
+  [{ 'm6i.2xlarge': 4 }, undefined],
+  [undefined, { 'm6i.2xlarge': 4 }],
+  [{ 'm6i.2xlarge': 4 }, { 'm6i.2xlarge': 2 }],
+])('the weight of a running type cannot go from %j to %j until the group is empty', async (from, to) => {
+  const { yard } = await scene();
+  const weighing = (weights) =>
+    group({
+      type: 'self-managed',
+      instanceTypes: ['m6i.2xlarge'],
+      size: { min: 0, desired: 4, max: 8 },
+      capacity: { weights },
+    });
+  await yard.apply(weighing(from));
+
+  await expect(yard.submit(weighing(to), { consent: true })).rejects.toMatchObject({
+    problems: [{ code: 'WeightChanged' }],
+  });
+
+  await yard.scale('workers', 0, { consent: true });
+  expect((await yard.apply(weighing(to))).state).toBe('Ready');
+});

@@ -61,4 +61,16 @@ const eksSetsItsOwnSurge: Rule = ({ spec: { type, update } }) => {
   return [warning('SurgeSetByEks', 'update.maxSurge', message)];
 };
 
-export const capacityRules: Rule[] = [quotaSuffices, managedSizesAreLegal, eksSetsItsOwnSurge];
+/** An ASG applies a new weight to its running instances at once, and launches or ends as many as its size then takes. */
+const weightsStay: Rule = ({ spec, site, context }) => {
+  const weightOf = (type: string): number => spec.capacity.weights?.[type] ?? 1;
+  const changed = context.running.find(
+    ({ instanceType, weight = 1 }) => site.typeNames.includes(instanceType) && weight !== weightOf(instanceType),
+  );
+  if (!changed) return [];
+  const { instanceType, weight = 1 } = changed;
+  const message = `The group runs ${instanceType} with a weight of ${weight}. With ${weightOf(instanceType)}, its size would stand for another number of nodes at once. Keep the weight, scale the group to 0 first, or make a group of another name.`;
+  return [problem('WeightChanged', 'capacity.weights', message)];
+};
+
+export const capacityRules: Rule[] = [weightsStay, quotaSuffices, managedSizesAreLegal, eksSetsItsOwnSurge];
