@@ -62,9 +62,12 @@ function planToReturnTo(record: GroupRecord): string | undefined {
  * to a new zone, is no shrink, and must not count twice.
  */
 function withoutShrinks({ sizes, inventory }: GroupRecord): GroupRecord['sizes'] {
-  const targets = inventory.units.flatMap(({ name, served }) => {
+  const isThrough = inventory.planId === inventory.lastGoodPlanId;
+  const targets = inventory.units.flatMap(({ name, served, leaving, deletedAt }) => {
     const target = sizes[name];
-    return target ? { name, target, before: served ? Math.min(target.standing, target.seen ?? 0) : 0 } : [];
+    // A unit is deleted with its last nodes, so its size never falls to 0.
+    const stands = served && !(leaving && (deletedAt || isThrough));
+    return target ? { name, target, before: stands ? Math.min(target.standing, target.seen ?? 0) : 0 } : [];
   });
   let shrink = sum(targets.map(({ target, before }) => before - target.wanted));
   const restored = targets.map(({ name, target, before }) => {
@@ -74,6 +77,10 @@ function withoutShrinks({ sizes, inventory }: GroupRecord): GroupRecord['sizes']
   });
   return { ...sizes, ...Object.fromEntries(restored) };
 }
+
+/** A `scale` that is still waiting for its run, as behind an update of EKS's, is no part of the change. */
+const pendingGrowth = ({ desired: { request, resize = 0 }, status }: GroupRecord): number | undefined =>
+  request.action !== 'apply' && resize > status.nodes.desired ? resize : undefined;
 
 /** Makes an earlier plan the one in force, and its request the group's. The size stays, and so does any protection. */
 export async function rollBackGroup(host: Host, id: string, submission: Submission): Promise<Accepted> {
@@ -113,7 +120,7 @@ export async function rollBackGroup(host: Host, id: string, submission: Submissi
         spec: restored,
         pins: plan.pins,
         replan: undefined,
-        resize: undefined,
+        resize: pendingGrowth(record),
         upgradeTo: undefined,
       },
     );

@@ -223,3 +223,29 @@ test('a rollback of a replacement drops the shrink that came with it', async () 
 
   expect([instanceIds(), sizeOf().desired]).toEqual([before, 4]);
 });
+
+test.each([200, 250, 290])('a rollback %i seconds into a managed replacement keeps the size', async (seconds) => {
+  const { yard, sizeOf } = await scene();
+  const request = group({ size: { min: 4, max: 4 } });
+  await yard.apply(request);
+  await yard.submit({ ...request, instanceTypes: ['m6a.large'] }, { consent: true });
+  await yard.advance(seconds);
+
+  expect((await yard.follow(yard.api.rollBackGroup(yard.idOf('workers')))).state).toBe('Ready');
+
+  expect(sizeOf()).toEqual({ min: 4, desired: 4, max: 4 });
+});
+
+test('a rollback keeps a scale-up that waits for an update by EKS', async () => {
+  const { yard, sizeOf } = await scene();
+  const request = group({ size: { min: 0, desired: 3, max: 9 } });
+  await yard.apply(request);
+  await yard.submit({ ...request, userData: { before: ['echo two'] } });
+  await yard.advance(30);
+  await yard.api.scaleGroup(yard.idOf('workers'), 6);
+  await yard.advance(30);
+
+  await yard.follow(yard.api.rollBackGroup(yard.idOf('workers')));
+
+  expect(sizeOf().desired).toBe(6);
+});
