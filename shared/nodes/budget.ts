@@ -146,7 +146,9 @@ function defaultSurge(budget: Pick<Budget, 'goal' | 'ledger' | 'now'>, units: Bu
   });
   const tenth = tenthOf(wanted);
   const held = sum(units.map(({ size }) => size.desired)) - wanted;
-  return Math.min(Math.max(tenth + weightOf(slow), held), 2 * tenth, goal.room ?? Infinity);
+  // Under when-empty no node drains, and what is held is the other zones' surge.
+  const most = goal.policy.waitsForEmpty ? tenth : 2 * tenth;
+  return Math.min(Math.max(tenth + weightOf(slow), held), most, goal.room ?? Infinity);
 }
 
 /** How far the successors of a stepwise replacement run ahead. At the default pace, one node proves the change first. */

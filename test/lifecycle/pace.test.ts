@@ -136,3 +136,18 @@ test('a per-zone roll goes on when an old node fails in a zone that does not hol
   expect(await yard.status('workers')).toMatchObject({ state: 'Ready', nodes: { ready: 4, desired: 4 } });
   expect(instanceIds().filter((id) => before.includes(id))).toEqual([]);
 });
+
+test('a per-zone roll that waits for jobs adds no more nodes to a zone than its plan says', async () => {
+  const zones = ['us-east-1a', 'us-east-1b', 'us-east-1c'];
+  const { yard, request, instanceIds } = await running({
+    layout: 'per-zone',
+    zones,
+    size: { min: 6 },
+    update: { strategy: 'when-empty' },
+  });
+
+  await yard.submit({ ...request, ...CHANGE });
+  await yard.advance(1200);
+
+  expect(instanceIds()).toHaveLength(9);
+});
