@@ -78,7 +78,8 @@ export function judgeTaking(context: Context, episode: Episode, instance: Instan
   if (pods.length > 0) findings.push(['Drain first', `${pods.join(', ')} still ran on it`]);
   // The rebalancer's orders, and a reservation's end, take nodes that nothing can stand in for.
   const isOrdered = requests.some(({ action }) => action === 'assign') || isNearReclaim(context, instance);
-  if (isSick(context, instance) || isOrdered) return findings;
+  const isRebooting = context.now < (instance.rebootedAt ?? 0);
+  if (isSick(context, instance) || isRebooting || isOrdered) return findings;
 
   const floor = floorFinding(context, episode, viewGroup(context, groupIdOf(instance) ?? ''), instance, by);
   if (floor) findings.push(floor);

@@ -63,7 +63,9 @@ export function followAutoscaler(target: SizeTarget, live: number, now: number):
   if (recent && mayBeOlder(recent, live)) return undefined;
 
   const isShown = resize !== undefined && shows(resize, live);
-  const from = isShown && seen === resize.from ? resize.to : seen;
+  // A surge that AWS has answered was made, even if others took part of it back before any read.
+  const isSurge = resize !== undefined && !resize.isUnanswered && resize.to > Math.max(resize.from, target.wanted);
+  const from = resize && (isShown || isSurge) && seen === resize.from ? resize.to : seen;
   const isTowards = Math.sign(live - from) === Math.sign(target.wanted - from);
   const passed = live > from ? Math.max(target.wanted, live) : Math.min(target.wanted, live);
   const wanted = Math.max(0, isTowards ? passed : target.wanted + live - from);
