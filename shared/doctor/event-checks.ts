@@ -39,7 +39,7 @@ async function nodeEvents(aws: Aws): Promise<Finding> {
 
 async function statusChecks({ client }: Aws): Promise<Finding> {
   await client(EC2Client).send(new DescribeInstanceStatusCommand({ MaxResults: 5 }));
-  return ok("The member role is recent enough to read instances' status checks, and to set lifecycle hooks.");
+  return ok("The member role may read instances' status checks.");
 }
 
 /** Groups can be made and changed without either, so what fails here is only a warning. */

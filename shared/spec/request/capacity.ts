@@ -59,5 +59,9 @@ export const capacity = z.strictObject({
     ),
   pool: pool.optional().describe('Opts in to reservations that the rebalancer hands out.'),
   fallback: fallback.optional().describe('What an empty single-zone group may move on to in a shortage.'),
-  waitTimeout: seconds.optional().describe('How long to wait for capacity: seconds, or a duration such as `12h`.'),
+  waitTimeout: seconds
+    .optional()
+    .describe(
+      'How long to wait for capacity: seconds, or a duration such as `12h`. Default: an hour, or 7 days in a pool.',
+    ),
 });

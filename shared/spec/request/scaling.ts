@@ -71,7 +71,7 @@ export const nodeRepair = z.union([
   z.strictObject({
     maxUnhealthy: countOrPercent
       .optional()
-      .describe('Repair stops above this many sick nodes. Default: 20%, at least 2, and less than most.'),
+      .describe('Repair stops above this many sick nodes. Default: above 20% and 2 nodes, or above half and 1 node.'),
     maxParallel: countOrPercent.optional().describe('How many nodes are repaired at once. Default: `10%`.'),
     overrides: z.array(repairOverride).optional().describe('Other repairs for particular faults.'),
   }),
@@ -88,8 +88,12 @@ export const update = z.strictObject({
       'Extra nodes during a roll, as a count or a percentage. With neither this nor `maxUnavailable`, a roll takes a tenth at a time.',
     ),
   maxUnavailable: countOrPercent.optional().describe('Nodes that may be missing during a roll.'),
-  drainTimeout: seconds.optional().describe('How long a node may take to drain: seconds, or a duration such as `15m`.'),
-  joinTimeout: seconds.optional().describe('How long an instance may take to become a Ready node.'),
+  drainTimeout: seconds
+    .optional()
+    .describe('How long a node may take to drain: seconds, or a duration such as `15m`. Default: 30 minutes.'),
+  joinTimeout: seconds
+    .optional()
+    .describe('How long an instance may take to become a Ready node. Default: 15 minutes, or 25 on Windows.'),
   window: updateWindow.optional().describe('When an automatic upgrade may take nodes. Default: at any time.'),
 });
 
