@@ -32,7 +32,7 @@ function sizeActions(budget: Budget, unit: BudgetedUnit, emptied: ObservedNode[]
     const rest = staying.filter((other) => other !== node);
     const decrement = desired - node.weight >= sizeFor(budget, unit, rest, isOld(budget, node)) ? node.weight : 0;
     // With weights, the last nodes of a leaving unit may weigh more than its size. They go with the unit.
-    if (isLeaving && !decrement) continue;
+    if (isLeaving && !decrement && weightOf(rest) < desired) continue;
     actions.push({ type: 'terminate', unit: name, instanceId: node.instanceId, decrement });
     desired -= decrement;
     staying = rest;
