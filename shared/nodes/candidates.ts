@@ -120,7 +120,6 @@ function capacityOf(budget: Budget, nodes: ObservedNode[]) {
   let serving = weightOf(nodes.filter((node) => serves(budget, node)));
   let perhapsServing = weightOf(nodes.filter(mayServe));
   return {
-    broken: weightOf(nodes.filter(({ health }) => health === 'broken')),
     keeps: (floor: number, node: ObservedNode): boolean =>
       !mayServe(node) || (serves(budget, node) ? serving : perhapsServing) - node.weight >= floor,
     take(node: ObservedNode): void {
@@ -141,9 +140,14 @@ export function withinFloor(budget: Budget, candidates: Candidate[]): Candidate[
   const ofUnits = new Map(units.map((unit) => [unit, capacityOf(budget, unit.nodes)]));
   // Nodes that the rebalancer takes back must go even though none can launch in their place.
   const isTakenBack = (goal.slots ?? Infinity) <= wanted && candidates.some(({ reason }) => reason === 'rebalance');
-  const rollFloor = (size: number, nodes: ObservedNode[], broken: number) =>
-    (isTakenBack ? Math.min(size, weightOf(nodes)) : size) - broken - unavailable;
-  const groupRollFloor = rollFloor(wanted, nodesOf(units), ofGroup.broken);
+  // Nobody waits for a broken node that stays. One that goes is among the unavailable, like any other.
+  const mayBeTaken = new Set(candidates.map(({ node }) => node));
+  const rollFloor = (size: number, nodes: ObservedNode[]) =>
+    (isTakenBack ? Math.min(size, weightOf(nodes)) : size) -
+    weightOf(nodes.filter((node) => node.health === 'broken' && !mayBeTaken.has(node))) -
+    unavailable;
+  const groupRollFloor = rollFloor(wanted, nodesOf(units));
+  const unitFloors = new Map(units.map((unit) => [unit, rollFloor(unit.base, unit.nodes)]));
   // All else adds before it removes, and leaves a leaving unit alone until its successors work, unless they need its slots.
   const floor = wanted - (lacksSlots ? unavailable : 0);
   const mayReplace = lacksSlots || successorsLack(budget) <= unavailable;
@@ -152,10 +156,9 @@ export function withinFloor(budget: Budget, candidates: Candidate[]): Candidate[
   return inHandFirst.filter(({ node, unit, rolls }) => {
     const ofUnit = ofUnits.get(unit) ?? ofGroup;
     // A node that has failed may use another unit's surge, or each unit would wait for the other.
-    const keepsUnit = () =>
-      !serves(budget, node) || ofUnit.keeps(rollFloor(unit.base, unit.nodes, ofUnit.broken), node);
+    const keepsUnit = !serves(budget, node) || ofUnit.keeps(unitFloors.get(unit) ?? Infinity, node);
     const mayGo = rolls
-      ? ofGroup.keeps(groupRollFloor, node) && keepsUnit()
+      ? ofGroup.keeps(groupRollFloor, node) && keepsUnit
       : ofGroup.keeps(floor, node) && (!unit.isLeaving || mayReplace || node.health === 'unregistered');
     if (mayGo) for (const capacity of [ofGroup, ofUnit]) capacity.take(node);
     return mayGo;
