@@ -19,7 +19,17 @@ import type { RunRecord, UnitRef } from '../store/group-record.ts';
 import { replaceWhatEksCannotRoll, UNSTOPPABLE } from './eks-limits.ts';
 import { declaredBy, scopeFor, without } from './inventory.ts';
 import { resourcesOf } from './kinds/all-kinds.ts';
-import { BEYOND_REPAIR, holdingsOf, isSameUnit, isStale, observeLive, refOf, targetOf, unplanned } from './units.ts';
+import {
+  BEYOND_REPAIR,
+  endedUpdate,
+  holdingsOf,
+  isSameUnit,
+  isStale,
+  observeLive,
+  refOf,
+  targetOf,
+  unplanned,
+} from './units.ts';
 
 const IMAGES_KEPT = 10;
 const FOOTPRINTS_KEPT = 50;
@@ -174,7 +184,7 @@ export async function steadyUnits(run: Run): Promise<LiveUnit[] | Outcome> {
     if (live.nodegroup?.status === 'UPDATING') return waiting;
     // How an earlier request's update ended shows in what is live.
     const { update } = refOf(run.record, live) ?? {};
-    if (update && !update.endedAt) await saveUnit(run, live, { update: { endedAt: Date.now() } });
+    if (update && !update.endedAt) await saveUnit(run, live, { update: endedUpdate(run.record, live) });
     // A move of others' that is believed only later would be taken off the size that is asked for now.
     const target = run.record.desired.resize === undefined ? undefined : run.record.sizes[live.name];
     const isInDoubt = target && !followAutoscaler(target, live.size.desired, Date.now());

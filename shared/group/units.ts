@@ -1,7 +1,7 @@
 import { DescribeLaunchTemplatesCommand, EC2Client } from '@aws-sdk/client-ec2';
 import type { Aws } from '../aws/clients.ts';
 import { unlessMissing } from '../aws/errors.ts';
-import { followAutoscaler, isTerminated, READ_LAG_MS } from '../nodes/ledger.ts';
+import { followAutoscaler, isEnding, READ_LAG_MS } from '../nodes/ledger.ts';
 import type { Holding } from '../nodes/sizes.ts';
 import { findAsgs } from '../resources/cluster-asgs.ts';
 import type { LiveUnit, UnitName } from '../resources/live-unit.ts';
@@ -88,13 +88,19 @@ export async function observeUnits(scope: Scope, record: RunRecord): Promise<Liv
 export const observeLive = async (aws: Aws, record: RunRecord): Promise<LiveUnit[]> =>
   (await observeUnits(scopeFor(aws, record), record)).filter(({ deleting }) => !deleting);
 
-/** Whether a read of the ASG is older than the pipeline's last termination, or may show the middle of EKS's last roll. */
+/** The size goes on record with it, since reads may show EKS's surge for longer than the size target is kept. */
+export function endedUpdate({ sizes }: RunRecord, { name }: UnitName): UnitRef['update'] {
+  const target = sizes[name];
+  return { endedAt: Date.now(), size: target && Math.max(target.wanted, target.seen ?? 0) };
+}
+
+/** Whether a read of the ASG is older than the last termination that is known, or may show the middle of EKS's last roll. */
 export function isStale(record: RunRecord, live: LiveUnit): boolean {
   const running = runningIn(live);
-  if (running.some(({ InstanceId = '' }) => isTerminated(record, InstanceId, Date.now()))) return true;
+  if (running.some(({ InstanceId = '' }) => isEnding(record, InstanceId, Date.now()))) return true;
   const { update } = refOf(record, live) ?? {};
   if (!update || Date.now() >= (update.endedAt ?? Infinity) + READ_LAG_MS) return false;
-  const { seen = live.size.desired, resize } = record.sizes[live.name] ?? {};
+  const { seen = update.size ?? live.size.desired, resize } = record.sizes[live.name] ?? {};
   return live.size.desired > Math.max(seen, resize?.to ?? 0) || running.some((instance) => isStray(live, instance));
 }
 

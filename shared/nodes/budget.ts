@@ -1,12 +1,12 @@
 import { resolveCount, tenthOf } from '../spec/policy.ts';
 import { sum } from '../spec/sum.ts';
 import type { Disruption, Ledger, SizeTarget } from '../store/ledger.ts';
-import { followAutoscaler, isTerminated } from './ledger.ts';
+import { followAutoscaler, isEnding, isTerminated } from './ledger.ts';
 import type { Goal, Observed, ObservedNode, ObservedUnit } from './model.ts';
 import { isUsable, nodesOf, weightOf } from './model.ts';
 import { spread } from './sizes.ts';
 
-/** A unit with its share of the budget. Its `nodes` are without those that have been terminated. */
+/** A unit with its share of the budget. Its `nodes` are without those that are ending. */
 export interface BudgetedUnit extends ObservedUnit {
   bounds?: Goal['planned'][string];
   isLeaving: boolean;
@@ -53,7 +53,7 @@ function track(goal: Goal, unit: ObservedUnit, ledger: Ledger, now: number): Bud
   const bounds = goal.planned[unit.name];
   const isLeaving = goal.leaving.includes(unit.name);
   const { desired, max } = unit.size;
-  const nodes = unit.nodes.filter(({ instanceId }) => !isTerminated(ledger, instanceId, now));
+  const nodes = unit.nodes.filter(({ instanceId }) => !isEnding(ledger, instanceId, now));
   const stored = ledger.sizes[unit.name];
   const known = stored ?? { wanted: isLeaving ? 0 : desired, standing: desired, seen: desired };
   const isFresh = unit.state === 'steady' && nodes.length === unit.nodes.length;
@@ -222,7 +222,9 @@ export function budgetFor(goal: Goal, observed: Observed, ledger: Ledger, now: n
       unit.base = Math.min(unit.target.wanted, running + Math.max(0, slotsFree));
       const isNamed = ({ instanceId }: ObservedNode) => ledger.disruptions[instanceId]?.reason === 'operator';
       const isHeld = goal.hold && !unit.nodes.some(({ instanceId }) => isRequested(ledger.disruptions[instanceId]));
-      unit.surge = isHeld || (goal.isPaused && !unit.nodes.some(isNamed)) ? 0 : surge;
+      // After the last old node, a surge is only up for the launch that gives its zone a node again.
+      const isPaused = goal.isPaused && !unit.nodes.some(isNamed) && unit.nodes.some((node) => isOld(budget, node));
+      unit.surge = isHeld || isPaused ? 0 : surge;
       if (unit.bounds) slotsFree -= unit.base - running;
       // A zone whose jobs run for days must not keep the others waiting, unless slots are short.
       if (!policy.waitsForEmpty || goal.slots !== undefined) surge -= sizeFor(budget, unit, unit.nodes) - unit.base;

@@ -1,7 +1,7 @@
 import type { Update } from '@aws-sdk/client-eks';
 import pMap from 'p-map';
 import { unlessFailed } from '../aws/errors.ts';
-import { refOf } from '../group/units.ts';
+import { endedUpdate, refOf } from '../group/units.ts';
 import { openCluster } from '../kube/cluster.ts';
 import { evictPods } from '../kube/drain.ts';
 import type { KubeNode } from '../kube/types.ts';
@@ -14,6 +14,7 @@ import type { Run } from '../runs/run.ts';
 import { saveUnit } from '../runs/run.ts';
 import { failureFrom } from '../spec/errors.ts';
 import { findNodes } from './find-nodes.ts';
+
 /** That EKS is being asked is on record first, since reads of the ASG cannot be believed while it works. */
 export async function askEks(run: Run, unit: UnitName, ask: () => Promise<string | undefined>): Promise<void> {
   await saveUnit(run, unit, { update: {} });
@@ -41,7 +42,7 @@ export async function followUpdate(run: Run, scope: Scope, live: LiveUnit): Prom
   if (described ? described.status === 'InProgress' : live.nodegroup?.status === 'UPDATING') return true;
 
   const hasRolled = described?.status === 'Successful' && described.type === 'VersionUpdate';
-  const ending = described?.type === 'ConfigUpdate' ? undefined : { endedAt: Date.now() };
+  const ending = described?.type === 'ConfigUpdate' ? undefined : endedUpdate(run.record, live);
   await saveUnit(run, live, { update: ending, ...(hasRolled && { verifiedFor: run.generation }) });
   if (!described || described.status === 'Successful') return false;
 

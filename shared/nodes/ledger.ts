@@ -12,6 +12,10 @@ export function isTerminated({ disruptions }: Ledger, instanceId: string, now: n
   return phase === 'terminated' || (phase === 'terminating' && now < since + READ_LAG_MS);
 }
 
+/** A read that shows such an instance in service is stale. One that the drain hook holds is the healer's to end. */
+export const isEnding = (ledger: Ledger, instanceId: string, now: number): boolean =>
+  isTerminated(ledger, instanceId, now) || ledger.disruptions[instanceId]?.beatAt !== undefined;
+
 type Disruptions = Ledger['disruptions'];
 
 /**

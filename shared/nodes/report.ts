@@ -13,8 +13,9 @@ import { saveNodes } from '../store/group-items.ts';
 import type { RunRecord, UnitRef } from '../store/group-record.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { accountedFor } from './candidates.ts';
-import { isUsable, nodesOf, weightOf } from './model.ts';
+import { idsOf, isUsable, nodesOf, weightOf } from './model.ts';
 import type { LiveNode, LiveNodeUnit, Observation } from './observe.ts';
+import { MAX_LOSSES } from './trouble.ts';
 
 function stateOf({ kube, isCordoned, inService }: LiveNode, { unreachable }: Observation): NodeStatus['state'] {
   if (isCordoned) return 'Draining';
@@ -83,11 +84,16 @@ export async function reportNodes(
   const now = Date.now();
   await save(run, (record) => {
     const watch = watchOf({ record });
-    // Counts the polls that found instances gone which never were usable. One that becomes usable ends the count.
+    // A poll counts one instance that is gone and never was usable, by id, since stale reads may bring it back.
     const awaited = nodes.filter(({ instanceId }) => instanceId in watch.unusableSince);
+    const listed = new Set(idsOf(awaited));
+    const lost = Object.keys(watch.unusableSince)
+      .sort()
+      .find((instanceId) => !listed.has(instanceId));
     if (awaited.some(isUsable)) watch.losses = undefined;
-    else if (awaited.length < Object.keys(watch.unusableSince).length) {
-      watch.losses = { since: watch.losses?.since ?? now, polls: (watch.losses?.polls ?? 0) + 1 };
+    else if (lost) {
+      const { since = now, instanceIds = [] } = watch.losses ?? {};
+      watch.losses = { since, instanceIds: [...new Set([...instanceIds, lost])].slice(-(MAX_LOSSES + 1)) };
     }
     const unusable = nodes.filter((node) => !isUsable(node));
     watch.unusableSince = Object.fromEntries(

@@ -1,5 +1,6 @@
 import type { Size, Unit } from '../plan/types.ts';
 import { sum } from '../spec/sum.ts';
+
 /** Takes the sizes `from` to `total`, growing the smallest unit or shrinking the largest, within bounds if it can. */
 export function spread(total: number, bounds: Pick<Size, 'min' | 'max'>[], from: number[]): number[] {
   const shares = bounds.map((size, index) => ({ ...size, count: from[index] ?? 0 }));

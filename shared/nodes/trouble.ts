@@ -27,7 +27,7 @@ const DIAGNOSE_EVERY_SECONDS = 15;
 /** For a device plugin's image to be pulled. */
 export const DEVICE_SECONDS = 10 * 60;
 /** More than the replacement of stragglers accounts for. */
-const MAX_LOSSES = 5;
+export const MAX_LOSSES = 5;
 /** Long enough to ride out a blip before the cluster is taken to be out of reach. */
 export const BLIP_SECONDS = 60;
 const OUTAGE_SECONDS = 5 * 60;
@@ -157,10 +157,10 @@ export async function findStall(
   { units }: Observation,
   waitingFor: string,
 ): Promise<Trouble | undefined> {
-  const { since = 0, polls = 0 } = watchOf(run).losses ?? {};
+  const { since = 0, instanceIds = [] } = watchOf(run).losses ?? {};
   const { joinSeconds } = run.plan.policy;
   const seconds = secondsStill(run);
-  if (polls > MAX_LOSSES && secondsSince(since) > joinSeconds) {
+  if (instanceIds.length > MAX_LOSSES && secondsSince(since) > joinSeconds) {
     const nextAction =
       "Read the Auto Scaling group's activity. Health checks, Spot interruptions or user data may end them.";
     return {

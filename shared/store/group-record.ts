@@ -75,8 +75,8 @@ const unitSchema = z.object({
   template: z.object({ version: z.number(), current: z.array(z.number()) }).optional(),
   /** When it last got another version, and until when reads may hide a node of the one before. */
   retemplated: z.object({ at: time, hidesUntil: time.optional() }).optional(),
-  /** The last update that EKS was asked for. It has no id until EKS has answered. */
-  update: z.object({ id: z.string().optional(), endedAt: time.optional() }).optional(),
+  /** The last update that EKS was asked for. It has no id until EKS has answered. `size` is without EKS's surge. */
+  update: z.object({ id: z.string().optional(), endedAt: time.optional(), size: z.number().optional() }).optional(),
   /** The generation for which EKS itself saw its nodes join. */
   verifiedFor: z.number().optional(),
   /** The plan whose settings and tags its ASG was last given. */
@@ -118,6 +118,8 @@ const inventorySchema = z.object({
   slots: z.number().optional(),
   /** When the sweeper starts a run, to drain ahead of a reservation's end. */
   wakeAt: time.optional(),
+  /** When the sweeper tags the instances that reads may have hidden from the last run, and what that run withdrew. */
+  retag: z.object({ at: time, withdrawn: z.array(z.string()) }).optional(),
 });
 
 /** Since when, and how often, an operation has seen each thing that it may run out of patience with. */
@@ -128,7 +130,7 @@ const watchSchema = z.object({
   mostNodes: z.number().default(0),
   unusableSince: byName(time).default({}),
   /** Instances that ended before they were usable, since the last one that became so. */
-  losses: z.object({ since: time, polls: z.number() }).optional(),
+  losses: z.object({ since: time, instanceIds: z.array(z.string()).default([]) }).optional(),
   replacedNodes: z.number().default(0),
   recreations: z.number().default(0),
   firstJoinAt: time.optional(),

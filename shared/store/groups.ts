@@ -12,7 +12,7 @@ export const groupKey = (id: string, sk = 'group'): ItemKey => ({ pk: `group#${i
 
 /** What every sweep must look at. The rest stay out of that index, so a sweep's cost follows the work at hand. */
 const isDue = ({ owner, healer, inventory }: GroupRecord): boolean =>
-  Boolean(owner || healer || inventory.wakeAt || Object.keys(inventory.annotations).length > 0);
+  Boolean(owner || healer || inventory.wakeAt || inventory.retag || Object.keys(inventory.annotations).length > 0);
 
 const read: Reader<GroupRecord> = (body, format) => groupRecordSchema.parse(format === 1 ? fromFormat1(body) : body);
 

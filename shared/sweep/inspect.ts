@@ -6,8 +6,7 @@ import { compare } from '../group/preview/compare.ts';
 import { readGroup } from '../group/reading.ts';
 import { stateOf } from '../group/status.ts';
 import { whyBeyondRepair } from '../group/units.ts';
-import { observe } from '../nodes/observe.ts';
-import { annotateNodes, nodeWarnings } from '../nodes/report.ts';
+import { nodeWarnings } from '../nodes/report.ts';
 import { hookWarnings, NO_DRAIN_HOOK } from '../resources/drain-hook.ts';
 import { memberAws } from '../runs/run.ts';
 import type { Change } from '../spec/change.ts';
@@ -80,11 +79,4 @@ export async function inspectGroup(host: Host, record: GroupRecord): Promise<boo
       ({ code }) => code !== 'ZonesChanged' && code !== 'InstanceInStandby' && code !== 'PinnedImageExpiring',
     ),
   );
-}
-
-/** For nodes that the autoscaler has added since the last run. */
-export async function annotateLatecomers(host: Host, record: GroupRecord): Promise<void> {
-  const plan = await loadPlan(host, record, record.inventory.planId);
-  if (plan)
-    await annotateNodes(await observe(scopeFor(memberAws(host, record, 'write'), record), record), record, plan);
 }

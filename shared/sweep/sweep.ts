@@ -11,7 +11,7 @@ import type { GroupRecord } from '../store/group-record.ts';
 import { allGroups, dueGroups } from '../store/groups.ts';
 import { byAccount, type Job } from './by-account.ts';
 import { recoverFleet } from './fleets.ts';
-import { annotateLatecomers } from './inspect.ts';
+import { mayHaveLatecomers, tendLatecomers } from './latecomers.ts';
 import { continueRound, type Totals } from './round.ts';
 import { orSkip, type Tally } from './tally.ts';
 import { watchJobs } from './watch.ts';
@@ -53,10 +53,10 @@ async function tendRuns(host: Host, due: GroupRecord[], tally: Tally): Promise<n
   return owned.length - urgent.size - started.length;
 }
 
-const annotationJobs = (host: Host, due: GroupRecord[], tally: Tally): Job[] =>
+const latecomerJobs = (host: Host, due: GroupRecord[], tally: Tally): Job[] =>
   due
-    .filter((record) => !record.owner && !mustWake(record) && Object.keys(record.inventory.annotations).length > 0)
-    .map((record) => ({ subject: record.id, run: () => orSkip(tally, record.id, annotateLatecomers(host, record)) }));
+    .filter((record) => !record.owner && !mustWake(record) && mayHaveLatecomers(record))
+    .map((record) => ({ subject: record.id, run: () => orSkip(tally, record.id, tendLatecomers(host, record)) }));
 
 /** Each sweep begins somewhere else, so that slow clusters do not always cost the same groups their turn. */
 async function inTurn(jobs: Job[], purpose: string, tally: Tally, hasTime: () => boolean): Promise<void> {
@@ -76,7 +76,7 @@ export async function sweep(host: Host, hasTime: () => boolean): Promise<Sweep> 
   const [totals] = await Promise.all([
     continueRound(host, groups, tally, hasTime),
     inTurn(watching, "look at the cluster's nodes", tally, hasTime),
-    inTurn(annotationJobs(host, due, tally), "annotate the group's new nodes", tally, hasTime),
+    inTurn(latecomerJobs(host, due, tally), "tag and annotate the group's new nodes", tally, hasTime),
     orSkip(tally, 'patching', tendPatching(host, groups, tally, hasTime)),
   ]);
   return { ...tally, runsInFlight: due.filter(({ owner }) => owner).length - runsQueued, runsQueued, totals };

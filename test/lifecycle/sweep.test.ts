@@ -4,8 +4,9 @@ import { CreatePlacementGroupCommand, EC2Client } from '@aws-sdk/client-ec2';
 import { expect, test } from 'vitest';
 import { ownershipTags } from '../../shared/spec/ownership.ts';
 import { tagList } from '../../shared/spec/tags.ts';
+import { dueGroups } from '../../shared/store/groups.ts';
 import { group } from '../support/yard.ts';
-import { scene, TYPES } from './support/scene.ts';
+import { scene, TYPES, tagsOf } from './support/scene.ts';
 
 const HOUR = 3600;
 const orphansIn = ({ logs }) => [...new Set(logs.flatMap(({ orphan }) => orphan?.name ?? []))];
@@ -55,6 +56,24 @@ test('nodes that the autoscaler adds get their annotations at the next sweep', a
   await yard.advance(600);
 
   expect(owners()).toEqual(['research', 'research', 'research']);
+});
+
+test.each(TYPES)('an instance that launches as the tags of a %s group change gets them too', async (type) => {
+  const { yard, autoscale, instances } = await scene();
+  const request = group({ type, size: { min: 0, max: 4, desired: 2 } });
+  await yard.apply({ ...request, tags: { tier: 'gold', team: 'research' } });
+  await yard.advance(600);
+  yard.aws.addWorld({ staleReadSeconds: 100 });
+  await autoscale(3);
+  await yard.until(() => instances().length === 3);
+  const tagged = () => instances().map((instance) => [tagsOf(instance).tier, tagsOf(instance).team]);
+
+  await yard.apply({ ...request, tags: { tier: 'silver' } });
+  expect(tagged()).toContainEqual(['gold', 'research']);
+  await yard.advance(8 * 60);
+
+  expect(tagged()).toEqual(Array(3).fill(['silver', undefined]));
+  expect(await dueGroups(yard.host)).toEqual([]);
 });
 
 test('an Unverified group becomes Ready once its cluster answers', async () => {

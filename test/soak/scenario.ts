@@ -32,11 +32,13 @@ const TIMINGS = {
   profilePropagation: 1,
 };
 
+export const LONGEST_LAG = 8;
+
 export const worldFor = (dice) => ({
   ...holding(reservation(1, dice.pick([3, 4, 6]))),
   timings: TIMINGS,
   badImages: [BAD_IMAGE],
-  staleReadSeconds: dice.pick([0, 4, 8]),
+  staleReadSeconds: dice.pick([0, 4, LONGEST_LAG]),
   unevenLag: dice.chance(0.4),
   scaleInVictim: dice.pick(['default', 'oldest', 'newest', 'any']),
   ...(dice.chance(0.1) && { throttling: true, emptyPages: true, pageSize: 2 }),

@@ -12,7 +12,7 @@ test.each(Array.from({ length: 30 }, (_, index) => index + 1))('soak run %i brea
 test('the soak runs that have found faults still break no law', async () => {
   for (const seed of [
     20219, 20361, 30545, 31151, 31469, 31914, 50044, 60238, 70411, 70768, 100096, 100105, 100146, 100258, 100583,
-    100669, 101225, 101457, 101519, 102992, 120032, 120056,
+    100669, 101225, 101405, 101457, 101465, 101519, 102992, 103697, 110044, 111093, 120032, 120056, 131111, 140105,
   ])
     expect((await soak(seed)).findings).toEqual([]);
 });

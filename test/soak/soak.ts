@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { Refusal } from '../../shared/spec/errors.ts';
 import { seededDice } from '../capacity/dice.ts';
-import { look } from '../lifecycle/support/look.ts';
+import { look, tagsOf } from '../lifecycle/support/look.ts';
 import { openYard } from '../support/open-yard.ts';
-import { firstChoices, MOVES, requestFor, setWorkloads, worldFor } from './scenario.ts';
+import { firstChoices, LONGEST_LAG, MOVES, requestFor, setWorkloads, worldFor } from './scenario.ts';
 
 const STARTS_AT = Date.parse('2027-01-04T09:00:00Z');
 
@@ -32,6 +32,13 @@ function unlessRefused(error) {
   throw error;
 }
 
+/** An instance that reads could not show when its group's tags changed gets them from the next sweep. No other may wait. */
+async function awaitLateTags({ yard, choices, instances, retaggedAt }, name) {
+  const mistagged = instances(name).filter((instance) => tagsOf(instance).tier !== choices.get(name).note);
+  const isLate = ({ LaunchTime }) => new Date(LaunchTime).getTime() >= retaggedAt.get(name) - LONGEST_LAG * 1000;
+  if (mistagged.length > 0 && mistagged.every(isLate)) await yard.advance(5 * 60);
+}
+
 /** Judges the group as it was left. Nothing is applied again first. */
 async function findingsOn(soak, name) {
   const { yard, choices, excuses, applied } = soak;
@@ -50,6 +57,7 @@ async function findingsOn(soak, name) {
   }
   const isOwn = JSON.stringify(applied.get(status.id)) === JSON.stringify(requestFor(choices.get(name)));
   if (!isOwn || problems.some(({ code }) => code === 'ChangeNotMade')) return [];
+  await awaitLateTags(soak, name);
   const { changes } = await yard.plan(requestFor(choices.get(name)));
   // EKS's strategy follows the slots that are free at the moment.
   const isOfSlots = ({ fields = [] }) =>
@@ -104,8 +112,10 @@ export async function soak(seed: number, onYard = (_yard) => {}) {
     const names = dice.chance(0.25) ? ['a', 'b'] : ['a'];
     const choices = new Map(names.map((name) => [name, firstChoices(dice, name)]));
     const applied = new Map();
+    const retaggedAt = new Map();
     const submit = async (request, options) => {
       const answer = await yard.submit(request, options);
+      if (applied.get(answer.status.id)?.tags?.tier !== request.tags?.tier) retaggedAt.set(request.name, Date.now());
       applied.set(answer.status.id, request);
       return answer;
     };
@@ -115,6 +125,7 @@ export async function soak(seed: number, onYard = (_yard) => {}) {
       dice,
       choices,
       applied,
+      retaggedAt,
       excuses: [],
       hasIncidents: false,
     };
