@@ -49,7 +49,7 @@ repeats a value from \`userData\`.
 | \`MinAboveMax\`, \`DesiredOutOfBounds\`, \`ConflictingFields\`, \`DuplicateEntry\` | fields contradict each other |
 | \`FieldNotApplicable\` | the field would have no effect on this group |
 | \`UnexpandedVariable\`, \`PlaceholderValue\` | a template was not filled in |
-| \`RequestTooLarge\`, \`RequestTooDeep\` | over ${API_LIMITS.requestBytes / 1024} KB as JSON, or over ${API_LIMITS.nesting} levels of nesting |
+| \`RequestTooLarge\`, \`RequestTooDeep\` | over ${API_LIMITS.requestBytes / 1024} KiB as JSON, or over ${API_LIMITS.nesting} levels of nesting |
 `;
 
 const TYPE_NAMES: Record<string, string> = { string: 'text', object: 'mapping' };
