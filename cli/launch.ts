@@ -45,10 +45,16 @@ function writeCache(script: Script): void {
   renameSync(draft, file);
 }
 
-const filename = fileURLToPath(new URL('program.js', import.meta.url));
-const cachedData = ifPossible(readCache);
-const script = new Script(readFileSync(filename, 'utf8'), { filename, cachedData });
-if (!cachedData || script.cachedDataRejected) {
-  process.once('exit', (status) => status === 0 && ifPossible(() => writeCache(script)));
+/** The cache takes megabytes, which are free again once this returns. */
+function compile(filename: string): Script {
+  const source = readFileSync(filename, 'ascii');
+  const cachedData = ifPossible(readCache);
+  const script = new Script(source, { filename, cachedData });
+  if (!cachedData || script.cachedDataRejected) {
+    process.once('exit', (status) => status === 0 && ifPossible(() => writeCache(script)));
+  }
+  return script;
 }
-script.runInThisContext()(createRequire(filename));
+
+const program = fileURLToPath(new URL('program.js', import.meta.url));
+compile(program).runInThisContext()(createRequire(program));

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { type BuildResult, build, type Plugin } from 'esbuild';
 import { readYamlAsset } from '../sandbox/engine/assets.ts';
@@ -59,13 +59,19 @@ const joinChunks = (entry: string, outfile: string) =>
     logLevel: 'error',
   });
 
+/** esbuild leaves such characters in regular expressions, and one is enough for V8 to hold the source in twice the space. */
+const asAscii = (source: string): string =>
+  source.replace(/[\u0080-\uffff]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
 /** Writes program.js, and main.js, which launches it. */
 export async function bundleCli(outdir: string): Promise<BuildResult<{ metafile: true }>> {
   const [chunks, program] = [resolve(ROOT, outdir, 'chunks'), resolve(ROOT, outdir, 'program.js')];
   const result = await pruneIntoChunks(chunks);
   await joinChunks(join(chunks, 'main.js'), program);
   rmSync(chunks, { recursive: true });
-  const digest = createHash('sha256').update(readFileSync(program)).digest('hex');
+  const source = asAscii(readFileSync(program, 'utf8'));
+  writeFileSync(program, source);
+  const digest = createHash('sha256').update(source).digest('hex');
   const define = { PROGRAM_DIGEST: JSON.stringify(digest) };
   await build({ ...BUNDLING, entryPoints: { main: 'cli/launch.ts' }, target: 'node20', outdir, define });
   return result;

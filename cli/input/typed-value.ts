@@ -1,5 +1,5 @@
-import * as z from 'zod';
-import { nodeGroupSchema } from '../../shared/spec/request/node-group.ts';
+import type * as z from 'zod';
+import requestSchema from '../../schemas/node-group.schema.json' with { type: 'json' };
 import { flagOf, isNull, numberOf, plainValue, type Scalar, type SourceNode } from './source-node.ts';
 
 type Schema = z.core.JSONSchema.JSONSchema;
@@ -39,13 +39,10 @@ function typed(node: SourceNode, schemas: Schema[]): unknown {
   return Object.fromEntries(entries);
 }
 
-let requestSchema: Schema | undefined;
-
 /**
  * Lets the schema, not YAML, decide what an unquoted value is: where a request takes text, `012345678901`, `1.30`
  * and `true` stay as written. A field with nothing after it counts as absent.
  */
 export function requestOf(node: SourceNode): Record<string, unknown> {
-  requestSchema ??= z.toJSONSchema(nodeGroupSchema, { io: 'input', unrepresentable: 'any' });
-  return typed(node, [requestSchema]) as Record<string, unknown>;
+  return typed(node, alternatives([requestSchema])) as Record<string, unknown>;
 }

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
+import { config } from 'zod';
 import type { Rehearsal } from '../../sandbox/aws/rehearsal.ts';
 import { counted } from '../../shared/spec/counted.ts';
 import { Failure, Refusal } from '../../shared/spec/errors.ts';
@@ -10,6 +11,9 @@ import { wrap } from '../output/text.ts';
 import { EXIT, type Result } from './result.ts';
 import type { Access, GlobalFlags, Session } from './session.ts';
 import { checkTarget, homeOf, isEmbedded, openTarget, type Target } from './target.ts';
+
+// Zod compiles each object schema at its first use, which takes longer than a command saves by it.
+config({ jitless: true });
 
 const TARGET_NOTES: Record<string, string> = {
   sandbox: 'simulated AWS; no real nodes',

@@ -23,6 +23,8 @@ export interface Demand {
 const patterns = new Map<string, RegExp>();
 
 function isLike(value: string, pattern: string): boolean {
+  // Few patterns come past this, and to compile the others takes longer than all the matching.
+  if (!value.startsWith(pattern.split(/[*?]/, 1)[0] ?? '')) return false;
   if (!patterns.has(pattern)) {
     const escaped = pattern.replace(/[.+^${}()|[\]\\]/g, '\\$&');
     patterns.set(pattern, new RegExp(`^${escaped.replaceAll('*', '.*').replaceAll('?', '.')}$`, 's'));
