@@ -1,4 +1,5 @@
 import type { LaunchTemplateBlockDeviceMapping } from '@aws-sdk/client-ec2';
+import { typeWeight } from '../plan/draft.ts';
 import { fallbackTypes } from '../plan/machines/type-choices.ts';
 import { platformFor } from '../plan/network/site.ts';
 import { DEFAULT_ROOT_GIB, diskOf } from '../plan/template/volumes.ts';
@@ -23,7 +24,7 @@ export interface Footprint {
 
 const weightsOf = (spec: Spec, types: string[]): Footprint['weights'] =>
   Object.fromEntries(
-    [...spec.instanceTypes, ...types, ...fallbackTypes(spec)].map((type) => [type, spec.capacity.weights?.[type] ?? 1]),
+    [...spec.instanceTypes, ...types, ...fallbackTypes(spec)].map((type) => [type, typeWeight(spec, type)]),
   );
 
 /** A node also gets the disks of its image that the template does not mention. */

@@ -26,9 +26,12 @@ export interface ImagedDraft extends Draft {
 
 export const desiredOf = ({ size }: Spec): number => size.desired ?? size.min;
 
+/** How much of the group's size one instance of the type counts for. */
+export const typeWeight = ({ capacity }: Spec, type: string): number => capacity.weights?.[type] ?? 1;
+
 /** How many instances the group has yet to launch. Its own already hold their addresses and quota. */
 export function instancesToLaunch({ spec, site, context }: Draft): number {
-  const weightOf = (type: string): number => spec.capacity.weights?.[type] ?? 1;
-  const held = context.running.reduce((sum, { instanceType }) => sum + weightOf(instanceType), 0);
-  return Math.max(0, Math.ceil((desiredOf(spec) - held) / Math.max(1, ...site.typeNames.map(weightOf))));
+  const held = context.running.reduce((sum, { instanceType }) => sum + typeWeight(spec, instanceType), 0);
+  const heaviest = Math.max(1, ...site.typeNames.map((type) => typeWeight(spec, type)));
+  return Math.max(0, Math.ceil((desiredOf(spec) - held) / heaviest));
 }

@@ -1,5 +1,5 @@
 import { problem, warning } from '../../spec/problem.ts';
-import { type Draft, instancesToLaunch } from '../draft.ts';
+import { type Draft, instancesToLaunch, typeWeight } from '../draft.ts';
 import { found } from '../facts.ts';
 import { nameOf, vcpusOf } from '../machines/hardware.ts';
 import { quotaOf } from '../machines/quotas.ts';
@@ -63,13 +63,13 @@ const eksSetsItsOwnSurge: Rule = ({ spec: { type, update } }) => {
 
 /** An ASG applies a new weight to its running instances at once, and launches or ends as many as its size then takes. */
 const weightsStay: Rule = ({ spec, site, context }) => {
-  const weightOf = (type: string): number => spec.capacity.weights?.[type] ?? 1;
   const changed = context.running.find(
-    ({ instanceType, weight = 1 }) => site.typeNames.includes(instanceType) && weight !== weightOf(instanceType),
+    ({ instanceType, weight = 1 }) =>
+      site.typeNames.includes(instanceType) && weight !== typeWeight(spec, instanceType),
   );
   if (!changed) return [];
   const { instanceType, weight = 1 } = changed;
-  const message = `The group runs ${instanceType} with a weight of ${weight}. With ${weightOf(instanceType)}, its size would stand for another number of nodes at once. Keep the weight, scale the group to 0 first, or make a group of another name.`;
+  const message = `The group runs ${instanceType} with a weight of ${weight}. With ${typeWeight(spec, instanceType)}, its size would stand for another number of nodes at once. Keep the weight, scale the group to 0 first, or make a group of another name.`;
   return [problem('WeightChanged', 'capacity.weights', message)];
 };
 

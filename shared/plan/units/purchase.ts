@@ -2,7 +2,7 @@ import type { MixedInstancesPolicy } from '@aws-sdk/client-auto-scaling';
 import type { CapacityTypes } from '@aws-sdk/client-eks';
 import type { Spec } from '../../spec/request/node-group.ts';
 import { compact } from '../compact.ts';
-import type { Draft } from '../draft.ts';
+import { type Draft, typeWeight } from '../draft.ts';
 import type { Share } from './shares.ts';
 
 export const capacityTypeOf = ({ spec, site }: Draft): CapacityTypes =>
@@ -25,7 +25,7 @@ export function mixedInstances({ spec, site }: Draft, { onDemandBase }: Share): 
   const { strategy = 'price-capacity-optimized', pools, maxPrice } = spotOptions(spec);
   const percentage = onDemandPercentage(spec);
   const override = (InstanceType: string) =>
-    compact({ InstanceType, WeightedCapacity: weights && `${weights[InstanceType] ?? 1}` });
+    compact({ InstanceType, WeightedCapacity: weights && `${typeWeight(spec, InstanceType)}` });
   return {
     LaunchTemplate: { Overrides: site.typeNames.map(override) },
     InstancesDistribution: compact({
