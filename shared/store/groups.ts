@@ -7,12 +7,16 @@ import type { GroupRecord, RunRecord } from './group-record.ts';
 import { groupRecordSchema } from './group-record.ts';
 import type { Index, Reader, WriteOptions } from './items.ts';
 import { bodyOf, getItem, type ItemKey, indexQuery, queryIndex, tableClient, updateItem } from './items.ts';
+import { cordonedByRuns } from './ledger.ts';
 
 export const groupKey = (id: string, sk = 'group'): ItemKey => ({ pk: `group#${id}`, sk });
 
 /** What every sweep must look at. The rest stay out of that index, so a sweep's cost follows the work at hand. */
-const isDue = ({ owner, healer, inventory }: GroupRecord): boolean =>
-  Boolean(owner || healer || inventory.wakeAt || inventory.retag || Object.keys(inventory.annotations).length > 0);
+function isDue(record: GroupRecord): boolean {
+  const { wakeAt, retag, annotations } = record.inventory;
+  const hasNodesToTend = Object.keys(annotations).length + cordonedByRuns(record).length > 0;
+  return Boolean(record.owner || record.healer || wakeAt || retag || hasNodesToTend);
+}
 
 const read: Reader<GroupRecord> = (body, format) => groupRecordSchema.parse(format === 1 ? fromFormat1(body) : body);
 

@@ -49,7 +49,7 @@ const sizeTargetSchema = z.object({
       /** The least and the most that the size has been of late. */
       range: z.tuple([z.number(), z.number()]),
       isUnanswered: flag,
-      /** No terminated instance would tell a read from before this fall. */
+      /** No instance that ends or launches would tell a read from before this change. */
       isUnmarked: flag,
     })
     .optional(),
@@ -80,3 +80,9 @@ export const emptyLedger = (): Ledger => ({ disruptions: {}, sizes: {}, protecti
 /** AWS or a fault causes these, and the group's healer carries them out beside any request. */
 export const isHealers = (disruption?: Disruption): disruption is Disruption =>
   disruption?.reason === 'interruption' || disruption?.reason === 'at-risk' || disruption?.reason === 'repair';
+
+/** The instances whose nodes a run has cordoned or tainted, and neither ended nor given back. */
+export const cordonedByRuns = ({ disruptions }: Ledger): string[] =>
+  Object.entries(disruptions).flatMap(([instanceId, disruption]) =>
+    ['cordoned', 'draining', 'rebooting'].includes(disruption.phase) && !isHealers(disruption) ? instanceId : [],
+  );

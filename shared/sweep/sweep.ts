@@ -9,7 +9,9 @@ import { queuedRuns } from '../runs/queue.ts';
 import { reclaimSlots, recoverGroup } from '../runs/recover.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { allGroups, dueGroups } from '../store/groups.ts';
+import { cordonedByRuns } from '../store/ledger.ts';
 import { byAccount, type Job } from './by-account.ts';
+import { undoCordons } from './cordons.ts';
 import { recoverFleet } from './fleets.ts';
 import { mayHaveLatecomers, tendLatecomers } from './latecomers.ts';
 import { continueRound, type Totals } from './round.ts';
@@ -53,10 +55,16 @@ async function tendRuns(host: Host, due: GroupRecord[], tally: Tally): Promise<n
   return owned.length - urgent.size - started.length;
 }
 
-const latecomerJobs = (host: Host, due: GroupRecord[], tally: Tally): Job[] =>
+/** What the last run of each group at rest has had to leave. */
+const leftoverJobs = (host: Host, due: GroupRecord[], tally: Tally): Job[] =>
   due
-    .filter((record) => !record.owner && !mustWake(record) && mayHaveLatecomers(record))
-    .map((record) => ({ subject: record.id, run: () => orSkip(tally, record.id, tendLatecomers(host, record)) }));
+    .filter((record) => !record.owner && !mustWake(record))
+    .flatMap((record) =>
+      [
+        ...(cordonedByRuns(record).length > 0 ? [undoCordons] : []),
+        ...(mayHaveLatecomers(record) ? [tendLatecomers] : []),
+      ].map((tend) => ({ subject: record.id, run: () => orSkip(tally, record.id, tend(host, record)) })),
+    );
 
 /** Each sweep begins somewhere else, so that slow clusters do not always cost the same groups their turn. */
 async function inTurn(jobs: Job[], purpose: string, tally: Tally, hasTime: () => boolean): Promise<void> {
@@ -76,7 +84,7 @@ export async function sweep(host: Host, hasTime: () => boolean): Promise<Sweep> 
   const [totals] = await Promise.all([
     continueRound(host, groups, tally, hasTime),
     inTurn(watching, "look at the cluster's nodes", tally, hasTime),
-    inTurn(latecomerJobs(host, due, tally), "tag and annotate the group's new nodes", tally, hasTime),
+    inTurn(leftoverJobs(host, due, tally), "tag, annotate or uncordon the group's nodes", tally, hasTime),
     orSkip(tally, 'patching', tendPatching(host, groups, tally, hasTime)),
   ]);
   return { ...tally, runsInFlight: due.filter(({ owner }) => owner).length - runsQueued, runsQueued, totals };

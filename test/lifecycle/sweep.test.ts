@@ -116,3 +116,28 @@ test('a group that the autoscaler cannot wake does not stay Ready, and recovers 
   await yard.advance(2.5 * HOUR);
   expect(await yard.status('workers')).toMatchObject({ state: 'Ready', nodes: { ready: 2, desired: 2 } });
 });
+
+test.each([
+  ['roll', (yard, request) => yard.submit({ ...request, labels: { v: '2' } })],
+  ['delete', (yard) => yard.api.deleteGroup(yard.idOf('workers'))],
+])('the cordons of a %s that failed without the cluster are undone once that answers', async (_, begin) => {
+  const { yard, cluster, instanceIds } = await scene();
+  const request = group({ type: 'self-managed', size: { min: 2, max: 4 } });
+  await yard.apply(request);
+  for (const on of instanceIds()) cluster.addPod({ name: on, on, pinned: true });
+  const isCordoned = () => cluster.nodes().some(({ cordoned }) => cordoned);
+  await begin(yard, request);
+  await yard.until(isCordoned);
+  cluster.set({ reachable: false });
+  await yard.advance(HOUR);
+  expect(await yard.status('workers')).toMatchObject({ state: 'Degraded', settled: true });
+  expect(isCordoned()).toBe(true);
+  const running = instanceIds();
+
+  cluster.set({ reachable: true });
+  await yard.advance(6 * 60);
+
+  expect(isCordoned()).toBe(false);
+  expect(instanceIds()).toEqual(running);
+  expect(await dueGroups(yard.host)).toEqual([]);
+});
