@@ -69,7 +69,7 @@ function withoutShrinks({ sizes, inventory }: GroupRecord): GroupRecord['sizes']
     const stands = served && !(leaving && (deletedAt || isThrough));
     return target ? { name, target, before: stands ? Math.min(target.standing, target.seen ?? 0) : 0 } : [];
   });
-  let shrink = sum(targets.map(({ target, before }) => before - target.wanted));
+  let shrink = Math.min(inventory.shrink ?? 0, sum(targets.map(({ target, before }) => before - target.wanted)));
   const restored = targets.map(({ name, target, before }) => {
     const back = Math.max(0, Math.min(shrink, before - target.wanted));
     shrink -= back;
@@ -113,7 +113,7 @@ export async function rollBackGroup(host: Host, id: string, submission: Submissi
         ...attended(record),
         patching: afterReturn(record, plan.pins),
         sizes: withoutShrinks(record),
-        inventory: { ...record.inventory, planId, size: plan.size },
+        inventory: { ...record.inventory, planId, size: plan.size, shrink: undefined },
         status: { ...record.status, problems: [] },
       },
       {

@@ -132,6 +132,8 @@ export async function putInForce(
       shapeHash: isOusted(ref) ? BEYOND_REPAIR : ref.shapeHash,
     }));
 
+    const held = sum([...targets.values()].map((target) => target?.wanted ?? 0));
+    inventory.shrink = Math.max(0, (inventory.shrink ?? 0) + held - sum(sizes)) || undefined;
     for (const [index, { name }] of [...planned, ...leaving].entries()) {
       const wanted = sizes[index] ?? 0;
       const target = targets.get(name);

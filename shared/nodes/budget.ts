@@ -4,7 +4,7 @@ import type { Disruption, Ledger, SizeTarget } from '../store/ledger.ts';
 import { followAutoscaler, isEnding, isTerminated } from './ledger.ts';
 import type { Goal, Observed, ObservedNode, ObservedUnit } from './model.ts';
 import { isUsable, nodesOf, weightOf } from './model.ts';
-import { spread } from './sizes.ts';
+import { spread, zonesAtSize } from './sizes.ts';
 
 /** A unit with its share of the budget. Its `nodes` are without those that are ending. */
 export interface BudgetedUnit extends ObservedUnit {
@@ -97,9 +97,16 @@ function passOnGrowth(units: BudgetedUnit[]): void {
 const LARGE_ZONE = 10;
 
 /** The nodes that a roll is to leave in each zone. An ASG gives the odd nodes of a large group to the zones that it likes. */
-export function zonesToKeep({ target: { zones } }: BudgetedUnit): Record<string, number> | undefined {
+export function zonesToKeep({ target }: BudgetedUnit): Record<string, number> | undefined {
+  const zones = target.zones && zonesAtSize(target.zones, target.wanted);
   const counts = Object.values(zones ?? {});
   return new Set(counts).size > 1 && Math.min(...counts) >= LARGE_ZONE ? undefined : zones;
+}
+
+/** The nodes beyond what their zones keep, less those of the wanted size that may be in any zone. */
+function countMisplaced(nodes: ObservedNode[], zones: Record<string, number>, wanted: number): number {
+  const beyond = Object.entries(countByZone(nodes)).map(([zone, count]) => Math.max(0, count - (zones[zone] ?? 0)));
+  return Math.max(0, sum(beyond) - (wanted - sum(Object.values(zones))));
 }
 
 /**
@@ -112,15 +119,11 @@ export function sizeFor(
   nodes: ObservedNode[],
   willLaunch = nodes.length < unit.size.desired,
 ): number {
-  const { wanted } = unit.target;
-  const zones = zonesToKeep(unit) ?? {};
+  const zones = zonesToKeep(unit);
   const current = nodes.filter((node) => !isOld(budget, node));
   const old = weightOf(nodes) - weightOf(current);
-  const keepsZones = sum(Object.values(zones)) === wanted && (old > 0 || (willLaunch && !unit.cannotLaunch));
-  const misplaced = Object.entries(countByZone(current)).map(([zone, count]) =>
-    Math.max(0, count - (zones[zone] ?? 0)),
-  );
-  return unit.base + Math.min(unit.surge, old + (keepsZones ? sum(misplaced) : 0));
+  const keepsZones = zones && (old > 0 || (willLaunch && !unit.cannotLaunch));
+  return unit.base + Math.min(unit.surge, old + (keepsZones ? countMisplaced(current, zones, unit.target.wanted) : 0));
 }
 
 /** A halt gives the surge back, and neither shrinks nor grows any further. */

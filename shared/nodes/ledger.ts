@@ -46,8 +46,8 @@ export function resized({ resize }: SizeTarget, from: number, to: number, now: n
   return { from, to, at: now, range: [Math.min(...sizes), Math.max(...sizes)] };
 }
 
-/** An older read gives itself away by a node that was terminated. Until a fall without one is sure, the target stays. */
-export const isFallUnsure = ({ resize }: SizeTarget, now: number): boolean =>
+/** An older read gives itself away by a node that was ended or launched. Until a resize without one is sure, the target stays. */
+export const isResizeUnsure = ({ resize }: SizeTarget, now: number): boolean =>
   isRecent(resize, now) && Boolean(resize.isUnmarked);
 
 const shows = ({ from, to }: Resize, live: number): boolean => Math.sign(to - from) * (live - to) >= 0;

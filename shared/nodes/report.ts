@@ -8,13 +8,13 @@ import { save, watchOf } from '../runs/run.ts';
 import type { Problem } from '../spec/problem.ts';
 import { warning } from '../spec/problem.ts';
 import type { NodeStatus } from '../spec/status.ts';
-import { sum } from '../spec/sum.ts';
 import { saveNodes } from '../store/group-items.ts';
 import type { RunRecord, UnitRef } from '../store/group-record.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { accountedFor } from './candidates.ts';
 import { idsOf, isUsable, nodesOf, weightOf } from './model.ts';
 import type { LiveNode, LiveNodeUnit, Observation } from './observe.ts';
+import { zonesAtSize } from './sizes.ts';
 import { MAX_LOSSES } from './trouble.ts';
 
 function stateOf({ kube, isCordoned, inService }: LiveNode, { unreachable }: Observation): NodeStatus['state'] {
@@ -124,11 +124,10 @@ export function nodeWarnings({ units }: Observation, { sizes, disruptions }: Led
   const interrupted = nodesOf(units).filter(({ instanceId }) => disruptions[instanceId]?.reason === 'interruption');
   const aside = units.flatMap(({ live }) => live.instances.filter(isInStandby).map(({ InstanceId }) => InstanceId));
   const fewer = units.flatMap(({ name, nodes }) => {
-    const before = Object.entries(sizes[name]?.zones ?? refs.find((ref) => ref.name === name)?.formerZones ?? {});
-    const isSameSize = sum(before.map(([, count]) => count)) === nodes.length;
+    const before = sizes[name]?.zones ?? refs.find((ref) => ref.name === name)?.formerZones ?? {};
     const left = (zone: string) => nodes.filter((node) => node.zone === zone).length;
-    return before.flatMap(([zone, count]) =>
-      isSameSize && left(zone) < count ? `${zone} has ${left(zone)} of its ${count} nodes` : [],
+    return Object.entries(zonesAtSize(before, nodes.length)).flatMap(([zone, count]) =>
+      left(zone) < count ? `${zone} has ${left(zone)} of its ${before[zone]} nodes` : [],
     );
   });
   const findings = {

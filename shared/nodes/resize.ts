@@ -1,7 +1,7 @@
 import type { Ledger } from '../store/ledger.ts';
 import type { Budget, BudgetedUnit } from './budget.ts';
 import { isOld, sizeFor } from './budget.ts';
-import { isFallUnsure, resized } from './ledger.ts';
+import { isResizeUnsure, resized } from './ledger.ts';
 import type { ObservedNode, UnitAction } from './model.ts';
 import { idsOf, weightOf } from './model.ts';
 
@@ -95,11 +95,13 @@ export function resize(
   // A read from before the fall need not hold a surplus node that had only just launched.
   const isMark = (node: ObservedNode) => node.health !== 'unregistered' || isOld(budget, node) || unit.isLeaving;
   const isUnmarked =
-    (to < size.desired && (actions.some(({ type }) => type === 'cut') || !work.emptied.some(isMark))) || undefined;
+    to < size.desired
+      ? actions.some(({ type }) => type === 'cut') || !work.emptied.some(isMark)
+      : weightOf(nodes) >= to;
   if (to !== size.desired)
     ledger.sizes[name] = {
       ...target,
-      resize: { ...resized(target, size.desired, to, now), isUnanswered: true, isUnmarked },
+      resize: { ...resized(target, size.desired, to, now), isUnanswered: true, isUnmarked: isUnmarked || undefined },
     };
   for (const action of actions.filter((one) => one.type === 'terminate')) {
     ledger.disruptions[action.instanceId] = {
@@ -118,10 +120,10 @@ export function resize(
   const needsProtection =
     lowers ||
     mayOvershoot ||
-    (isProtected(ledger, name) && (isBusy || isFallUnsure(target, now) || exceeds(nodes, size.desired)));
+    (isProtected(ledger, name) && (isBusy || isResizeUnsure(target, now) || exceeds(nodes, size.desired)));
   const staying = { ...unit, nodes: needsProtection ? nodes.filter((node) => !work.emptied.includes(node)) : nodes };
   return {
     actions: [...setProtection(staying, needsProtection, ledger, now), ...actions],
-    isSized: !isBusy && !isFallUnsure(target, now) && (!mayOvershoot || Boolean(unit.cannotLaunch)),
+    isSized: !isBusy && !isResizeUnsure(target, now) && (!mayOvershoot || Boolean(unit.cannotLaunch)),
   };
 }

@@ -14,6 +14,14 @@ export function spread(total: number, bounds: Pick<Size, 'min' | 'max'>[], from:
   return shares.map(({ count }) => count);
 }
 
+/** The nodes that each zone keeps of those it had, in a unit of this size. The fullest give up theirs first, and alike. */
+export function zonesAtSize(zones: Record<string, number>, size: number): Record<string, number> {
+  const counts = Object.values(zones);
+  let most = Math.max(0, ...counts);
+  while (sum(counts.map((count) => Math.min(count, most))) > size) most--;
+  return Object.fromEntries(Object.entries(zones).map(([zone, count]) => [zone, Math.min(count, most)]));
+}
+
 /** A unit's part in the group's size. One that is leaving has none, whatever it still runs. */
 export interface Holding {
   key: string;

@@ -116,6 +116,8 @@ const inventorySchema = z.object({
   pool: kept<NonNullable<CapacityPlan['pool']>>().optional(),
   /** The reservation slots that the group could hold when it was planned, its own included. */
   slots: z.number().optional(),
+  /** By how much the requests since the last one that ended well have lowered the group's size. */
+  shrink: z.number().optional(),
   /** When the sweeper starts a run, to drain ahead of a reservation's end. */
   wakeAt: time.optional(),
   /** When the sweeper tags the instances that reads may have hidden from the last run, and what that run withdrew. */

@@ -177,7 +177,7 @@ export async function settle(
     if (inventory.lastGoodPlanId !== inventory.planId && hasNewRequest)
       inventory.earlierPlanId = inventory.lastGoodPlanId;
     inventory.images = inventory.images.filter(({ id }) => id === plan.pins.image?.id);
-    inventory.footprints = undefined;
+    Object.assign(inventory, { footprints: undefined, shrink: undefined });
     Object.assign(inventory, { lastGoodPlanId: inventory.planId, wakeAt: isEnding ? undefined : reservation.wakeAt });
     if (!unreachable) inventory.annotations = plan.annotations;
     Object.assign(watchOf({ record }), { shortageSince: undefined, reservationStartsAt: undefined });
@@ -194,7 +194,9 @@ export async function settle(
       unreachable && hasEksWord
         ? [warning(unreachable.code, '', `Ready on the word of EKS alone. ${unreachable.message}`)]
         : [];
-    status.drift = [...warnings, ...word];
+    // A run comes here again while it waits for an old unit to go, and by then the zones from before are forgotten.
+    const lasting = status.drift.filter(({ code }) => code === 'ZonesChanged');
+    status.drift = [...lasting, ...warnings, ...word];
   });
   return DONE;
 }

@@ -249,3 +249,24 @@ test('a rollback keeps a scale-up that waits for an update by EKS', async () => 
 
   expect(sizeOf().desired).toBe(6);
 });
+
+test.each(TYPES.flatMap((type) => [1, 2].map((tries) => [type, tries])))(
+  'a rollback keeps the size of a %s group whose change of zones has failed %i times',
+  async (type, tries) => {
+    const { yard, cluster, instanceIds } = await scene();
+    const size = { min: 0, desired: 4, max: 12 };
+    const request = group({ type, layout: 'per-zone', zones: ['us-east-1a', 'us-east-1b'], size });
+    await yard.apply(request);
+    const before = instanceIds();
+    for (const on of before) cluster.addPod({ name: on, on, pinned: true });
+    for (let done = 0; done < tries; done++) {
+      const { cause } = await yard.apply({ ...request, zones: ['us-east-1b', 'us-east-1c'] }, { consent: true });
+      expect(cause.code).toBe('DrainBlocked');
+    }
+
+    const status = await yard.follow(yard.api.rollBackGroup(yard.idOf('workers')));
+
+    expect(status).toMatchObject({ state: 'Ready', nodes: { ready: 4, desired: 4 } });
+    expect(instanceIds()).toEqual(before);
+  },
+);

@@ -152,3 +152,19 @@ test('a delete that overtakes a roll and is given up gives the surge back', asyn
 
   expect(sizeOf()).toEqual({ min: 1, desired: 1, max: 4 });
 });
+
+test.each(TYPES)('a request that overtakes the delete of a %s group shrinks it evenly, with consent', async (type) => {
+  const { yard, cluster, instanceIds, asgs } = await scene();
+  const zones = ['us-east-1a', 'us-east-1b', 'us-east-1c'];
+  const request = group({ type, layout: 'per-zone', zones, size: { min: 0, desired: 6, max: 12 } });
+  await yard.apply(request);
+  await yard.scale('workers', 9);
+  for (const on of instanceIds()) cluster.addPod({ name: on, on, graceSeconds: 60 });
+  await yard.api.deleteGroup(yard.idOf('workers'));
+  await yard.until(() => instanceIds().length === 8);
+  await yard.advance(5);
+
+  await expect(yard.submit(request)).rejects.toMatchObject({ reason: 'needs-consent' });
+  expect((await yard.apply(request, { consent: true })).state).toBe('Ready');
+  expect(asgs().map(({ DesiredCapacity }) => DesiredCapacity)).toEqual([2, 2, 2]);
+});

@@ -154,3 +154,35 @@ test.each([
   await yard.scale('workers', 0, { consent: true });
   expect((await yard.apply(weighing(to))).state).toBe('Ready');
 });
+
+test.each([
+  [9, 6, 2],
+  [6, 3, 1],
+  [6, 4, 1],
+  [3, 5, 1],
+  [6, 7, 2],
+])('a roll that takes the size from %i to %i leaves each zone at least %i', async (before, desired, least) => {
+  const { yard, cluster, instances } = await scene();
+  const zones = [...ZONES, 'us-east-1c'];
+  const request = group({ ...SELF, zones, size: { min: 0, desired: before, max: 12 } });
+  await yard.apply(request);
+  cluster.set({ workloads: [{ name: 'app', replicas: before, graceSeconds: 30, budget: { maxUnavailable: 1 } }] });
+
+  const status = await yard.apply({ ...request, size: { min: 0, desired, max: 12 }, labels: { v: '2' } }, CONSENT);
+
+  expect(status).toMatchObject({ state: 'Ready', nodes: { ready: desired }, problems: [] });
+  const counts = zones.map((zone) => zonesOf(instances()).filter((one) => one === zone).length);
+  expect(Math.min(...counts)).toBeGreaterThanOrEqual(least);
+});
+
+test('a replacement that loses a zone says so, however long the old group takes to go', async () => {
+  const { yard, instances } = await scene({ world: { staleReadSeconds: 60 } });
+  const request = group({ zones: ZONES, size: { min: 0, desired: 2, max: 4 } });
+  await yard.apply({ ...request, ...SELF });
+  yard.aws.addWorld({ shortages: [{ instanceType: 'm6i.large', zone: ZONES[0] }] });
+
+  const { problems } = await yard.apply(request, CONSENT);
+
+  expect(zonesOf(instances())).toEqual([ZONES[1], ZONES[1]]);
+  expect(problems.map(({ code }) => code)).toEqual(['ZonesChanged']);
+});

@@ -30,10 +30,10 @@ export function withSpec(current: GroupRecord | undefined, spec: Spec): GroupRec
   // A size that was rolled back has not been had.
   const last = (replan ? undefined : current.inventory.size) ?? earlier.size;
   const wasDeleted = endsGroup(request.action);
-  // Of a delete's targets, only those stay that tell a stale read from the autoscaler's move.
-  const recent = Object.entries(current.sizes).filter(
-    ([, target]) => Date.now() < (target.resize?.at ?? 0) + READ_LAG_MS,
-  );
+  // Of a delete's targets, only those stay that tell a stale read from the autoscaler's move. What is left is wanted.
+  const recent = Object.entries(current.sizes)
+    .filter(([, target]) => Date.now() < (target.resize?.at ?? 0) + READ_LAG_MS)
+    .map(([name, target]) => [name, { ...target, wanted: Math.min(target.standing, target.seen ?? 0) }]);
   return desiring(attended(wasDeleted ? { ...current, sizes: Object.fromEntries(recent) } : current), {
     spec: wasDeleted || spec.set || !earlier.set ? spec : { ...spec, set: earlier.set },
     replan: true,
