@@ -83,7 +83,7 @@ export function beginEpisode(context: Context, view: GroupView, spec?: Spec, unf
     followsSuccess: spec !== undefined && !unfinished,
     size,
     sizes: size,
-    isDisturbed: capacityOf(view.ready) !== view.desired,
+    isDisturbed: [view.ready, view.members].some((members) => capacityOf(members) !== view.desired),
     losses: [],
     taken: 0,
   };

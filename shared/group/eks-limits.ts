@@ -3,7 +3,6 @@ import { unlessFailed } from '../aws/errors.ts';
 import { openCluster } from '../kube/cluster.ts';
 import { doNotDisrupt, podsHolding } from '../kube/drain.ts';
 import { findNodes } from '../nodes/find-nodes.ts';
-import { isUnproven } from '../nodes/observe.ts';
 import { keepsItsSource } from '../plan/adoption.ts';
 import { type UnitNames, unitNames } from '../plan/names.ts';
 import { withIds } from '../plan/pending-id.ts';
@@ -20,7 +19,6 @@ import { GROUP_TAG } from '../spec/ownership.ts';
 import type { Problem } from '../spec/problem.ts';
 import { warning } from '../spec/problem.ts';
 import { tagList } from '../spec/tags.ts';
-import { loadPlan } from '../store/group-items.ts';
 import type { RunRecord } from '../store/group-record.ts';
 import { idsIn } from './kinds/security.ts';
 import { isSameUnit, refOf } from './units.ts';
@@ -79,10 +77,6 @@ async function whyRefused(
   }
   if (size.desired === 0) return undefined;
   const why = whyNeverRolled(record, plan, unit, live);
-  // Pods are read only for a new plan with other nodes.
-  const { lastGoodPlanId } = record.inventory;
-  if (!why && !(record.desired.replan && isUnproven(unit, await loadPlan(scope.aws.host, record, lastGoodPlanId))))
-    return undefined;
   const template = await observeOwned(scope, launchTemplate, launchTemplate.nameOf(unit.launchTemplate));
   const isOnTemplate =
     keepsItsSource(unit) || (template && chooseVersion(template, unit, templateVersion).version === templateVersion);

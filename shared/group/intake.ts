@@ -12,6 +12,7 @@ import { hasErrors, type Problem, problem } from '../spec/problem.ts';
 import type { Spec } from '../spec/request/node-group.ts';
 import { beyondReview } from '../spec/taking.ts';
 import type { GroupRecord } from '../store/group-record.ts';
+import { getGroup } from '../store/groups.ts';
 import { REPLACED_INSTEAD } from './eks-limits.ts';
 import { admit, soundPreview } from './intake/admit.ts';
 import type { Accepted, Submission } from './intake/submission.ts';
@@ -181,8 +182,15 @@ export async function assignGroup(
   return admit(host, { id, action: 'assign', content: change, submission }, { on });
 }
 
-/** Runs the group again as it stands, because its reservation starts or ends. */
+/** Runs the group again as it stands, because its reservation starts or ends. A delete that has failed stays a delete. */
 export async function wakeGroup(host: Host, id: string, submission: Submission): Promise<Accepted> {
   authorizePlace(host, submission.caller, 'apply', addressOf(id));
-  return admit(host, { id, action: 'wake', content: null, submission }, { on: (current) => living(id, current) });
+  const { request, generation } = unreleased(id, await getGroup(host, id)).desired;
+  if (request.action !== 'delete')
+    return admit(host, { id, action: 'wake', content: null, submission }, { on: (current) => living(id, current) });
+  return admit(
+    host,
+    { id, action: 'delete', content: null, submission: { ...submission, ifGeneration: generation } },
+    { on: (current) => unreleased(id, current) },
+  );
 }

@@ -1,3 +1,4 @@
+import pMap from 'p-map';
 import { authorize } from '../access/authorize.ts';
 import { keepProtected } from '../access/stored-group.ts';
 import type { Aws } from '../aws/clients.ts';
@@ -8,11 +9,13 @@ import { fetchPricesAhead, withCost } from '../cost/plan-cost.ts';
 import { isRequested } from '../nodes/budget.ts';
 import { idsOf, nodesOf } from '../nodes/model.ts';
 import { lacksDevices, observe } from '../nodes/observe.ts';
+import { compact } from '../plan/compact.ts';
 import { idOf } from '../plan/names.ts';
 import type { Plan, Planned } from '../plan/types.ts';
 import { hookWarnings } from '../resources/drain-hook.ts';
 import { ownedInstances } from '../resources/instances.ts';
-import type { LiveUnit } from '../resources/live-unit.ts';
+import { type LiveUnit, runningIn } from '../resources/live-unit.ts';
+import { versionsOf } from '../resources/managed-node-group.ts';
 import { memberAws } from '../runs/run.ts';
 import type { Caller } from '../spec/caller.ts';
 import type { Preview } from '../spec/change.ts';
@@ -32,7 +35,7 @@ import { compare, deletion, unitDeletion } from './preview/compare.ts';
 import { withGoingNodes } from './preview/going-nodes.ts';
 import { settingsChanges } from './preview/settings.ts';
 import { stateOf, UPGRADE_WAITING } from './status.ts';
-import { observeLive } from './units.ts';
+import { isSameUnit, observeLive, refOf } from './units.ts';
 
 export const ONLY_UNPROTECTED = 'OnlyUnprotected';
 
@@ -58,7 +61,32 @@ type Unpriced = Preview & { price?(preview: Preview): Promise<Preview> };
 
 async function planFor(aws: Aws, record: GroupRecord, live: LiveUnit[], keepsPlan = false): Promise<Planned> {
   const stored = keepsPlan && !record.desired.replan && (await loadPlan(aws.host, record, record.inventory.planId));
-  return stored ? replaceWhatEksCannotRoll(scopeFor(aws, record), record, stored, live) : assess(aws, record, live);
+  if (!stored) return assess(aws, record, live);
+  // The slots that were free when the plan was made have been filled since.
+  const { slots } = record.inventory;
+  const held = sum(live.map((unit) => Math.max(unit.size.desired, runningIn(unit).length)));
+  const capacity = { ...stored.capacity, ...(slots !== undefined && { freeSlots: Math.max(0, slots - held) }) };
+  return replaceWhatEksCannotRoll(scopeFor(aws, record), record, { ...stored, capacity }, live);
+}
+
+/** EKS finishes a roll that it has begun, so a request finds the unit on that version, and without EKS's surge. */
+async function afterEksRoll(host: Host, record: GroupRecord, live: LiveUnit): Promise<LiveUnit> {
+  const { nodegroup, size, name } = live;
+  const { template, update } = refOf(record, live) ?? {};
+  if (nodegroup?.status !== 'UPDATING' || !template || !update || update.endedAt) return live;
+  const unit = (await loadPlan(host, record, record.inventory.planId))?.units.find((one) => isSameUnit(one, live));
+  if (unit?.type !== 'managed') return live;
+  const { launchTemplate, ...release } = versionsOf(unit, template.version);
+  return {
+    ...live,
+    nodegroup: {
+      ...nodegroup,
+      ...compact(release),
+      launchTemplate: nodegroup.launchTemplate && { ...nodegroup.launchTemplate, ...launchTemplate },
+    },
+    templateVersion: launchTemplate ? template.version : live.templateVersion,
+    size: { ...size, desired: Math.min(size.desired, record.sizes[name]?.seen ?? Infinity) },
+  };
 }
 
 /** The instances that somebody has asked to be replaced, and those that lack a device which the plan requires. */
@@ -74,7 +102,7 @@ async function changesTo(
   record: GroupRecord,
   { current, keepsPlan, showUserData }: PreviewOptions,
 ): Promise<Partial<Unpriced>> {
-  const live = await observeLive(aws, record);
+  const live = await pMap(await observeLive(aws, record), (unit) => afterEksRoll(aws.host, current ?? record, unit));
   const { plan, problems } = await planFor(aws, record, live, keepsPlan);
   if (!plan) return { problems };
   const unwanted = await unwantedIn(aws, record, plan);

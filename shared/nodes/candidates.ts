@@ -86,7 +86,25 @@ function inOrderOfLeaving(budget: Budget, unit: BudgetedUnit, nodes: ObservedNod
     .map(({ node }) => node);
 }
 
-/** All of a unit's nodes that should go. Surplus ones go once no old one is left, or it would be the surge that went. */
+/** The first of these nodes to leave that together weigh no more than `excess`. */
+function surplusOf(budget: Budget, unit: BudgetedUnit, nodes: ObservedNode[], excess: number): ObservedNode[] {
+  let left = excess;
+  return (left > 0 ? inOrderOfLeaving(budget, unit, nodes) : []).filter(({ weight }) => {
+    if (weight > left) return false;
+    left -= weight;
+    return true;
+  });
+}
+
+/** In a unit that shrinks while it rolls, the new nodes that would be too many even with no old one left. */
+function surplusOfRoll(budget: Budget, unit: BudgetedUnit): ObservedNode[] {
+  if (unit.target.wanted >= unit.target.standing) return [];
+  const current = unit.nodes.filter((node) => !isOld(budget, node));
+  const excess = Math.min(weightOf(current) - unit.base, weightOf(unit.nodes) - sizeFor(budget, unit, unit.nodes));
+  return surplusOf(budget, { ...unit, nodes: current }, current, excess);
+}
+
+/** All of a unit's nodes that should go. The surge is no surplus until no old node is left. */
 export function candidatesIn(budget: Budget, unit: BudgetedUnit): Candidate[] {
   const candidates = (nodes: ObservedNode[], reason: Disruption['reason']) =>
     nodes.map((node) => {
@@ -99,19 +117,18 @@ export function candidatesIn(budget: Budget, unit: BudgetedUnit): Candidate[] {
   if (unit.isLeaving) return candidates(inOrderOfLeaving(budget, unit, unit.nodes), 'replace');
   if (!unit.hasWork || !unit.bounds) return [];
   const old = unit.nodes.filter((node) => isOld(budget, node));
-  if (old.length > 0) return candidates(inOrderOfLeaving(budget, unit, old), 'roll');
+  if (old.length > 0)
+    return [
+      ...candidates(inOrderOfLeaving(budget, unit, old), 'roll'),
+      ...candidates(surplusOfRoll(budget, unit), 'shrink'),
+    ];
 
-  let excess = weightOf(unit.nodes) - sizeFor(budget, unit, unit.nodes);
+  const excess = weightOf(unit.nodes) - sizeFor(budget, unit, unit.nodes);
   // Growth that a heavy node overshoots takes none of the light ones that were serving. They stay, protected.
   const onlyGrew =
     unit.bounds.hasMixedWeights && unit.target.wanted >= Math.max(unit.target.standing, unit.size.desired);
   const eligible = unit.nodes.filter(({ isRecent, outdated }) => isRecent || outdated || !onlyGrew);
-  const surplus = (excess > 0 ? inOrderOfLeaving(budget, unit, eligible) : []).filter(({ weight }) => {
-    if (weight > excess) return false;
-    excess -= weight;
-    return true;
-  });
-  return candidates(surplus, 'shrink');
+  return candidates(surplusOf(budget, unit, eligible, excess), 'shrink');
 }
 
 /** Counts what is left as nodes are taken. An unusable node goes no faster than if it were serving. */

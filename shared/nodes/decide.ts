@@ -278,7 +278,10 @@ export function decide(goal: Goal, observed: Observed, earlier: Ledger, now: num
   const draining = [...cordoned.map(({ node }) => node), ...rebooting].filter(
     (node) => node.drain && !isEmpty(budget, node),
   );
-  const actions = disrupt(budget, cordoned, nextToDrain(budget, cordoned, draining.length), ledger, isUnreachable);
+  // A shrink does not wait behind a node that a roll or a replacement cannot empty.
+  const isPassed = (node: ObservedNode) => budget.wanted > 0 && isStuck(budget, node) && isShrinking(budget);
+  const busy = draining.filter((node) => !isPassed(node)).length;
+  const actions = disrupt(budget, cordoned, nextToDrain(budget, cordoned, busy), ledger, isUnreachable);
   if (actions.some(({ type }) => type === 'drain')) return { actions, ledger, draining, next: 'again' };
 
   // The empty ones end, and sizes follow. With nothing in hand, EKS may roll a unit.

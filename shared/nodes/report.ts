@@ -131,7 +131,7 @@ export function nodeWarnings({ units }: Observation, { sizes, disruptions }: Led
     );
   });
   const findings = {
-    NodeNotReady: broken.length > 0 && `Not Ready since before this request: ${named(broken)}.`,
+    NodeNotReady: broken.length > 0 && `Not Ready, and not waited for: ${named(broken)}.`,
     NodeInterrupted: interrupted.length > 0 && `EC2 is about to take back ${named(interrupted)}.`,
     InstanceInStandby:
       aside.length > 0 && `In Standby, and neither counted nor replaced: ${aside.slice(0, 5).join(', ')}.`,

@@ -63,9 +63,12 @@ export const templateOf = (
 export const followsAlias = (asg: AutoScalingGroup | undefined): boolean =>
   templateOf(asg) !== undefined && Number.isNaN(Number(templateOf(asg)?.Version));
 
+export const isOffTemplate = ({ asg }: LiveUnit, { LaunchTemplate }: Instance): boolean =>
+  asg !== undefined && LaunchTemplate?.Version !== templateOf(asg)?.Version;
+
 /** A managed node that a failed update has left on another version. With a health issue, it may be the ASG that is off. */
-export const isStray = ({ asg, nodegroup }: LiveUnit, { LaunchTemplate }: Instance): boolean =>
-  asg !== undefined && nodegroup?.status === 'ACTIVE' && LaunchTemplate?.Version !== templateOf(asg)?.Version;
+export const isStray = (live: LiveUnit, instance: Instance): boolean =>
+  live.nodegroup?.status === 'ACTIVE' && isOffTemplate(live, instance);
 
 /** Whether an instance has to be replaced, once the unit itself is on its template. `current` are versions of that. */
 export function isOutdatedIn(live: LiveUnit, unit: Unit, current: number[], instance: Instance): boolean {

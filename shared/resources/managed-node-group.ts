@@ -45,7 +45,7 @@ export function managedInput(
 }
 
 /** With a custom AMI the plan has neither version nor release, and EKS forbids both. */
-const versionsOf = ({ input }: ManagedUnit, templateVersion: number) => ({
+export const versionsOf = ({ input }: ManagedUnit, templateVersion: number) => ({
   version: input.version,
   releaseVersion: input.releaseVersion,
   launchTemplate: templateAt(input, templateVersion),

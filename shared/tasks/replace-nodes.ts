@@ -61,7 +61,8 @@ export async function replaceNodes(bare: Run): Promise<Outcome> {
   ]);
   const planned = observed.units.filter((unit) => unit.planned);
   const wanted = sum(planned.map(({ name, size }) => run.record.sizes[name]?.wanted ?? size.desired));
-  const isComplete = planned.length === plan.units.length;
+  // A stale read may show the unit that a delete took, in place of the new one of its name.
+  const isComplete = planned.filter(({ state }) => state !== 'deleting').length === plan.units.length;
   await reportNodes(run, observed, reservation.phase === 'ending' ? 0 : isComplete ? wanted : undefined);
 
   const leaving = observed.units.flatMap((unit) => (unit.planned ? [] : unit.live));

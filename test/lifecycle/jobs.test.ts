@@ -46,6 +46,52 @@ describe.each(TYPES)('in a %s group, a pod that asks not to be disrupted', (type
     expect(instanceIds()).toEqual([on]);
   });
 
+  test('holds its node through a rollback', async () => {
+    const { yard, cluster, instanceIds } = await scene();
+    await yard.apply(group({ type, size }));
+    await yard.apply(group({ type, size, volumes: { root: { size: 120 } } }));
+    const [on] = instanceIds();
+    cluster.addPod({ name: 'job', on, annotations: HELD, runSeconds: 900 });
+
+    expect((await yard.follow(yard.api.rollBackGroup(yard.idOf('workers')))).state).toBe('Ready');
+
+    expect([cluster.evicted(), cluster.killed()]).toEqual([[], []]);
+    expect(instanceIds()).not.toContain(on);
+  });
+
+  test.each([30, 100, 300, 900])('does not hold up a shrink that comes %i s into a roll', async (seconds) => {
+    const zones = ['us-east-1a', 'us-east-1b', 'us-east-1c'];
+    const request = group({ type, zones, size: { min: 1, desired: 6, max: 8 } });
+    const { yard, cluster, instanceIds, on } = await withJob({}, request);
+    await yard.api.upgradeGroup(yard.idOf('workers'));
+    await yard.advance(seconds);
+
+    await yard.api.scaleGroup(yard.idOf('workers'), 3);
+    await yard.advance(600);
+
+    expect(instanceIds()).toContain(on);
+    // Behind a slow drain, the roll's surge is two nodes.
+    expect(instanceIds().length).toBeLessThanOrEqual(3 + 2);
+    expect([cluster.evicted(), cluster.killed()]).toEqual([[], []]);
+  });
+
+  test.each([
+    ['has failed', '1m'],
+    ['waits for it', '6h'],
+  ])("is evicted before its block's end, although a delete %s", async (_, drainTimeout) => {
+    const world = holding(reservation(1, 2, { ReservationType: 'capacity-block', EndDate: 'now+2h' }));
+    const request = gpuGroup(2, { reservation: cr(1) }, { type, update: { drainTimeout } });
+    const { yard, cluster } = await withJob({}, request, { world });
+
+    await yard.api.deleteGroup(yard.idOf('workers'));
+    await yard.advance(HOUR);
+    expect(cluster.evicted()).toEqual([]);
+    await yard.advance(HOUR);
+
+    expect([cluster.evicted().length, cluster.killed()]).toEqual([1, []]);
+    expect((await yard.status('workers')).state).toBe('Deleted');
+  });
+
   test("is evicted before its block's end, which would kill it", async () => {
     const world = holding(reservation(1, 2, { ReservationType: 'capacity-block', EndDate: 'now+1h' }));
     const { yard, cluster } = await withJob({}, gpuGroup(2, { reservation: cr(1) }, { type }), { world });

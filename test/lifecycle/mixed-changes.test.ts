@@ -186,3 +186,61 @@ test('a replacement that loses a zone says so, however long the old group takes 
   expect(zonesOf(instances())).toEqual([ZONES[1], ZONES[1]]);
   expect(problems.map(({ code }) => code)).toEqual(['ZonesChanged']);
 });
+
+const LARGER = { volumes: { root: { size: 120 } } };
+
+async function inEksRoll() {
+  const { yard, instanceIds } = await scene();
+  const request = group({ size: { min: 1, desired: 6, max: 8 } });
+  await yard.apply(request);
+  await yard.submit({ ...request, ...LARGER });
+  await yard.until(() => instanceIds().length > 6);
+  return { api: yard.api, id: yard.idOf('workers') };
+}
+
+test("a rollback's plan counts the nodes that EKS is still making", async () => {
+  const { api, id } = await inEksRoll();
+
+  const change = unitChange((await api.rollBackGroup(id, { dryRun: true })).preview);
+
+  expect(change.impact).toBe('rolling');
+  expect(change.nodesReplaced).toBeGreaterThanOrEqual(6);
+  expect(change.nodesRemoved).toBeUndefined();
+});
+
+test("a shrink's plan counts neither EKS's surge nor the nodes that it has rolled", async () => {
+  const { api, id } = await inEksRoll();
+
+  const change = unitChange((await api.scaleGroup(id, 3, { dryRun: true })).preview);
+
+  expect(change.nodesRemoved).toBe(3);
+  expect(change.nodesReplaced).toBeLessThanOrEqual(6);
+});
+
+test.each(['managed', 'self-managed'])(
+  'a %s rollback in a full reservation says that it terminates first',
+  async (type) => {
+    const { yard } = await scene({ world: holding(reservation(1, 4)) });
+    const request = gpuGroup(4, { reservation: cr(1) }, { type });
+    await yard.apply(request);
+    await yard.apply({ ...request, ...LARGER });
+
+    const change = unitChange((await yard.api.rollBackGroup(yard.idOf('workers'), { dryRun: true })).preview);
+
+    expect([change.terminateFirst, change.surge]).toEqual([true, undefined]);
+  },
+);
+
+test('the plan of a weighted group above its size names the nodes that its shrink takes', async () => {
+  const { yard, instanceIds } = await scene();
+  const capacity = { weights: { 'm6i.xlarge': 4, 'm6i.large': 1 } };
+  const size = { min: 1, desired: 12, max: 20 };
+  await yard.apply(group({ ...SELF, instanceTypes: ['m6i.xlarge', 'm6i.large'], size, capacity }));
+  await yard.scale('workers', 9);
+  const before = instanceIds();
+
+  const { nodes } = unitChange((await yard.api.scaleGroup(yard.idOf('workers'), 5, { dryRun: true })).preview);
+  await yard.scale('workers', 5);
+
+  expect(nodes.map(({ instanceId }) => instanceId)).toEqual(before.filter((id) => !instanceIds().includes(id)));
+});

@@ -136,7 +136,6 @@ function nextGeneration(
   if (action === 'delete') {
     // A delete evicts whatever the strategy is: nobody waits days for one.
     beginOperation(record, { kind: 'delete', policy: { ...policyOf(desired.spec), waitsForEmpty: false } });
-    record.inventory.wakeAt = undefined;
   } else if (action === 'apply' || action === 'upgrade' || action === 'assign') {
     beginOperation(record, { kind: 'apply', sizeChange: operation?.kind === 'apply' ? operation.sizeChange : 0 });
   } else beginOperation(record, { kind: action === 'adopt' || action === 'release' ? action : 'scale' });

@@ -7,7 +7,7 @@ import { doNotDisrupt, podsHolding } from '../../kube/drain.ts';
 import { budgetFor } from '../../nodes/budget.ts';
 import { candidatesIn } from '../../nodes/candidates.ts';
 import type { Goal } from '../../nodes/model.ts';
-import { nodesOf } from '../../nodes/model.ts';
+import { nodesOf, weightOf } from '../../nodes/model.ts';
 import type { LiveNode, LiveNodeUnit } from '../../nodes/observe.ts';
 import { observe } from '../../nodes/observe.ts';
 import { readPurchases } from '../../nodes/purchases.ts';
@@ -32,7 +32,8 @@ function surplusOf({ desired, disruptions }: GroupRecord, unit: LiveNodeUnit, by
     policy: policyOf(desired.spec),
     batch: 1,
   };
-  const sizes = { [name]: { wanted: size.desired - by, standing: size.desired, seen: size.desired } };
+  const wanted = Math.max(size.desired, weightOf(unit.nodes)) - by;
+  const sizes = { [name]: { wanted, standing: size.desired, seen: size.desired } };
   const budget = budgetFor(goal, { units: [unit] }, { disruptions, sizes, protections: {} }, Date.now());
   return budget.units.flatMap((one) => candidatesIn(budget, one)).map(({ node }) => node);
 }

@@ -7,7 +7,14 @@ import { diffAll, diffWanted } from '../../resources/diff.ts';
 import { drainHookFor } from '../../resources/drain-hook.ts';
 import { type LiveTemplate, launchTemplate } from '../../resources/launch-template.ts';
 import { changeFor } from '../../resources/lifecycle.ts';
-import { isOutdatedIn, type LiveUnit, runningIn, unitKind, weightRunningIn } from '../../resources/live-unit.ts';
+import {
+  isOffTemplate,
+  isOutdatedIn,
+  type LiveUnit,
+  runningIn,
+  unitKind,
+  weightRunningIn,
+} from '../../resources/live-unit.ts';
 import { compareInPlace, diffVersions, managedInput } from '../../resources/managed-node-group.ts';
 import type { Scope } from '../../resources/scope.ts';
 import { chooseVersion, userDataDigest, type VersionChoice } from '../../resources/template-versions.ts';
@@ -102,9 +109,14 @@ function update(scope: Scope, view: UnitView, live: LiveUnit, version: number, c
   // EKS needs more than one free slot to launch first.
   const isMinimal = unit.type === 'managed' && unit.input.updateConfig?.updateStrategy === 'MINIMAL';
   const isFull = view.isFull || (isMinimal && versionFields.length > 0);
-  const isOutdated = (instance: Instance) => versionFields.length > 0 || isOutdatedIn(live, unit, current, instance);
+  const isEksAtWork = live.nodegroup?.status === 'UPDATING';
+  const isOutdated = (instance: Instance) =>
+    versionFields.length > 0 ||
+    (isEksAtWork ? isOffTemplate(live, instance) : isOutdatedIn(live, unit, current, instance));
   const outdated = runningIn(live).filter((one) => isOutdated(one) || unwanted.includes(one.InstanceId ?? ''));
-  const surge = versionFields.length > 0 ? surgeOf(view, true) : Math.min(outdated.length, surgeOf(view, false));
+  const held = Math.max(live.size.desired, isEksAtWork ? 0 : weightRunningIn(live));
+  const surge =
+    versionFields.length > 0 || isEksAtWork ? surgeOf(view, true) : Math.min(outdated.length, surgeOf(view, false));
   const fields = [
     ...versionFields,
     ...(unit.type === 'managed'
@@ -126,8 +138,7 @@ function update(scope: Scope, view: UnitView, live: LiveUnit, version: number, c
     nodesReplaced: rolls ? outdated.length : undefined,
     nodes: going(outdated),
     surge: (!isFull && outdated.length > 0 && surge) || undefined,
-    nodesRemoved:
-      size.desired < live.size.desired ? Math.max(live.size.desired, weightRunningIn(live)) - size.desired : undefined,
+    nodesRemoved: size.desired < live.size.desired ? held - size.desired : undefined,
     terminateFirst: (isFull && outdated.length > 0) || undefined,
   };
 }
