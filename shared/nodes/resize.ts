@@ -1,6 +1,6 @@
 import type { Ledger } from '../store/ledger.ts';
 import type { Budget, BudgetedUnit } from './budget.ts';
-import { isOld, sizeFor } from './budget.ts';
+import { isOld, sizeFor, zonesToKeep } from './budget.ts';
 import { isResizeUnsure, resized } from './ledger.ts';
 import type { ObservedNode, UnitAction } from './model.ts';
 import { idsOf, weightOf } from './model.ts';
@@ -28,9 +28,13 @@ function sizeActions(budget: Budget, unit: BudgetedUnit, emptied: ObservedNode[]
   const actions: UnitAction[] = [];
   let { desired } = unit.size;
   let staying = unit.nodes;
+  // A launch that the read does not show yet may have gone into another zone, and then the surge is still needed.
+  const awaitsZone =
+    Object.keys(zonesToKeep(unit) ?? {}).length > 1 && weightOf(unit.nodes) < desired && !unit.cannotLaunch;
   for (const node of emptied) {
     const rest = staying.filter((other) => other !== node);
     const decrement = desired - node.weight >= sizeFor(budget, unit, rest, isOld(budget, node)) ? node.weight : 0;
+    if (decrement && awaitsZone && isOld(budget, node)) continue;
     // With weights, the last nodes of a leaving unit may weigh more than its size. They go with the unit.
     if (isLeaving && !decrement && weightOf(rest) < desired) continue;
     actions.push({ type: 'terminate', unit: name, instanceId: node.instanceId, decrement });

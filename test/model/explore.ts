@@ -4,6 +4,7 @@ const PACES = {
   default: { hasDefaultPace: true },
   surge: { maxSurge: 1, maxUnavailable: 0 },
   'terminate-first': { maxSurge: 0, maxUnavailable: 1 },
+  'surge and unavailable': { maxSurge: 1, maxUnavailable: 1 },
 };
 
 /** Every small group, with each change that takes nodes away. */
