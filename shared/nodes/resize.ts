@@ -1,6 +1,6 @@
 import type { Ledger } from '../store/ledger.ts';
 import type { Budget, BudgetedUnit } from './budget.ts';
-import { isOld, sizeFor, zonesToKeep } from './budget.ts';
+import { countByZone, isOld, sizeFor, zonesToKeep } from './budget.ts';
 import { isResizeUnsure, resized } from './ledger.ts';
 import type { ObservedNode, UnitAction } from './model.ts';
 import { idsOf, weightOf } from './model.ts';
@@ -29,8 +29,8 @@ function sizeActions(budget: Budget, unit: BudgetedUnit, emptied: ObservedNode[]
   let { desired } = unit.size;
   let staying = unit.nodes;
   // A launch that the read does not show yet may have gone into another zone, and then the surge is still needed.
-  const awaitsZone =
-    Object.keys(zonesToKeep(unit) ?? {}).length > 1 && weightOf(unit.nodes) < desired && !unit.cannotLaunch;
+  const zones = Object.entries(zonesToKeep(unit) ?? {});
+  const awaitsZone = zones.length > 1 && weightOf(unit.nodes) < desired && !unit.cannotLaunch;
   for (const node of emptied) {
     const rest = staying.filter((other) => other !== node);
     const decrement = desired - node.weight >= sizeFor(budget, unit, rest, isOld(budget, node)) ? node.weight : 0;
@@ -44,7 +44,10 @@ function sizeActions(budget: Budget, unit: BudgetedUnit, emptied: ObservedNode[]
 
   const due = sizeFor(budget, unit, staying, staying.length < desired);
   const holdsNodes = staying.some((node) => isOld(budget, node)) || exceeds(staying, due);
-  const least = holdsNodes ? Math.max(due, weightOf(staying)) : due;
+  // After a cut, the ASG might end the launch that gives a zone its node back: only those in service can be protected.
+  const inZone = countByZone(staying.filter(({ inService }) => inService));
+  const lacksZone = awaitsZone && zones.some(([zone, count]) => (inZone[zone] ?? 0) < count);
+  const least = Math.max(due, holdsNodes ? weightOf(staying) : 0, lacksZone ? unit.base + unit.surge : 0);
   // A unit with no node gets its new version first, and launches nothing that would only be replaced.
   const mayGrow = actions.length === 0 && !(unit.needsUpdate && staying.length === 0);
   const to = !isLeaving && desired > least ? least : mayGrow ? Math.max(desired, due) : desired;
