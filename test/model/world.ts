@@ -350,19 +350,30 @@ export const EVENTS = {
   },
 };
 
+/**
+ * The surge that stands in for instances that never join, where the floor spares no node. A halt cannot tell them from slow
+ * ones, so the clean-up's time-out ends it, with `SurgeKept`.
+ */
+function standingIn(world) {
+  const ready = instancesOf(world).filter(isReady);
+  const sparesNode = ready.some(({ weight }) => weightOf(ready) - weight >= world.floor);
+  return world.isHalted && !sparesNode ? weightOf(instancesOf(world).filter(({ state }) => state === 'failed')) : 0;
+}
+
 /** The laws that hold once nothing more can happen. */
 export function judgeEnd(world, scenario) {
   const instances = instancesOf(world);
   const planned = plannedIn(world);
   const total = sum(planned.map(({ desired }) => desired));
   const mayStay = (asg) => weightOf(asg.instances) > asg.desired || world.isHalted;
-  if (!world.isDone) throw new Breach('It does not settle');
+  const standIns = world.isDone ? 0 : standingIn(world);
+  if (!world.isDone && standIns === 0) throw new Breach('It does not settle');
   if (instances.some(({ isCordoned }) => isCordoned)) throw new Breach('Undo whole: a cordon');
   if (world.asgs.some((asg) => asg.instances.some(({ isProtected }) => isProtected) && !mayStay(asg)))
     throw new Breach('Undo whole: protection');
   if (planned.some(({ max, desired }) => max > Math.max(scenario.max, desired)))
     throw new Breach('Undo whole: a maximum');
-  if (total < world.sizes[0] || total > world.sizes[1]) throw new Breach(`Keep the size: ${total}`);
+  if (total < world.sizes[0] || total > world.sizes[1] + standIns) throw new Breach(`Keep the size: ${total}`);
   if (world.isHalted) return;
   if (planned.length < world.asgs.length || instances.some(({ version }) => version !== world.version))
     throw new Breach('Tell the truth');
