@@ -208,11 +208,11 @@ function isWhole(
   return !bounds || (!needsUpdate && !mayHideNodes && hasSize && accountedFor(awaited) === weightOf(awaited));
 }
 
-const hasItsNodes = (budget: Budget, { bounds, nodes, size, state }: BudgetedUnit): boolean =>
+const hasItsNodes = (budget: Budget, { bounds, nodes, size, state, needsUpdate }: BudgetedUnit): boolean =>
   !bounds ||
   (state === 'steady' &&
     weightOf(nodes) >= size.desired &&
-    nodes.every((node) => isOld(budget, node) || accountedFor([node]) > 0));
+    nodes.every((node) => isOld(budget, node) || (needsUpdate && !node.isRecent) || accountedFor([node]) > 0));
 
 /** What the ledger keeps whatever is decided: the targets, and all that a stale read could still contradict. */
 function carriedOver({ units, ledger, now }: Budget, observed: Observed): Ledger {
