@@ -6,7 +6,7 @@ import { openCluster } from '../kube/cluster.ts';
 import type { KubeNode } from '../kube/types.ts';
 import type { Plan, Unit } from '../plan/types.ts';
 import type { LiveUnit } from '../resources/live-unit.ts';
-import { heldByHook, isLeavingAsg, isOutdatedIn, runningIn } from '../resources/live-unit.ts';
+import { heldByHook, isInStandby, isLeavingAsg, isOutdatedIn, runningIn } from '../resources/live-unit.ts';
 import { diffVersions } from '../resources/managed-node-group.ts';
 import type { Scope } from '../resources/scope.ts';
 import type { Failure } from '../spec/errors.ts';
@@ -16,6 +16,7 @@ import { tagMap } from '../spec/tags.ts';
 import { loadPlan } from '../store/group-items.ts';
 import type { RunRecord } from '../store/group-record.ts';
 import { findNodes } from './find-nodes.ts';
+import { isTerminated } from './ledger.ts';
 import type { Observed, ObservedNode, ObservedUnit } from './model.ts';
 import { isUsable, nodesOf } from './model.ts';
 
@@ -60,6 +61,9 @@ function stateOf(scope: Scope, record: RunRecord, live: LiveUnit, isComplete: bo
   const { update } = refOf(record, live) ?? {};
   if (live.deleting) return 'deleting';
   if (live.nodegroup?.status === 'UPDATING' || (update?.id && !update.endedAt)) return 'updating';
+  // The read is older than the termination, and its size would pass for the result of that.
+  if (live.instances.some((one) => isInStandby(one) && isTerminated(record, one.InstanceId ?? '', Date.now())))
+    return 'unsettled';
   // The member role may not touch a managed group's ASG that has yet to be tagged. A complete one needs no touch.
   return live.asg && (isComplete || isOwnedBy(tagMap(live.asg.Tags), scope.owner)) && !isStale(record, live)
     ? 'steady'
