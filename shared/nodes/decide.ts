@@ -190,11 +190,15 @@ function stepUnit(
 }
 
 /** EKS rolls one unit at a time, once the others are whole. The one that lacks most nodes goes first. */
-function nextUpdate({ units, goal }: Budget, ledger: Ledger, isUnreachable: boolean): Action[] {
+function nextUpdate({ units, goal }: Budget, ledger: Ledger, observed: Observed): Action[] {
+  const isUnreachable = Boolean(observed.isClusterUnreachable);
   const lacking = ({ nodes, size }: BudgetedUnit) => size.desired - accountedFor(nodes);
   const areOthersWhole = isUnreachable || units.every((unit) => !unit.bounds || unit.needsUpdate || lacking(unit) <= 0);
   const [first] = units.filter(({ needsUpdate }) => needsUpdate).sort((a, b) => lacking(b) - lacking(a));
   if (!first || goal.mode !== 'converge' || goal.isPaused || isProtected(ledger, first.name)) return [];
+  // A unit that is being deleted still holds slots, and without them EKS would roll from below the floor.
+  const awaitsSlots = first.base < first.target.wanted && observed.units.some(({ state }) => state === 'deleting');
+  if (awaitsSlots) return [];
   return (areOthersWhole && !goal.hold) || first.nodes.length === 0 ? [{ type: 'update', unit: first.name }] : [];
 }
 
@@ -294,7 +298,7 @@ export function decide(goal: Goal, observed: Observed, earlier: Ledger, now: num
   actions.push(
     ...releases(observed, earlier, now),
     ...ofUnits,
-    ...(isQuiet ? nextUpdate(budget, ledger, isUnreachable) : []),
+    ...(isQuiet ? nextUpdate(budget, ledger, observed) : []),
   );
 
   const overdue = draining.filter((node) => isOverdue(budget, node));
