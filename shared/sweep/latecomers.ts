@@ -4,6 +4,7 @@ import { observe } from '../nodes/observe.ts';
 import { annotateNodes } from '../nodes/report.ts';
 import { retagInstances } from '../resources/instances.ts';
 import { memberAws } from '../runs/run.ts';
+import { isSame } from '../spec/is-same.ts';
 import { loadPlan } from '../store/group-items.ts';
 import type { GroupRecord } from '../store/group-record.ts';
 import { updateGroup } from '../store/groups.ts';
@@ -30,5 +31,15 @@ export async function tendLatecomers(host: Host, record: GroupRecord): Promise<v
         : undefined,
     );
   }
-  if (plan && hasAnnotations(record)) await annotateNodes(await observe(scope, record), record, plan);
+  if (!plan || !hasAnnotations(record)) return;
+  const observed = await observe(scope, record);
+  await annotateNodes(observed, record, plan);
+  // A run that ended with the cluster out of reach could not strike off the annotations that its request had dropped.
+  if (observed.unreachable || planId !== lastGoodPlanId || isSame(record.inventory.annotations, plan.annotations))
+    return;
+  await updateGroup(host, record.id, (newest) =>
+    newest?.desired.generation === record.desired.generation && !newest.owner
+      ? { ...newest, inventory: { ...newest.inventory, annotations: plan.annotations } }
+      : undefined,
+  );
 }
