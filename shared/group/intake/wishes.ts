@@ -31,11 +31,11 @@ export function withSpec(current: GroupRecord | undefined, spec: Spec): GroupRec
   const last = (replan ? undefined : current.inventory.size) ?? earlier.size;
   const wasDeleted = endsGroup(request.action);
   // Of a delete's targets, only those stay that tell a stale read or EKS's surge from the autoscaler's move. What is left is wanted.
-  const isUpdated = (name: string) =>
-    current.inventory.units.some((unit) => unit.name === name && unit.update && !unit.update.endedAt);
-  const recent = Object.entries(current.sizes)
-    .filter(([name, target]) => isUpdated(name) || Date.now() < (target.resize?.at ?? 0) + READ_LAG_MS)
-    .map(([name, target]) => [name, { ...target, wanted: Math.min(target.standing, target.seen ?? 0) }]);
+  const recent = Object.entries(current.sizes).flatMap(([name, target]) => {
+    const { update, leaving } = current.inventory.units.find((unit) => unit.name === name) ?? {};
+    const isNeeded = (update && !update.endedAt) || Date.now() < (target.resize?.at ?? 0) + READ_LAG_MS;
+    return isNeeded ? [[name, { ...target, wanted: leaving ? 0 : Math.min(target.standing, target.seen ?? 0) }]] : [];
+  });
   return desiring(attended(wasDeleted ? { ...current, sizes: Object.fromEntries(recent) } : current), {
     spec: wasDeleted || spec.set || !earlier.set ? spec : { ...spec, set: earlier.set },
     replan: true,
