@@ -126,7 +126,8 @@ export function candidatesIn(budget: Budget, unit: BudgetedUnit): Candidate[] {
   const excess = weightOf(unit.nodes) - sizeFor(budget, unit, unit.nodes);
   const onlyGrew = unit.target.wanted >= Math.max(unit.target.standing, unit.size.desired);
   // Such a surplus is the ASG's own, as for a Spot rebalance. It would launch again each one that was ended.
-  if (onlyGrew && !unit.bounds.hasMixedWeights && !(unit.name in budget.ledger.protections)) return [];
+  const hasProtected = unit.name in budget.ledger.protections || unit.nodes.some(({ isProtected }) => isProtected);
+  if (onlyGrew && !unit.bounds.hasMixedWeights && !hasProtected) return [];
   // Growth that a heavy node overshoots takes none of the light ones that were serving. They stay, protected.
   const keepsServing = onlyGrew && unit.bounds.hasMixedWeights;
   const eligible = unit.nodes.filter(({ isRecent, outdated }) => isRecent || outdated || !keepsServing);
