@@ -135,8 +135,11 @@ export function candidatesIn(budget: Budget, unit: BudgetedUnit): Candidate[] {
 }
 
 /** Counts what is left as nodes are taken. An unusable node goes no faster than if it were serving. */
-function capacityOf(budget: Budget, nodes: ObservedNode[]) {
-  const mayServe = (node: ObservedNode) => serves(budget, node) || node.health === 'unusable';
+function capacityOf(budget: Budget, nodes: ObservedNode[], mayBeTaken: Set<ObservedNode>) {
+  // A reboot may bring it back at any moment, or has already.
+  const isComingBack = (node: ObservedNode) =>
+    mayBeTaken.has(node) && budget.ledger.disruptions[node.instanceId]?.phase === 'rebooting';
+  const mayServe = (node: ObservedNode) => serves(budget, node) || node.health === 'unusable' || isComingBack(node);
   let serving = weightOf(nodes.filter((node) => serves(budget, node)));
   let perhapsServing = weightOf(nodes.filter(mayServe));
   return {
@@ -156,12 +159,12 @@ export const successorsLack = ({ units, wanted }: Budget): number =>
 /** The candidates that can go together without taking the group, or a unit that rolls, below its floor. */
 export function withinFloor(budget: Budget, candidates: Candidate[]): Candidate[] {
   const { units, wanted, unavailable, lacksSlots, goal } = budget;
-  const ofGroup = capacityOf(budget, nodesOf(units));
-  const ofUnits = new Map(units.map((unit) => [unit, capacityOf(budget, unit.nodes)]));
+  const mayBeTaken = new Set(candidates.map(({ node }) => node));
+  const ofGroup = capacityOf(budget, nodesOf(units), mayBeTaken);
+  const ofUnits = new Map(units.map((unit) => [unit, capacityOf(budget, unit.nodes, mayBeTaken)]));
   // Nodes that the rebalancer takes back must go even though none can launch in their place.
   const isTakenBack = (goal.slots ?? Infinity) <= wanted && candidates.some(({ reason }) => reason === 'rebalance');
   // Nobody waits for a broken node that stays. One that goes is among the unavailable, like any other.
-  const mayBeTaken = new Set(candidates.map(({ node }) => node));
   const rollFloor = (size: number, nodes: ObservedNode[]) =>
     (isTakenBack ? Math.min(size, weightOf(nodes)) : size) -
     weightOf(nodes.filter((node) => node.health === 'broken' && !mayBeTaken.has(node))) -

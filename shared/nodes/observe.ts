@@ -103,10 +103,8 @@ function unitOf(
     const unproven = isOfPlan && isUnproven(planned, lastGood);
     const isRecent = !kube || kube.createdAt >= (record.operation?.startedAt ?? Infinity);
     const wasBroken = !isRecent && !kube.ready && planned && !outdated && !unproven;
-    const { reason, phase } = record.disruptions[instanceId] ?? {};
-    const isInRepair = reason === 'repair';
-    // A reboot may bring it back, so a roll must not take it before its successor works.
-    const isBroken = wasBroken || (isInRepair && !(outdated && phase === 'rebooting'));
+    const isInRepair = record.disruptions[instanceId]?.reason === 'repair';
+    const isBroken = wasBroken || isInRepair;
     const isUsable = kube?.ready && !isInRepair && !(plan?.requiresDevices && lacksDevices({ devices }));
     return {
       instanceId,

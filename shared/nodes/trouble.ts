@@ -185,6 +185,8 @@ export async function findStall(
     const cause = healthIssue(live.nodegroup?.health?.issues) ?? (await launchFailure(run.scope, live, 0));
     if (cause) return { cause };
   }
+  const silent = nodesOf(units).find(({ kube }) => kube?.ready === false);
+  if (silent) return { cause: notReady(silent, seconds) };
   const message = `Nothing has changed in ${Math.round(seconds / 60)} minutes of waiting for ${waitingFor}.`;
   return { cause: invalid('NoProgress', message, "Read the Auto Scaling group's activity, then apply again.") };
 }
