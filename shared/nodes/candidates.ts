@@ -59,8 +59,11 @@ function worthKeeping(
  */
 function inOrderOfLeaving(budget: Budget, unit: BudgetedUnit, nodes: ObservedNode[]): ObservedNode[] {
   const before = budget.goal.mode === 'converge' ? zonesToKeep(unit) : undefined;
+  // To end the successor of a node that AWS is taking would only have the ASG launch another.
+  const isAtRisk = (node: ObservedNode) =>
+    isInterrupted(budget, node) || budget.ledger.disruptions[node.instanceId]?.reason === 'at-risk';
   const costsOf = (node: ObservedNode) => [
-    Number(serves(budget, node)),
+    isAtRisk(node) ? -1 : Number(serves(budget, node)),
     -progressOf(budget, node),
     // A roll's surplus is a node that the roll has launched.
     Number(before !== undefined && !node.isRecent),
