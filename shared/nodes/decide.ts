@@ -189,16 +189,30 @@ function stepUnit(
   return { actions, isSized: isSized && !isLeaving };
 }
 
+const lacking = ({ nodes, size }: BudgetedUnit): number => size.desired - accountedFor(nodes);
+
+/** EKS does not count a node that the pipeline has taken as unavailable. The wait ends, since the update may be the cure. */
+function awaitsOwnNode({ goal, now }: Budget, unit: BudgetedUnit, { disruptions }: Ledger): boolean {
+  const isDue = (since = 0) => now < since + goal.policy.joinSeconds * 1000;
+  return (
+    (lacking(unit) > 0 && isDue(unit.target.replacedAt)) ||
+    unit.nodes.some(({ instanceId }) => {
+      const { reason, phase, since } = disruptions[instanceId] ?? {};
+      return reason === 'reboot' && (phase !== 'rebooting' || isDue(since));
+    })
+  );
+}
+
 /** EKS rolls one unit at a time, once the others are whole. The one that lacks most nodes goes first. */
-function nextUpdate({ units, goal }: Budget, ledger: Ledger, observed: Observed): Action[] {
+function nextUpdate(budget: Budget, ledger: Ledger, observed: Observed): Action[] {
+  const { units, goal } = budget;
   const isUnreachable = Boolean(observed.isClusterUnreachable);
-  const lacking = ({ nodes, size }: BudgetedUnit) => size.desired - accountedFor(nodes);
   const areOthersWhole = isUnreachable || units.every((unit) => !unit.bounds || unit.needsUpdate || lacking(unit) <= 0);
   const [first] = units.filter(({ needsUpdate }) => needsUpdate).sort((a, b) => lacking(b) - lacking(a));
   if (!first || goal.mode !== 'converge' || goal.isPaused || isProtected(ledger, first.name)) return [];
   // A unit that is being deleted still holds slots, and without them EKS would roll from below the floor.
   const awaitsSlots = first.base < first.target.wanted && observed.units.some(({ state }) => state === 'deleting');
-  if (awaitsSlots) return [];
+  if (awaitsSlots || units.some((unit) => awaitsOwnNode(budget, unit, ledger))) return [];
   return (areOthersWhole && !goal.hold) || first.nodes.length === 0 ? [{ type: 'update', unit: first.name }] : [];
 }
 

@@ -155,7 +155,8 @@ async function actOnUnit(
     case 'update': {
       if (planned?.type !== 'managed' || !isUpdatable(live)) return;
       const options = { templateVersion: refOf(run.record, live)?.template?.version ?? 1, force: Boolean(goal.force) };
-      return askEks(run, live, () => updateVersion(scope, live.nodegroup ?? {}, planned, options));
+      await askEks(run, live, () => updateVersion(scope, live.nodegroup ?? {}, planned, options));
+      unit.state = 'updating';
     }
   }
 }

@@ -111,6 +111,7 @@ export function resize(
       resize: { ...resized(target, size.desired, to, now), isUnanswered: true, isUnmarked: isUnmarked || undefined },
     };
   for (const action of actions.filter((one) => one.type === 'terminate')) {
+    if (unit.isManaged && !action.decrement) ledger.sizes[name] = { ...target, ...ledger.sizes[name], replacedAt: now };
     ledger.disruptions[action.instanceId] = {
       reason: 'roll',
       ...ledger.disruptions[action.instanceId],

@@ -55,6 +55,8 @@ const sizeTargetSchema = z.object({
     .optional(),
   /** The nodes in each zone when a roll began. */
   zones: byName(z.number()).optional(),
+  /** Of a managed unit: when the pipeline last ended a node that the ASG is to replace. */
+  replacedAt: time.optional(),
 });
 
 /** What is being done to nodes. It outlives requests, so that none repeats or forgets what another has begun. */

@@ -1,0 +1,72 @@
+import { expect, test } from 'vitest';
+import { cr, gpuGroup, holding, reservation } from '../capacity/reserved.ts';
+import { MINUTE, ward } from '../health/ward.ts';
+import { group } from '../support/yard.ts';
+import { scene } from './support/scene.ts';
+
+// A request that comes while one node is on its way out, or back.
+
+const CHANGE = { userData: { before: ['echo two'] } };
+const TERMINATE_FIRST = { update: { maxSurge: 0, maxUnavailable: 1 } };
+
+test.each(['replaceNode', 'rebootNode'].flatMap((action) => [0, 5, 20].map((seconds) => [action, seconds])))(
+  'EKS begins a roll in a full reservation only when the node of a %s, %i s before, serves again',
+  async (action, seconds) => {
+    const { yard, instanceIds, watchReady } = await scene({ world: holding(reservation(1, 3)) });
+    const request = gpuGroup(3, { reservation: cr(1) }, TERMINATE_FIRST);
+    await yard.apply(request);
+    const ready = watchReady();
+    await yard.api[action](yard.idOf('workers'), instanceIds()[1]);
+    await yard.advance(seconds);
+
+    expect((await yard.apply({ ...request, ...CHANGE }, { consent: true })).state).toBe('Ready');
+    expect(ready.lowest).toBe(2);
+  },
+);
+
+test("EKS is asked to roll even though a replaced node's successor never launches", async () => {
+  const { yard, instanceIds, recordWrites } = await scene();
+  const request = group({ type: 'managed', size: { min: 0, desired: 3, max: 8 }, ...TERMINATE_FIRST });
+  await yard.apply(request);
+  const writes = recordWrites();
+  yard.aws.addWorld({ shortages: [{ forSeconds: 17 * MINUTE }] });
+  await yard.api.replaceNode(yard.idOf('workers'), instanceIds()[0]);
+  await yard.advance(60);
+  await yard.submit({ ...request, ...CHANGE }, { consent: true });
+
+  await yard.advance(10 * MINUTE);
+  expect(writes).not.toContain('eks:UpdateNodegroupVersion');
+  await yard.advance(5.5 * MINUTE);
+  expect(writes).toContain('eks:UpdateNodegroupVersion');
+});
+
+const GROUPS = {
+  managed: { type: 'managed', capacity: { spot: true } },
+  'self-managed': { capacity: { spot: { rebalance: true } } },
+  protected: { capacity: { spot: { rebalance: true } }, autoScalingGroup: { scaleInProtection: true } },
+};
+const SCALES = Object.keys(GROUPS).flatMap((kind) =>
+  ['spot-interruption', 'rebalance-recommendation'].flatMap((incident) =>
+    [2, 4].flatMap((size) => [1, 15].map((seconds) => [kind, size, seconds, incident])),
+  ),
+);
+
+test.each(SCALES)('a %s Spot group is scaled to %i, %i s after a %s', async (kind, size, seconds, incident) => {
+  const { yard, cluster, befall, calls, instanceIds } = await ward({
+    ...GROUPS[kind],
+    size: { min: 0, desired: 3, max: 8 },
+  });
+  const [struck] = befall(incident);
+  // With fewer pods than the others, a shrink would choose it in any case.
+  cluster.addPod({ name: 'second', on: struck });
+  await yard.advance(seconds);
+
+  expect((await yard.scale('workers', size)).state).toBe('Ready');
+  await yard.advance(10 * MINUTE);
+
+  const ended = calls.filter(
+    ({ operation, input }) => operation === 'TerminateInstanceInAutoScalingGroup' && input.InstanceId !== struck,
+  );
+  expect(ended.length).toBeLessThanOrEqual(size < 3 ? 1 : 0);
+  expect([instanceIds().length, instanceIds().includes(struck), cluster.killed()]).toEqual([size, false, []]);
+});
