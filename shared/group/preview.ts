@@ -25,6 +25,7 @@ import { sum } from '../spec/sum.ts';
 import { takesNodes } from '../spec/taking.ts';
 import { loadPlan } from '../store/group-items.ts';
 import type { GroupRecord } from '../store/group-record.ts';
+import { openUpdate } from '../store/group-record.ts';
 import { getGroup } from '../store/groups.ts';
 import { assess } from './assess.ts';
 import { replaceWhatEksCannotRoll } from './eks-limits.ts';
@@ -72,8 +73,9 @@ async function planFor(aws: Aws, record: GroupRecord, live: LiveUnit[], keepsPla
 /** EKS finishes a roll that it has begun, so a request finds the unit on that version, and without EKS's surge. */
 async function afterEksRoll(host: Host, record: GroupRecord, live: LiveUnit): Promise<LiveUnit> {
   const { nodegroup, size, name } = live;
-  const { template, update } = refOf(record, live) ?? {};
-  if (nodegroup?.status !== 'UPDATING' || !template || !update || update.endedAt) return live;
+  const ref = refOf(record, live);
+  const template = ref?.template;
+  if (nodegroup?.status !== 'UPDATING' || !template || !openUpdate(ref)) return live;
   const unit = (await loadPlan(host, record, record.inventory.planId))?.units.find((one) => isSameUnit(one, live));
   if (unit?.type !== 'managed') return live;
   const { launchTemplate, ...release } = versionsOf(unit, template.version);

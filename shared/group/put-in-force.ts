@@ -16,6 +16,7 @@ import { sum } from '../spec/sum.ts';
 import type { StoredPlan } from '../store/group-items.ts';
 import { savePlan } from '../store/group-items.ts';
 import type { RunRecord, UnitRef } from '../store/group-record.ts';
+import { openUpdate } from '../store/group-record.ts';
 import { replaceWhatEksCannotRoll, UNSTOPPABLE } from './eks-limits.ts';
 import { declaredBy, scopeFor, without } from './inventory.ts';
 import { resourcesOf } from './kinds/all-kinds.ts';
@@ -185,8 +186,7 @@ export async function steadyUnits(run: Run): Promise<LiveUnit[] | Outcome> {
     const waiting = pending(`EKS to finish an earlier update of ${live.name}, ${UNSTOPPABLE}`, pollInterval(run));
     if (live.nodegroup?.status === 'UPDATING') return waiting;
     // How an earlier request's update ended shows in what is live.
-    const { update } = refOf(run.record, live) ?? {};
-    if (update && !update.endedAt) await saveUnit(run, live, { update: endedUpdate(run.record, live) });
+    if (openUpdate(refOf(run.record, live))) await saveUnit(run, live, { update: endedUpdate(run.record, live) });
     // A move of others' that is believed only later would be taken off the size that is asked for now.
     const target = run.record.desired.resize === undefined ? undefined : run.record.sizes[live.name];
     const isInDoubt = target && !followAutoscaler(target, live.size.desired, Date.now());

@@ -1,11 +1,12 @@
 import { DescribeLaunchTemplatesCommand, EC2Client } from '@aws-sdk/client-ec2';
 import type { Aws } from '../aws/clients.ts';
 import { unlessMissing } from '../aws/errors.ts';
-import { followAutoscaler, isEnding, READ_LAG_MS } from '../nodes/ledger.ts';
+import { followAutoscaler, isEnding, isTerminated, READ_LAG_MS } from '../nodes/ledger.ts';
 import type { Holding } from '../nodes/sizes.ts';
 import { findAsgs } from '../resources/cluster-asgs.ts';
 import type { LiveUnit, UnitName } from '../resources/live-unit.ts';
 import {
+  isInStandby,
   isStray,
   observeAnyUnit,
   runningIn,
@@ -98,6 +99,8 @@ export function endedUpdate({ sizes }: RunRecord, { name }: UnitName): UnitRef['
 export function isStale(record: RunRecord, live: LiveUnit): boolean {
   const running = runningIn(live);
   if (running.some(({ InstanceId = '' }) => isEnding(record, InstanceId, Date.now()))) return true;
+  const aside = live.instances.filter(isInStandby);
+  if (aside.some(({ InstanceId = '' }) => isTerminated(record, InstanceId, Date.now()))) return true;
   const { update } = refOf(record, live) ?? {};
   if (!update || Date.now() >= (update.endedAt ?? Infinity) + READ_LAG_MS) return false;
   const { seen = update.size ?? live.size.desired, resize } = record.sizes[live.name] ?? {};

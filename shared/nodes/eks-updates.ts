@@ -13,6 +13,7 @@ import type { Scope } from '../resources/scope.ts';
 import type { Run } from '../runs/run.ts';
 import { saveUnit } from '../runs/run.ts';
 import { failureFrom } from '../spec/errors.ts';
+import { openUpdate } from '../store/group-record.ts';
 import { findNodes } from './find-nodes.ts';
 
 /** That EKS is being asked is on record first, since reads of the ASG cannot be believed while it works. */
@@ -36,8 +37,8 @@ async function blockedPods(scope: Scope, live: LiveUnit, { errors = [] }: Update
 
 /** Whether EKS is still at work on the unit. A group that reads ACTIVE does not prove that its update worked. */
 export async function followUpdate(run: Run, scope: Scope, live: LiveUnit): Promise<boolean> {
-  const { update } = refOf(run.record, live) ?? {};
-  if (!update || update.endedAt) return false;
+  const update = openUpdate(refOf(run.record, live));
+  if (!update) return false;
   const described = update.id ? await describeUpdate(scope, live.name, update.id) : undefined;
   if (described ? described.status === 'InProgress' : live.nodegroup?.status === 'UPDATING') return true;
 

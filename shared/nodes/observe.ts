@@ -6,7 +6,7 @@ import { openCluster } from '../kube/cluster.ts';
 import type { KubeNode } from '../kube/types.ts';
 import type { Plan, Unit } from '../plan/types.ts';
 import type { LiveUnit } from '../resources/live-unit.ts';
-import { heldByHook, isInStandby, isLeavingAsg, isOutdatedIn, runningIn } from '../resources/live-unit.ts';
+import { heldByHook, isLeavingAsg, isOutdatedIn, runningIn } from '../resources/live-unit.ts';
 import { diffVersions } from '../resources/managed-node-group.ts';
 import type { Scope } from '../resources/scope.ts';
 import type { Failure } from '../spec/errors.ts';
@@ -15,8 +15,8 @@ import type { NodeStatus } from '../spec/status.ts';
 import { tagMap } from '../spec/tags.ts';
 import { loadPlan } from '../store/group-items.ts';
 import type { RunRecord } from '../store/group-record.ts';
+import { openUpdate } from '../store/group-record.ts';
 import { findNodes } from './find-nodes.ts';
-import { isTerminated } from './ledger.ts';
 import type { Observed, ObservedNode, ObservedUnit } from './model.ts';
 import { isUsable, nodesOf } from './model.ts';
 
@@ -58,12 +58,8 @@ export const lacksDevices = ({ devices = {} }: Pick<LiveNode, 'devices'>): boole
   Object.values(devices).some(({ advertised, expected }) => advertised < expected);
 
 function stateOf(scope: Scope, record: RunRecord, live: LiveUnit, isComplete: boolean): ObservedUnit['state'] {
-  const { update } = refOf(record, live) ?? {};
   if (live.deleting) return 'deleting';
-  if (live.nodegroup?.status === 'UPDATING' || (update?.id && !update.endedAt)) return 'updating';
-  // The read is older than the termination, and its size would pass for the result of that.
-  if (live.instances.some((one) => isInStandby(one) && isTerminated(record, one.InstanceId ?? '', Date.now())))
-    return 'unsettled';
+  if (live.nodegroup?.status === 'UPDATING' || openUpdate(refOf(record, live))?.id) return 'updating';
   // The member role may not touch a managed group's ASG that has yet to be tagged. A complete one needs no touch.
   return live.asg && (isComplete || isOwnedBy(tagMap(live.asg.Tags), scope.owner)) && !isStale(record, live)
     ? 'steady'

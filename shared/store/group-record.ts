@@ -326,3 +326,11 @@ export function newRecord(id: string, spec: Spec): GroupRecord {
 export const healthOf = ({ health }: RunRecord): Health => health ?? { sick: {}, sickCount: 0, retiring: {} };
 
 export const hasServed = ({ inventory }: RunRecord): boolean => inventory.units.some(({ served }) => served);
+
+/** What EKS has been asked to do to a unit, and has not been seen to end. */
+export const openUpdate = (ref: UnitRef | undefined): UnitRef['update'] =>
+  ref?.update?.endedAt ? undefined : ref?.update;
+
+/** No request has come since `earlier` was read, and no run is at work. What was found from it may be stored. */
+export const isAtRestSince = (earlier: GroupRecord, newest: GroupRecord): boolean =>
+  newest.desired.generation === earlier.desired.generation && !newest.owner;

@@ -8,7 +8,7 @@ import { idsOf, nodesOf } from '../nodes/model.ts';
 import { nodeWarnings } from '../nodes/report.ts';
 import { claimHealer, startHealer } from '../runs/healer.ts';
 import { saveNodes } from '../store/group-items.ts';
-import { healthOf } from '../store/group-record.ts';
+import { healthOf, isAtRestSince } from '../store/group-record.ts';
 import { getGroup, updateGroup } from '../store/groups.ts';
 import { emptyLedger } from '../store/ledger.ts';
 
@@ -33,7 +33,7 @@ export async function examineGroup(host: Host, id: string, surroundings: Surroun
     id,
     (newest) => {
       if (!newest?.inventory.units.length) return undefined;
-      if (!record.owner && !newest.owner && newest.desired.generation === record.desired.generation) {
+      if (!record.owner && isAtRestSince(record, newest)) {
         const others = newest.status.drift.filter(({ code }) => !OF_NODES.includes(code));
         newest.status = { ...status, drift: [...others, ...nodeWarnings(observed, emptyLedger())] };
       }

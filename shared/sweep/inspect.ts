@@ -13,6 +13,7 @@ import type { Change } from '../spec/change.ts';
 import { type Problem, warning } from '../spec/problem.ts';
 import { loadPlan, renewPlans, saveNodes } from '../store/group-items.ts';
 import type { GroupRecord } from '../store/group-record.ts';
+import { isAtRestSince } from '../store/group-record.ts';
 import { updateGroup } from '../store/groups.ts';
 import { emptyLedger } from '../store/ledger.ts';
 
@@ -70,9 +71,7 @@ export async function inspectGroup(host: Host, record: GroupRecord): Promise<boo
     return { drift: [warning(failure.code, '', failure.message)] };
   });
   const stored = await updateGroup(host, record.id, (newest) =>
-    newest?.desired.generation === record.desired.generation && !newest.owner
-      ? { ...newest, status: { ...newest.status, ...found } }
-      : undefined,
+    newest && isAtRestSince(record, newest) ? { ...newest, status: { ...newest.status, ...found } } : undefined,
   );
   return Boolean(
     stored?.status.drift.some(

@@ -7,6 +7,7 @@ import { memberAws } from '../runs/run.ts';
 import { isSame } from '../spec/is-same.ts';
 import { loadPlan } from '../store/group-items.ts';
 import type { GroupRecord } from '../store/group-record.ts';
+import { isAtRestSince } from '../store/group-record.ts';
 import { updateGroup } from '../store/groups.ts';
 
 const hasAnnotations = ({ inventory }: GroupRecord): boolean => Object.keys(inventory.annotations).length > 0;
@@ -38,7 +39,7 @@ export async function tendLatecomers(host: Host, record: GroupRecord): Promise<v
   if (observed.unreachable || planId !== lastGoodPlanId || isSame(record.inventory.annotations, plan.annotations))
     return;
   await updateGroup(host, record.id, (newest) =>
-    newest?.desired.generation === record.desired.generation && !newest.owner
+    newest && isAtRestSince(record, newest)
       ? { ...newest, inventory: { ...newest.inventory, annotations: plan.annotations } }
       : undefined,
   );

@@ -6,7 +6,7 @@ import { problem } from '../../spec/problem.ts';
 import type { Spec } from '../../spec/request/node-group.ts';
 import { endsGroup } from '../../spec/status.ts';
 import type { GroupRecord } from '../../store/group-record.ts';
-import { newRecord } from '../../store/group-record.ts';
+import { newRecord, openUpdate } from '../../store/group-record.ts';
 import { stateOf } from '../status.ts';
 
 export { isSame };
@@ -32,9 +32,11 @@ export function withSpec(current: GroupRecord | undefined, spec: Spec): GroupRec
   const wasDeleted = endsGroup(request.action);
   // Of a delete's targets, only those stay that tell a stale read or EKS's surge from the autoscaler's move. What is left is wanted.
   const recent = Object.entries(current.sizes).flatMap(([name, target]) => {
-    const { update, leaving } = current.inventory.units.find((unit) => unit.name === name) ?? {};
-    const isNeeded = (update && !update.endedAt) || Date.now() < (target.resize?.at ?? 0) + READ_LAG_MS;
-    return isNeeded ? [[name, { ...target, wanted: leaving ? 0 : Math.min(target.standing, target.seen ?? 0) }]] : [];
+    const ref = current.inventory.units.find((unit) => unit.name === name);
+    const isNeeded = openUpdate(ref) || Date.now() < (target.resize?.at ?? 0) + READ_LAG_MS;
+    return isNeeded
+      ? [[name, { ...target, wanted: ref?.leaving ? 0 : Math.min(target.standing, target.seen ?? 0) }]]
+      : [];
   });
   return desiring(attended(wasDeleted ? { ...current, sizes: Object.fromEntries(recent) } : current), {
     spec: wasDeleted || spec.set || !earlier.set ? spec : { ...spec, set: earlier.set },
