@@ -195,7 +195,7 @@ const lacking = ({ nodes, size }: BudgetedUnit): number => size.desired - accoun
 function awaitsOwnNode({ goal, now }: Budget, unit: BudgetedUnit, { disruptions }: Ledger): boolean {
   const isDue = (since = 0) => now < since + goal.policy.joinSeconds * 1000;
   return (
-    (lacking(unit) > 0 && isDue(unit.target.replacedAt)) ||
+    (lacking(unit) > 0 && unit.nodes.some(isUsable) && isDue(unit.target.refilledAt)) ||
     unit.nodes.some(({ instanceId }) => {
       const { reason, phase, since } = disruptions[instanceId] ?? {};
       return reason === 'reboot' && (phase !== 'rebooting' || isDue(since));

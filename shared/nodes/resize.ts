@@ -110,8 +110,11 @@ export function resize(
       ...target,
       resize: { ...resized(target, size.desired, to, now), isUnanswered: true, isUnmarked: isUnmarked || undefined },
     };
+  // Where no node can launch first, growth may fill the place of one that a replacement has ended.
+  const refills =
+    (to > size.desired && !budget.launchesFirst) || actions.some((one) => one.type === 'terminate' && !one.decrement);
+  if (unit.isManaged && refills) ledger.sizes[name] = { ...target, ...ledger.sizes[name], refilledAt: now };
   for (const action of actions.filter((one) => one.type === 'terminate')) {
-    if (unit.isManaged && !action.decrement) ledger.sizes[name] = { ...target, ...ledger.sizes[name], replacedAt: now };
     ledger.disruptions[action.instanceId] = {
       reason: 'roll',
       ...ledger.disruptions[action.instanceId],

@@ -55,8 +55,8 @@ const sizeTargetSchema = z.object({
     .optional(),
   /** The nodes in each zone when a roll began. */
   zones: byName(z.number()).optional(),
-  /** Of a managed unit: when the pipeline last ended a node that the ASG is to replace. */
-  replacedAt: time.optional(),
+  /** Of a managed unit: when the pipeline last left the ASG to fill the place of a node that it had ended. */
+  refilledAt: time.optional(),
 });
 
 /** What is being done to nodes. It outlives requests, so that none repeats or forgets what another has begun. */

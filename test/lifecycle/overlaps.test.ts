@@ -70,3 +70,14 @@ test.each(SCALES)('a %s Spot group is scaled to %i, %i s after a %s', async (kin
   expect(ended.length).toBeLessThanOrEqual(size < 3 ? 1 : 0);
   expect([instanceIds().length, instanceIds().includes(struck), cluster.killed()]).toEqual([size, false, []]);
 });
+
+test('a terminate-first roll that also grows the group cures an image that no longer boots', async () => {
+  const { yard, instances, cluster } = await scene();
+  const request = group({ type: 'managed', size: { min: 0, desired: 3, max: 8 }, ...TERMINATE_FIRST });
+  await yard.apply(request);
+  yard.aws.addWorld({ badImages: [instances()[0].ImageId], publishImages: true });
+  await yard.submit({ ...request, size: { min: 0, desired: 5, max: 8 } }, { consent: true });
+
+  expect((await yard.upgrade('workers')).state).toBe('Ready');
+  expect(cluster.readyCount()).toBe(5);
+});
