@@ -320,8 +320,14 @@ export function decide(goal: Goal, observed: Observed, earlier: Ledger, now: num
   if (nodesOf(units).some(({ instanceId }) => ledger.disruptions[instanceId]?.reason === 'reboot'))
     return { actions, ledger, draining, next: 'waiting' };
   if (goal.isPaused && (due.length > 0 || needsUpdate)) {
+    // A named node may need the slots of nodes that the pause holds.
+    const isHeldUp =
+      cordoned.length === 0 &&
+      [...units, ...observed.units].every(({ state, shuttingDown }) => state === 'steady' && shuttingDown.length === 0);
     const isStill =
-      found.length + ofUnits.length === 0 && (isUnreachable || units.every((unit) => hasItsNodes(budget, unit)));
+      (found.length === 0 || isHeldUp) &&
+      ofUnits.length === 0 &&
+      (isUnreachable || units.every((unit) => hasItsNodes(budget, unit)));
     return { actions, ledger, draining, next: isStill ? 'paused' : 'replacing' };
   }
   if (goal.hold && (all.some((candidate) => isUpgraded(budget, candidate)) || needsUpdate)) {
