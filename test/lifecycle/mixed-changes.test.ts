@@ -244,3 +244,23 @@ test('the plan of a weighted group above its size names the nodes that its shrin
 
   expect(nodes.map(({ instanceId }) => instanceId)).toEqual(before.filter((id) => !instanceIds().includes(id)));
 });
+
+test.each([
+  [4, true, 3],
+  [9, undefined, 4],
+])('taking back half a replacement in %i slots says whether it terminates first', async (slots, isFirst, lowest) => {
+  const { yard, cluster, watchReady } = await scene({ world: holding(reservation(1, slots)) });
+  const request = gpuGroup(4, { reservation: cr(1) }, SELF);
+  await yard.apply(request);
+  const pace = { update: { maxSurge: 0, maxUnavailable: 1, strategy: 'when-empty' } };
+  cluster.addPod({ name: 'job', on: cluster.nodes()[0].instanceId });
+  await yard.submit({ ...request, type: 'managed', ...pace }, CONSENT);
+  await yard.advance(20 * 60);
+  const ready = watchReady();
+
+  const { changes } = await yard.plan(request);
+  expect(changes.find(({ kind }) => kind === 'managed-node-group')).toMatchObject({ action: 'delete' });
+  expect(changes.some(({ terminateFirst }) => terminateFirst) || undefined).toBe(isFirst);
+  expect((await yard.apply(request, CONSENT)).state).toBe('Ready');
+  expect(ready.lowest).toBe(lowest);
+});

@@ -105,6 +105,7 @@ export async function compare(
     keepsExcess: !record.desired.replan,
   });
   const leaving = unplanned(live, plan);
+  const { freeSlots = Infinity } = plan.capacity;
 
   const ofUnit = async (unit: Unit, index: number): Promise<Change[]> => {
     const known = live.find((one) => isSameUnit(one, unit));
@@ -116,7 +117,6 @@ export async function compare(
     const predecessors = leaving.filter(
       ({ key }) => key === unit.key || plan.units.every((other) => other.key !== key),
     );
-    const { freeSlots = Infinity } = plan.capacity;
     const isFull = freeSlots < 1 || (!known && freeSlots + predecessors.flatMap(runningIn).length <= desired);
     return unitChanges(
       scope,
@@ -163,8 +163,15 @@ export async function compare(
   }
   const isReplaced = (old: LiveUnit) =>
     plan.units.some((unit) => unit.key === old.key && !live.some((one) => isSameUnit(one, unit)));
+  const staying = live.filter((one) => !leaving.includes(one)).flatMap(runningIn);
+  const terminateFirst = freeSlots < 1 && staying.length < sum(sizes);
   const deletions = [
-    ...leaving.filter((old) => !isReplaced(old)).map(unitDeletion),
+    ...leaving
+      .filter((old) => !isReplaced(old))
+      .map((old) => ({
+        ...unitDeletion(old),
+        terminateFirst: (terminateFirst && runningIn(old).length > 0) || undefined,
+      })),
     ...without(record.inventory.resources, resourcesOf(plan)).map(deletion),
   ];
   const { replaced, shrunk } = lossesOf(record, plan, sizes, live);
