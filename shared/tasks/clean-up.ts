@@ -55,11 +55,14 @@ export async function cleanUp(run: Run): Promise<Outcome> {
   await reportNodes(run, observed);
   for (const { live } of observed.units) await unlessFailed(followUpdate(run, scope, live));
   for (const unit of observed.units) unit.cannotLaunch = ['Capacity', 'Quota'].includes(operation.cause.class);
-  const decision = await advanceNodes(run, scope, goalFor(run, 'halt', plan.policy, plan.units, observed), observed);
-  if (decision.next === 'drain-blocked')
-    await save(run, (newest) => Object.assign(newest.operation ?? {}, { keepsSurplus: true }));
+  const goal = goalFor(run, 'halt', plan.policy, plan.units, observed);
+  const decision = await advanceNodes(run, scope, goal, observed);
   const isStuck = decision.draining.length === 0 && secondsStill(run) > PATIENCE_SECONDS;
-  if (decision.next !== 'done' && !isStuck) return pending('the surge and the cordons to be undone', pollInterval(run));
+  // A surplus that stays needs no protection, which the next poll lifts.
+  if (decision.next === 'drain-blocked' || isStuck)
+    await save(run, (newest) => Object.assign(newest.operation ?? {}, { keepsSurplus: true }));
+  if (decision.next !== 'done' && !(isStuck && goal.keepsSurplus))
+    return pending('the surge and the cordons to be undone', pollInterval(run));
 
   const warnings = [...nodeWarnings(observed, emptyLedger()), ...surgeWarnings(run, observed)];
   await save(run, ({ status }) => Object.assign(status, { drift: warnings }));

@@ -264,3 +264,26 @@ test.each([
   expect((await yard.apply(request, CONSENT)).state).toBe('Ready');
   expect(ready.lowest).toBe(lowest);
 });
+
+test('a roll that is given up keeps its last Ready node beside a heavy instance that does not join', async () => {
+  const { yard, cluster, sizeOf, instanceIds } = await scene();
+  const request = group({
+    ...SELF,
+    instanceTypes: ['m6i.large', 'm6i.xlarge'],
+    capacity: { weights: { 'm6i.large': 1, 'm6i.xlarge': 2 } },
+    size: { min: 0, desired: 2, max: 4 },
+    update: { maxSurge: 1, maxUnavailable: 1 },
+  });
+  await yard.apply(request);
+  yard.aws.addWorld({ timings: { boot: 7200 } });
+  await yard.submit({ ...request, instanceTypes: ['m6i.xlarge', 'm6i.large'], userData: { before: ['two'] } }, CONSENT);
+  await yard.advance(90);
+  // The first refusal ends the roll, and the second its rollback.
+  const refusal = { operation: 'DescribeAutoScalingGroups', error: 'AccessDenied', status: 403, times: 2 };
+  yard.aws.addWorld({ faults: [refusal] });
+  await yard.settle();
+
+  const { state, problems } = await yard.status('workers');
+  expect([state, problems.at(-1).code]).toEqual(['Degraded', 'SurgeKept']);
+  expect([sizeOf().desired, cluster.readyCount(), instanceIds().length]).toEqual([3, 1, 2]);
+});
