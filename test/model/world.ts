@@ -365,7 +365,7 @@ export function judgeEnd(world, scenario) {
   const instances = instancesOf(world);
   const planned = plannedIn(world);
   const total = sum(planned.map(({ desired }) => desired));
-  const mayStay = (asg) => weightOf(asg.instances) > asg.desired || world.isHalted;
+  const mayStay = (asg) => weightOf(asg.instances) > asg.desired || !world.isDone;
   const standIns = world.isDone ? 0 : standingIn(world);
   if (!world.isDone && standIns === 0) throw new Breach('It does not settle');
   if (instances.some(({ isCordoned }) => isCordoned)) throw new Breach('Undo whole: a cordon');
