@@ -152,7 +152,8 @@ export async function actOnNode(
     if (known?.reason === 'interruption') throw conflict('NodeInterrupted', `EC2 is about to take back ${node}.`);
     // A reboot takes a node out of service with nothing in its place, so nothing else may be taking nodes.
     if (isReboot && record.owner && !record.owner.parked && known?.reason !== 'reboot') {
-      throw conflict('GroupBusy', `${id} is in the middle of a request. Wait for it, or pause the group.`);
+      const advice = record.desired.paused ? 'Wait for the nodes in hand' : 'Wait for it, or pause the group';
+      throw conflict('GroupBusy', `${id} is in the middle of a request. ${advice}.`);
     }
     const reason = isReboot ? 'reboot' : isRetiring ? 'retirement' : 'operator';
     const disruption = known?.reason === reason ? known : ({ reason, phase: 'pending', since: Date.now() } as const);

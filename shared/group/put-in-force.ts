@@ -2,7 +2,6 @@ import { type Footprint, footprintOfPlan } from '../cost/footprint.ts';
 import { countByZone } from '../nodes/budget.ts';
 import { followAutoscaler, retarget } from '../nodes/ledger.ts';
 import { reservationPhase } from '../nodes/reservation-phase.ts';
-import { wantedSizes } from '../nodes/sizes.ts';
 import type { Plan, Unit } from '../plan/types.ts';
 import { diffAll } from '../resources/diff.ts';
 import type { LiveUnit } from '../resources/live-unit.ts';
@@ -20,17 +19,8 @@ import { openUpdate } from '../store/group-record.ts';
 import { replaceWhatEksCannotRoll, UNSTOPPABLE } from './eks-limits.ts';
 import { declaredBy, scopeFor, without } from './inventory.ts';
 import { resourcesOf } from './kinds/all-kinds.ts';
-import {
-  BEYOND_REPAIR,
-  endedUpdate,
-  holdingsOf,
-  isSameUnit,
-  isStale,
-  observeLive,
-  refOf,
-  targetOf,
-  unplanned,
-} from './units.ts';
+import { sizesUnder } from './sizing.ts';
+import { BEYOND_REPAIR, endedUpdate, isSameUnit, isStale, observeLive, refOf, targetOf, unplanned } from './units.ts';
 
 const IMAGES_KEPT = 10;
 const FOOTPRINTS_KEPT = 50;
@@ -164,18 +154,10 @@ export async function putInForce(
 /** Takes up the plan in force again, as `scale`, a wake and a rollback do. Nobody has agreed to a shrink into its bounds. */
 export async function takeUpStoredPlan(run: Run, stored: StoredPlan, lives: LiveUnit[]): Promise<void> {
   const { host, record } = run;
-  const { plan } = await replaceWhatEksCannotRoll(
-    scopeFor(memberAws(host, record, 'read'), record),
-    record,
-    stored,
-    lives,
-  );
+  const aws = memberAws(host, record, 'read');
+  const { plan } = await replaceWhatEksCannotRoll(scopeFor(aws, record), record, stored, lives);
   const planId = plan === stored ? (record.inventory.planId as string) : await savePlan(host, record, plan);
-  const sizes = wantedSizes(plan.units, holdingsOf(record, lives), {
-    resize: record.desired.resize,
-    keepsExcess: true,
-  });
-  await putInForce(run, planId, plan, lives, sizes);
+  await putInForce(run, planId, plan, lives, await sizesUnder(aws, record, plan, lives, true));
 }
 
 /** The live units, unless neither their sizes nor their versions can be believed yet. An update cannot be cancelled. */

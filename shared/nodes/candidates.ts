@@ -168,14 +168,15 @@ export function withinFloor(budget: Budget, candidates: Candidate[]): Candidate[
   // Nodes that the rebalancer takes back must go even though none can launch in their place.
   const isTakenBack = (goal.slots ?? Infinity) <= wanted && candidates.some(({ reason }) => reason === 'rebalance');
   // Nobody waits for a broken node that stays. One that goes is among the unavailable, like any other.
+  const brokenIn = (nodes: ObservedNode[]) =>
+    weightOf(nodes.filter((node) => node.health === 'broken' && !mayBeTaken.has(node)));
   const rollFloor = (size: number, nodes: ObservedNode[]) =>
-    (isTakenBack ? Math.min(size, weightOf(nodes)) : size) -
-    weightOf(nodes.filter((node) => node.health === 'broken' && !mayBeTaken.has(node))) -
-    unavailable;
+    (isTakenBack ? Math.min(size, weightOf(nodes)) : size) - brokenIn(nodes) - unavailable;
   const groupRollFloor = rollFloor(wanted, nodesOf(units));
   const unitFloors = new Map(units.map((unit) => [unit, rollFloor(unit.base, unit.nodes)]));
   // All else adds before it removes, and leaves a leaving unit alone until its successors work, unless they need its slots.
-  const floor = wanted - (lacksSlots ? unavailable : 0);
+  // A shrink may not keep a broken node at the cost of one that serves.
+  const floor = wanted - Math.max(0, brokenIn(nodesOf(units)) - (goal.shrink ?? 0)) - (lacksSlots ? unavailable : 0);
   const mayReplace = lacksSlots || successorsLack(budget) <= unavailable;
 
   const inHandFirst = candidates.toSorted((a, b) => progressOf(budget, b.node) - progressOf(budget, a.node));

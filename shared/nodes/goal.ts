@@ -49,6 +49,7 @@ export function goalFor(
     policy: isManaged ? { ...policy, maxSurge: 1 } : policy,
     batch: batchFor(policy, operation?.watch.mostNodes ?? 0),
     slots: units.length > 0 ? inventory.slots : undefined,
+    shrink: inventory.shrink,
     room: operation?.watch.room?.nodes,
     isStepwise: isStepwise(record, policy, units),
     keepsSurplus: isKept && operation.keepsSurplus,

@@ -28,6 +28,8 @@ export interface Goal {
   batch: number;
   /** The reservation slots that the group can hold, where it may launch nowhere else. */
   slots?: number;
+  /** By how much the requests under way lower the group's size. */
+  shrink?: number;
   /** The most extra nodes that AWS has been found to launch. */
   room?: number;
   force?: boolean;

@@ -57,6 +57,12 @@ function devicesOf(node: KubeNode | undefined, expected: Record<string, number> 
 export const lacksDevices = ({ devices = {} }: Pick<LiveNode, 'devices'>): boolean =>
   Object.values(devices).some(({ advertised, expected }) => advertised < expected);
 
+const STARTING_MS = 120_000;
+
+/** A new node is not Ready until its network is up. `Unknown` means that its kubelet has fallen silent. */
+const isStarting = ({ createdAt, failing }: KubeNode): boolean =>
+  Date.now() < createdAt + STARTING_MS && !failing.some(({ status }) => status === 'Unknown');
+
 function stateOf(scope: Scope, record: RunRecord, live: LiveUnit, isComplete: boolean): ObservedUnit['state'] {
   if (live.deleting) return 'deleting';
   if (live.nodegroup?.status === 'UPDATING' || openUpdate(refOf(record, live))?.id) return 'updating';
@@ -98,7 +104,7 @@ function unitOf(
     const devices = isOfPlan ? devicesOf(kube, plan?.expectedDevices[instanceType]) : undefined;
     const unproven = isOfPlan && isUnproven(planned, lastGood);
     const isRecent = !kube || kube.createdAt >= (record.operation?.startedAt ?? Infinity);
-    const wasBroken = !isRecent && !kube.ready && planned && !outdated && !unproven;
+    const wasBroken = !isRecent && !kube.ready && !isStarting(kube) && planned && !outdated && !unproven;
     const isInRepair = record.disruptions[instanceId]?.reason === 'repair';
     const isBroken = wasBroken || isInRepair;
     const isUsable = kube?.ready && !isInRepair && !(plan?.requiresDevices && lacksDevices({ devices }));

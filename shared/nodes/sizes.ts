@@ -28,6 +28,8 @@ export interface Holding {
   name: string;
   wanted: number;
   running: number;
+  /** Where the cluster has been asked. */
+  ready?: number;
   isLeaving: boolean;
 }
 
@@ -54,5 +56,13 @@ export function wantedSizes(
     const kept = own.every(({ isLeaving }) => isLeaving) ? running : total < held ? Math.min(wanted, running) : wanted;
     return within(kept, size);
   });
-  return spread(total, bounds, from);
+  if (total >= sum(from)) return spread(total, bounds, from);
+
+  // Then it gives up what is not Ready, in whichever zone.
+  const ready = planned.map(({ key, size }, index) => {
+    const own = holdings.filter((holding) => holding.key === key);
+    return Math.min(from[index] ?? 0, Math.max(size.min, sum(own.map(({ ready = Infinity }) => ready))));
+  });
+  const withoutGrowth = bounds.map(({ min }, index) => ({ min, max: from[index] ?? 0 }));
+  return spread(total, withoutGrowth, ready);
 }

@@ -2,9 +2,9 @@ import { assess } from '../group/assess.ts';
 import { REPLACED_INSTEAD } from '../group/eks-limits.ts';
 import { lossesOf } from '../group/preview/compare.ts';
 import { putInForce, steadyUnits, takeUpStoredPlan } from '../group/put-in-force.ts';
+import { sizesUnder } from '../group/sizing.ts';
 import { holdingsOf } from '../group/units.ts';
 import { isUnproven } from '../nodes/observe.ts';
-import { wantedSizes } from '../nodes/sizes.ts';
 import { holdOn } from '../patching/window.ts';
 import type { Planned } from '../plan/types.ts';
 import type { LiveUnit } from '../resources/live-unit.ts';
@@ -70,14 +70,12 @@ function assertConsent(
 
 async function takeUpNewPlan(run: SpecRun, lives: LiveUnit[]): Promise<void> {
   const { host, record } = run;
-  const { spec, resize, request } = record.desired;
-  const { plan, problems } = await assess(memberAws(host, record, 'read'), record, lives);
+  const { spec, request } = record.desired;
+  const aws = memberAws(host, record, 'read');
+  const { plan, problems } = await assess(aws, record, lives);
   if (!plan) throw refusal(problems);
   const holdings = holdingsOf(record, lives);
-  const sizes = wantedSizes(plan.units, holdings, {
-    resize,
-    keepsExcess: request.action !== 'apply' && !request.consent,
-  });
+  const sizes = await sizesUnder(aws, record, plan, lives, request.action !== 'apply' && !request.consent);
   assertConsent(record, { plan, problems }, sizes, lives);
 
   const { freeSlots } = plan.capacity;

@@ -2,7 +2,6 @@ import type { Instance } from '@aws-sdk/client-ec2';
 import pMap from 'p-map';
 import { cached } from '../../aws/cache.ts';
 import type { Aws } from '../../aws/clients.ts';
-import { wantedSizes } from '../../nodes/sizes.ts';
 import { keepsItsSource } from '../../plan/adoption.ts';
 import { withIds } from '../../plan/pending-id.ts';
 import type { Plan, Unit } from '../../plan/types.ts';
@@ -22,6 +21,7 @@ import type { GroupRecord, RunRecord } from '../../store/group-record.ts';
 import { scopeFor, without } from '../inventory.ts';
 import { KINDS, resourcesOf } from '../kinds/all-kinds.ts';
 import { idsIn, securityGroups } from '../kinds/security.ts';
+import { sizesUnder } from '../sizing.ts';
 import { holdingsOf, isSameUnit, refOf, unplanned } from '../units.ts';
 import { going, unitChanges } from './unit-changes.ts';
 
@@ -100,10 +100,7 @@ export async function compare(
   // The other names hold a hash of the group's id, so a new group need not ask for each. The run still checks them.
   const isNew = live.length === 0 && record.inventory.resources.length === 0;
   const plan = isNew ? planned : await withLiveIds(scope, planned);
-  const sizes = wantedSizes(plan.units, holdingsOf(record, live), {
-    resize: record.desired.resize,
-    keepsExcess: !record.desired.replan,
-  });
+  const sizes = await sizesUnder(aws, record, plan, live, !record.desired.replan);
   const leaving = unplanned(live, plan);
   const { freeSlots = Infinity } = plan.capacity;
 
