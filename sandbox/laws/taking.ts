@@ -50,7 +50,8 @@ function unavailableUnder({ type, update, capacity }: Spec, size: number, heavie
     typeof maxUnavailable === 'number'
       ? maxUnavailable
       : Math.floor((Number.parseInt(maxUnavailable, 10) * size) / 100);
-  const terminatesFirst = type === 'managed' || /^0%?$/.test(`${maxSurge}`) || capacity.reservation || capacity.pool;
+  const mayBeFull = capacity.reservation || capacity.pool || capacity.mode === 'reserved-only';
+  const terminatesFirst = type === 'managed' || /^0%?$/.test(`${maxSurge}`) || mayBeFull;
   return Math.max(stated, terminatesFirst ? heaviest : 0);
 }
 

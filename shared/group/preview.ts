@@ -28,7 +28,7 @@ import type { GroupRecord } from '../store/group-record.ts';
 import { openUpdate } from '../store/group-record.ts';
 import { getGroup } from '../store/groups.ts';
 import { assess } from './assess.ts';
-import { replaceWhatEksCannotRoll } from './eks-limits.ts';
+import { fitStoredPlan } from './eks-limits.ts';
 import { asksFor, isSame, withSpec } from './intake/wishes.ts';
 import { scopeFor } from './inventory.ts';
 import { followsSpec } from './operation.ts';
@@ -67,7 +67,7 @@ async function planFor(aws: Aws, record: GroupRecord, live: LiveUnit[], keepsPla
   const { slots } = record.inventory;
   const held = sum(live.map((unit) => Math.max(unit.size.desired, runningIn(unit).length)));
   const capacity = { ...stored.capacity, ...(slots !== undefined && { freeSlots: Math.max(0, slots - held) }) };
-  return replaceWhatEksCannotRoll(scopeFor(aws, record), record, { ...stored, capacity }, live);
+  return fitStoredPlan(scopeFor(aws, record), record, { ...stored, capacity }, live);
 }
 
 /** EKS finishes a roll that it has begun, so a request finds the unit on that version, and without EKS's surge. */

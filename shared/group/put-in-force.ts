@@ -16,7 +16,7 @@ import type { StoredPlan } from '../store/group-items.ts';
 import { savePlan } from '../store/group-items.ts';
 import type { RunRecord, UnitRef } from '../store/group-record.ts';
 import { openUpdate } from '../store/group-record.ts';
-import { replaceWhatEksCannotRoll, UNSTOPPABLE } from './eks-limits.ts';
+import { fitStoredPlan, UNSTOPPABLE } from './eks-limits.ts';
 import { declaredBy, scopeFor, without } from './inventory.ts';
 import { resourcesOf } from './kinds/all-kinds.ts';
 import { sizesUnder } from './sizing.ts';
@@ -155,7 +155,7 @@ export async function putInForce(
 export async function takeUpStoredPlan(run: Run, stored: StoredPlan, lives: LiveUnit[]): Promise<void> {
   const { host, record } = run;
   const aws = memberAws(host, record, 'read');
-  const { plan } = await replaceWhatEksCannotRoll(scopeFor(aws, record), record, stored, lives);
+  const { plan } = await fitStoredPlan(scopeFor(aws, record), record, stored, lives);
   const planId = plan === stored ? (record.inventory.planId as string) : await savePlan(host, record, plan);
   await putInForce(run, planId, plan, lives, await sizesUnder(aws, record, plan, lives, true));
 }

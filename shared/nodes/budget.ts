@@ -18,6 +18,8 @@ export interface BudgetedUnit extends ObservedUnit {
   /** The size that it is to have for now, and what it may add to that for a roll. */
   base: number;
   surge: number;
+  /** How far it may go below that. */
+  unavailable: number;
 }
 
 /** The whole group at one moment, with the one budget that all its disruptions share. */
@@ -73,7 +75,19 @@ function track(goal: Goal, unit: ObservedUnit, ledger: Ledger, now: number): Bud
     ({ instanceId }) =>
       ledger.disruptions[instanceId]?.phase === 'terminating' && isTerminated(ledger, instanceId, now),
   );
-  return { ...unit, nodes, state, hasDoubt, bounds, isLeaving, target, hasWork, base: desired, surge: 0 };
+  return {
+    ...unit,
+    nodes,
+    state,
+    hasDoubt,
+    bounds,
+    isLeaving,
+    target,
+    hasWork,
+    base: desired,
+    surge: 0,
+    unavailable: 0,
+  };
 }
 
 /** What the autoscaler adds to a unit that is being replaced, its successor must hold. */
@@ -161,6 +175,14 @@ function stepOf({ policy, batch, room = Infinity }: Goal, units: BudgetedUnit[])
   return policy.hasDefaultPace && !isProven ? 1 : Math.min(batch, room);
 }
 
+/** The slots of a unit's zone that no leaving unit holds. With too few for its size, only a launch can tell. */
+function roomInZone({ bounds, key, target }: BudgetedUnit, leaving: ObservedUnit[]): number {
+  if (!bounds?.zone) return Infinity;
+  const { name, slots } = bounds.zone;
+  const ending = leaving.flatMap((unit) => (unit.key === key ? unit.shuttingDown : []));
+  return Math.max(slots, target.wanted) - (countByZone(nodesOf(leaving))[name] ?? 0) - ending.length;
+}
+
 /** Shares out the slots that the group can fill and its surge. Units that hold some of the surge keep it first. */
 export function budgetFor(goal: Goal, observed: Observed, ledger: Ledger, now: number): Budget {
   const { mode, policy } = goal;
@@ -200,34 +222,39 @@ export function budgetFor(goal: Goal, observed: Observed, ledger: Ledger, now: n
   const mayStep = goal.isStepwise && policy.maxSurge !== 0 && (goal.slots ?? Infinity) > wanted;
   const launchesFirst = surge > 0 || (slotsHeld > 0 && (slots > wanted || Boolean(mayStep)));
   surge = Math.min(surge, mostAdded);
-  const unavailable = Math.max(
-    resolveCount(policy.maxUnavailable ?? 0, wanted, Math.floor),
-    launchesFirst ? 0 : heaviest,
-  );
+  const lacksZoneSlots = (unit: BudgetedUnit) => roomInZone(unit, leaving) < unit.target.wanted;
+  const isZoneFull = (unit: BudgetedUnit) =>
+    (unit.bounds?.zone?.slots ?? Infinity) <= unit.target.wanted &&
+    (lacksZoneSlots(unit) || unit.nodes.some((node) => isOld({ goal, ledger }, node)));
+  const allowed = resolveCount(policy.maxUnavailable ?? 0, wanted, Math.floor);
+  const unavailableWhere = (isFull: boolean) =>
+    Math.min(Math.max(allowed, launchesFirst && !isFull ? 0 : heaviest), mostMissing);
   const budget = {
     goal,
     ledger,
     now,
     units,
     wanted,
-    unavailable: Math.min(unavailable, mostMissing),
+    unavailable: unavailableWhere(units.some(isZoneFull)),
     launchesFirst,
-    lacksSlots: slotsLeft < wanted,
+    lacksSlots: slotsLeft < wanted || units.some(lacksZoneSlots),
   };
 
   const holdsSurge = ({ size, target }: BudgetedUnit) =>
     Number(size.desired > Math.max(target.wanted, target.standing));
   for (const unit of units.toSorted((a, b) => outgoing(b) - outgoing(a) || holdsSurge(b) - holdsSurge(a))) {
+    unit.unavailable = unavailableWhere(isZoneFull(unit));
     if (unit.isLeaving || mode === 'vacate') unit.base = 0;
     else if (mode === 'halt') unit.base = unit.bounds && unit.hasWork ? haltedSize(goal, unit) : unit.base;
     else {
       const running = staying(unit);
-      unit.base = Math.min(unit.target.wanted, running + Math.max(0, slotsFree));
+      const inZone = roomInZone(unit, leaving);
+      unit.base = Math.min(unit.target.wanted, running + Math.max(0, Math.min(slotsFree, inZone - running)));
       const isNamed = ({ instanceId }: ObservedNode) => ledger.disruptions[instanceId]?.reason === 'operator';
       const isHeld = goal.hold && !unit.nodes.some(({ instanceId }) => isRequested(ledger.disruptions[instanceId]));
       // After the last old node, a surge is only up for the launch that gives its zone a node again.
       const isPaused = goal.isPaused && !unit.nodes.some(isNamed) && unit.nodes.some((node) => isOld(budget, node));
-      unit.surge = isHeld || isPaused ? 0 : surge;
+      unit.surge = isHeld || isPaused ? 0 : Math.min(surge, Math.max(0, inZone - unit.base));
       if (unit.bounds) slotsFree -= unit.base - running;
       // A zone whose jobs run for days must not keep the others waiting, unless slots are short.
       if (!policy.waitsForEmpty || goal.slots !== undefined) surge -= sizeFor(budget, unit, unit.nodes) - unit.base;

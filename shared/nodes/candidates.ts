@@ -171,23 +171,32 @@ export function withinFloor(budget: Budget, candidates: Candidate[]): Candidate[
   const brokenIn = (nodes: ObservedNode[]) =>
     weightOf(nodes.filter((node) => node.health === 'broken' && !mayBeTaken.has(node)));
   const rollFloor = (size: number, nodes: ObservedNode[]) =>
-    (isTakenBack ? Math.min(size, weightOf(nodes)) : size) - brokenIn(nodes) - unavailable;
-  const groupRollFloor = rollFloor(wanted, nodesOf(units));
-  const unitFloors = new Map(units.map((unit) => [unit, rollFloor(unit.base, unit.nodes)]));
+    (isTakenBack ? Math.min(size, weightOf(nodes)) : size) - brokenIn(nodes);
+  const groupRollFloor = rollFloor(wanted, nodesOf(units)) - unavailable;
+  const unitFloors = new Map(units.map((unit) => [unit, rollFloor(unit.base, unit.nodes) - unit.unavailable]));
   // All else adds before it removes, and leaves a leaving unit alone until its successors work, unless they need its slots.
   // A shrink may not keep a broken node at the cost of one that serves.
   const floor = wanted - Math.max(0, brokenIn(nodesOf(units)) - (goal.shrink ?? 0)) - (lacksSlots ? unavailable : 0);
   const mayReplace = lacksSlots || successorsLack(budget) <= unavailable;
+  // What one zone has launched ahead does not stand in for the nodes of another, which needs their slots.
+  const zones = units.flatMap(({ bounds, target, nodes, unavailable }) => {
+    if (!lacksSlots || !bounds?.zone) return [];
+    const inZone = nodesOf(units).filter(({ zone }) => zone === bounds.zone?.name);
+    const least = target.wanted - brokenIn(nodes) - unavailable;
+    return { name: bounds.zone.name, capacity: capacityOf(budget, inZone, mayBeTaken), least };
+  });
 
   const inHandFirst = candidates.toSorted((a, b) => progressOf(budget, b.node) - progressOf(budget, a.node));
   return inHandFirst.filter(({ node, unit, rolls }) => {
     const ofUnit = ofUnits.get(unit) ?? ofGroup;
     // A node that has failed may use another unit's surge, or each unit would wait for the other.
     const keepsUnit = !serves(budget, node) || ofUnit.keeps(unitFloors.get(unit) ?? Infinity, node);
+    const zone = zones.find(({ name }) => name === node.zone);
+    const mayLeave = (mayReplace || node.health === 'unregistered') && (!zone || zone.capacity.keeps(zone.least, node));
     const mayGo = rolls
       ? ofGroup.keeps(groupRollFloor, node) && keepsUnit
-      : ofGroup.keeps(floor, node) && (!unit.isLeaving || mayReplace || node.health === 'unregistered');
-    if (mayGo) for (const capacity of [ofGroup, ofUnit]) capacity.take(node);
+      : ofGroup.keeps(floor, node) && (!unit.isLeaving || mayLeave);
+    if (mayGo) for (const capacity of [ofGroup, ofUnit, zone?.capacity]) capacity?.take(node);
     return mayGo;
   });
 }

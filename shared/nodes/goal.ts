@@ -1,8 +1,9 @@
 import { unplanned } from '../group/units.ts';
-import type { NodePolicy, Unit } from '../plan/types.ts';
+import type { NodePolicy, Plan, Unit } from '../plan/types.ts';
 import type { Run } from '../runs/run.ts';
 import { resolveCount } from '../spec/policy.ts';
 import { namesNode } from '../spec/status.ts';
+import { isRollingBack } from '../store/group-record.ts';
 import type { Goal } from './model.ts';
 import type { Observation } from './observe.ts';
 
@@ -25,9 +26,13 @@ function hasMixedWeights(unit: Unit, observed: Observation): boolean {
 export const isStepwise = ({ patching }: Run['record'], { waitsForEmpty }: NodePolicy, units: Unit[]): boolean =>
   units.some(({ type }) => type === 'managed') && (waitsForEmpty || Boolean(patching?.isUnderWay));
 
+/** The slots that a unit's own zone has for it, where the group may launch nowhere else. */
+export const slotsOf = ({ capacity }: Pick<Plan, 'capacity'>, { zones }: Unit): number =>
+  capacity.zoneSlots?.[zones[0] ?? ''] ?? Infinity;
+
 /** `units` are those that are to stay. */
 export function goalFor(
-  { record }: Run,
+  { record, plan }: Run & { plan?: Plan },
   mode: Goal['mode'],
   policy: NodePolicy,
   units: Unit[],
@@ -35,15 +40,19 @@ export function goalFor(
 ): Goal {
   const { operation, inventory, desired } = record;
   const isKept = operation?.kind === 'clean-up' && !operation.removesAll;
-  const isRollback = operation?.kind === 'rollback' || desired.request.action === 'rollback';
   const isForced = desired.request.force && mode !== 'halt';
   const isOfNode = namesNode(desired.request.action);
   // EKS ignores a surge of the request's, so the nodes that the pipeline replaces in a managed group go one by one.
   const isManaged = units.some(({ type }) => type === 'managed') && policy.maxSurge !== 0;
+  const zoneOf = (unit: Unit) =>
+    plan && slotsOf(plan, unit) < Infinity ? { name: unit.zones[0] ?? '', slots: slotsOf(plan, unit) } : undefined;
   return {
     mode,
     planned: Object.fromEntries(
-      units.map((unit) => [unit.name, { ...unit.size, hasMixedWeights: hasMixedWeights(unit, observed) }]),
+      units.map((unit) => [
+        unit.name,
+        { ...unit.size, hasMixedWeights: hasMixedWeights(unit, observed), zone: zoneOf(unit) },
+      ]),
     ),
     leaving: isKept ? [] : unplanned(inventory.units, { units }).map(({ name }) => name),
     policy: isManaged ? { ...policy, maxSurge: 1 } : policy,
@@ -54,7 +63,7 @@ export function goalFor(
     isStepwise: isStepwise(record, policy, units),
     keepsSurplus: isKept && operation.keepsSurplus,
     // To go back is the way out of a paused roll, and a reservation's end does not wait.
-    isPaused: Boolean(desired.paused) && mode === 'converge' && !isRollback && units.length > 0,
+    isPaused: Boolean(desired.paused) && mode === 'converge' && !isRollingBack(record) && units.length > 0,
     force: isForced && !isOfNode,
     forcesNamed: isForced && isOfNode,
   };

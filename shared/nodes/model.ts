@@ -19,8 +19,11 @@ export interface Goal {
   mode: 'converge' | 'halt' | 'vacate' | 'heal';
   /** For `heal`, by sick instance. `batch` is how many are repaired at once. */
   repairs?: Record<string, RepairOrder>;
-  /** The bounds of the units that the plan wants, by name. */
-  planned: Record<string, Pick<Size, 'min' | 'max'> & { hasMixedWeights?: boolean }>;
+  /** The bounds of the units that the plan wants, by name. `zone` is of a unit that its zone's reservation slots limit. */
+  planned: Record<
+    string,
+    Pick<Size, 'min' | 'max'> & { hasMixedWeights?: boolean; zone?: { name: string; slots: number } }
+  >;
   /** The units to drain and delete. A unit that is in neither list is left as it is. */
   leaving: string[];
   policy: Omit<NodePolicy, 'shortageSeconds'>;

@@ -205,6 +205,8 @@ export type ClusterAccess = { name: string; endpoint: string; certificateAuthori
 export interface CapacityPlan {
   /** Free slots, when the group may launch only into reservations. */
   freeSlots?: number;
+  /** Of such a group with a unit in each zone: the slots that it can hold there, by the zone's name. */
+  zoneSlots?: Record<string, number>;
   /** The reservations that it fills before it launches On-Demand, unless the rebalancer sees to that. */
   spillsFrom?: string[];
   /** The Capacity Block or interruptible reservation whose life the group follows. */

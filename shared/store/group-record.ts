@@ -334,3 +334,7 @@ export const openUpdate = (ref: UnitRef | undefined): UnitRef['update'] =>
 /** No request has come since `earlier` was read, and no run is at work. What was found from it may be stored. */
 export const isAtRestSince = (earlier: GroupRecord, newest: GroupRecord): boolean =>
   newest.desired.generation === earlier.desired.generation && !newest.owner;
+
+/** Because a change has failed, or because somebody has asked. */
+export const isRollingBack = ({ operation, desired }: RunRecord): boolean =>
+  operation?.kind === 'rollback' || desired.request.action === 'rollback';

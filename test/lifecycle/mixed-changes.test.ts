@@ -287,3 +287,17 @@ test('a roll that is given up keeps its last Ready node beside a heavy instance 
   expect([state, problems.at(-1).code]).toEqual(['Degraded', 'SurgeKept']);
   expect([sizeOf().desired, cluster.readyCount(), instanceIds().length]).toEqual([3, 1, 2]);
 });
+
+test('a managed group that has grown into its reservation since a change rolls back by terminating first', async () => {
+  const { yard, watchReady } = await scene({ world: holding(reservation(1, 4)) });
+  const request = gpuGroup(2, { reservation: cr(1) });
+  await yard.apply(request);
+  await yard.apply({ ...request, userData: { before: ['echo two'] } });
+  await yard.scale('workers', 4);
+  const ready = watchReady();
+
+  const { preview } = await yard.api.rollBackGroup(yard.idOf('workers'), { dryRun: true });
+  expect(unitChange(preview).terminateFirst).toBe(true);
+  expect((await yard.follow(yard.api.rollBackGroup(yard.idOf('workers')))).state).toBe('Ready');
+  expect(ready.lowest).toBe(3);
+});

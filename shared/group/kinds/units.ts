@@ -1,5 +1,5 @@
 import { askEks, followUpdate } from '../../nodes/eks-updates.ts';
-import { isStepwise } from '../../nodes/goal.ts';
+import { isStepwise, slotsOf } from '../../nodes/goal.ts';
 import { READ_LAG_MS } from '../../nodes/ledger.ts';
 import { nodesOf } from '../../nodes/model.ts';
 import { observe } from '../../nodes/observe.ts';
@@ -37,12 +37,13 @@ const versionOf = ({ record }: Run, unit: Unit): number => refOf(record, unit)?.
 /** The size to create a unit at. Where nothing could launch yet, it starts empty, and ReplaceNodes grows it. */
 async function startingSize({ record, scope, plan }: PlannedRun, unit: Unit): Promise<Size> {
   const { freeSlots = Infinity } = plan.capacity;
+  const inZone = slotsOf(plan, unit);
   const wantedOf = ({ name, size }: Unit) => record.sizes[name]?.wanted ?? size.desired;
   const hasPredecessors = unplanned(record.inventory.units, plan).length > 0;
   // EKS gives up a group whose first nodes cannot launch, and then takes no updates to it.
   const lacksSlots = hasPredecessors
-    ? freeSlots < sum(plan.units.map(wantedOf)) || isStepwise(record, plan.policy, plan.units)
-    : unit.type === 'managed' && freeSlots < wantedOf(unit);
+    ? freeSlots < sum(plan.units.map(wantedOf)) || inZone < Infinity || isStepwise(record, plan.policy, plan.units)
+    : unit.type === 'managed' && Math.min(freeSlots, inZone) < wantedOf(unit);
   const desired = lacksSlots || (await reservationPhase(scope.aws, plan)).phase !== 'active' ? 0 : wantedOf(unit);
   return { min: Math.min(unit.size.min, desired), desired, max: Math.max(unit.size.max, desired) };
 }

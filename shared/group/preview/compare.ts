@@ -2,6 +2,7 @@ import type { Instance } from '@aws-sdk/client-ec2';
 import pMap from 'p-map';
 import { cached } from '../../aws/cache.ts';
 import type { Aws } from '../../aws/clients.ts';
+import { slotsOf } from '../../nodes/goal.ts';
 import { keepsItsSource } from '../../plan/adoption.ts';
 import { withIds } from '../../plan/pending-id.ts';
 import type { Plan, Unit } from '../../plan/types.ts';
@@ -114,7 +115,8 @@ export async function compare(
     const predecessors = leaving.filter(
       ({ key }) => key === unit.key || plan.units.every((other) => other.key !== key),
     );
-    const isFull = freeSlots < 1 || (!known && freeSlots + predecessors.flatMap(runningIn).length <= desired);
+    const spare = Math.min(freeSlots, slotsOf(plan, unit) - desired);
+    const isFull = spare < 1 || (!known && freeSlots + predecessors.flatMap(runningIn).length <= desired);
     return unitChanges(
       scope,
       {
@@ -125,7 +127,7 @@ export async function compare(
         predecessors,
         isFull,
         policy: plan.policy,
-        widestSurge: Math.min(freeSlots, tenthOf(sum(sizes)) * (plan.policy.waitsForEmpty ? 1 : 2)),
+        widestSurge: Math.min(spare, tenthOf(sum(sizes)) * (plan.policy.waitsForEmpty ? 1 : 2)),
         unwanted,
       },
       showUserData,
@@ -161,13 +163,15 @@ export async function compare(
   const isReplaced = (old: LiveUnit) =>
     plan.units.some((unit) => unit.key === old.key && !live.some((one) => isSameUnit(one, unit)));
   const staying = live.filter((one) => !leaving.includes(one)).flatMap(runningIn);
-  const terminateFirst = freeSlots < 1 && staying.length < sum(sizes);
+  const fullZones = plan.units.flatMap((unit, index) => (slotsOf(plan, unit) <= (sizes[index] ?? 0) ? unit.zones : []));
+  const holdsSlot = ({ AvailabilityZone = '' }) => freeSlots < 1 || fullZones.includes(AvailabilityZone);
+  const terminatesFirst = (old: LiveUnit) => staying.length < sum(sizes) && runningIn(old).some(holdsSlot);
   const deletions = [
     ...leaving
       .filter((old) => !isReplaced(old))
       .map((old) => ({
         ...unitDeletion(old),
-        terminateFirst: (terminateFirst && runningIn(old).length > 0) || undefined,
+        terminateFirst: terminatesFirst(old) || undefined,
       })),
     ...without(record.inventory.resources, resourcesOf(plan)).map(deletion),
   ];

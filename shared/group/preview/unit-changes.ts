@@ -2,6 +2,7 @@ import type { Instance } from '@aws-sdk/client-auto-scaling';
 import { batchFor } from '../../nodes/goal.ts';
 import { keepsItsSource } from '../../plan/adoption.ts';
 import type { NodePolicy, Size, Unit } from '../../plan/types.ts';
+import { eksSurge } from '../../plan/units/managed.ts';
 import { atSize, atVersion, compareAsg } from '../../resources/auto-scaling-group.ts';
 import { diffAll, diffWanted } from '../../resources/diff.ts';
 import { drainHookFor } from '../../resources/drain-hook.ts';
@@ -41,13 +42,12 @@ export interface UnitView {
 export const going = (instances: Instance[]): GoingNode[] | undefined =>
   instances.length > 0 ? instances.map(({ InstanceId = '' }) => ({ instanceId: InstanceId })) : undefined;
 
-/** EKS adds up to twice the number of zones, or its `maxUnavailable` if that is more. */
 function surgeOf({ unit, size, policy, widestSurge }: UnitView, isByEks: boolean): number {
   if (policy.hasDefaultPace && !isByEks) return widestSurge;
   if (unit.type === 'self-managed') return resolveCount(policy.maxSurge ?? 1, size.desired, Math.ceil);
   if (policy.maxSurge === 0) return 0;
   const batch = policy.maxUnavailable ?? unit.input.updateConfig?.maxUnavailable ?? 1;
-  return isByEks ? Math.max(2 * unit.zones.length, resolveCount(batch, size.desired, Math.ceil)) : 1;
+  return isByEks ? eksSurge(unit.zones, resolveCount(batch, size.desired, Math.ceil)) : 1;
 }
 
 function templateChange(

@@ -1,8 +1,9 @@
 import { type Problem, problem, warning } from '../../spec/problem.ts';
 import type { Spec } from '../../spec/request/node-group.ts';
 import { desiredOf } from '../draft.ts';
-import type { PlanContext } from '../types.ts';
+import type { CapacityPlan, PlanContext } from '../types.ts';
 import { freeSlotsOf, type Reservation, type ReservationFacts } from './reservation.ts';
+import type { TargetInput } from './types.ts';
 
 /** The slots that the group can count on: the free ones and its own. */
 export const roomIn = (reservations: Reservation[], { occupied }: ReservationFacts): number =>
@@ -20,6 +21,22 @@ export function freeSlotsForRoll(
   const free = freeSlotsOf(reservations);
   const runsUnreserved = context.running.length > 0 && Object.keys(facts.occupied).length === 0;
   return free === 0 && runsUnreserved ? undefined : free;
+}
+
+/** One zone's free slots are of no use to another's unit. A zone whose nodes all run outside reservations gets no figure. */
+export function slotsByZone(
+  reservations: Reservation[],
+  spec: Spec,
+  facts: ReservationFacts,
+  { zones, context }: TargetInput,
+): CapacityPlan['zoneSlots'] {
+  if (spec.layout !== 'per-zone') return undefined;
+  const slots = zones.flatMap(({ name, id }) => {
+    const own = reservations.filter(({ zoneId }) => zoneId === id);
+    const running = context.running.filter(({ zone }) => zone === name).length;
+    return roomIn(own, facts) > 0 ? [[name, freeSlotsOf(own) + running] as const] : [];
+  });
+  return Object.fromEntries(slots);
 }
 
 /** For a group that may launch only into `reservations`, which `subject` names. */

@@ -4,7 +4,7 @@ import type { Tags } from '../../spec/tags.ts';
 import { desiredOf } from '../draft.ts';
 import type { PlanContext } from '../types.ts';
 import { aimAtGroup, isReservedOnly, zonesByRoom } from './aim.ts';
-import { freeSlotsForRoll, roomIn } from './headroom.ts';
+import { freeSlotsForRoll, roomIn, slotsByZone } from './headroom.ts';
 import { profileOf } from './mismatches.ts';
 import { ownGroupName, planOwnGroup, resourceGroupArn } from './own-group.ts';
 import { carries, fits, isPoolable, type Reservation, type ReservationFacts } from './reservation.ts';
@@ -55,6 +55,7 @@ export function targetPool(tags: Tags, spec: Spec, facts: ReservationFacts, inpu
     capacity: {
       canFallBack: false,
       freeSlots: isYielding(facts, context) ? 0 : freeSlots,
+      zoneSlots: reservedOnly ? slotsByZone(usable, spec, facts, input) : undefined,
       reservationGroup: planOwnGroup(spec, members, context),
       pool: profile,
     },

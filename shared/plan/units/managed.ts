@@ -2,12 +2,12 @@ import type { CreateNodegroupCommandInput, NodegroupUpdateConfig, NodeRepairConf
 import { API_EFFECTS } from '../../spec/request/taints.ts';
 import type { CountOrPercent } from '../../spec/request/values.ts';
 import { compact, unlessEmpty } from '../compact.ts';
-import { type ImagedDraft, instancesToLaunch } from '../draft.ts';
+import type { ImagedDraft } from '../draft.ts';
 import type { Identity } from '../identity/identity.ts';
 import type { UnitNames } from '../names.ts';
 import { groupTags } from '../tags.ts';
 import { nodeLabels } from './autoscaler.ts';
-import { defaultBatch, hasDefaultBatch } from './pace.ts';
+import { defaultBatch, hasDefaultBatch, spareSlots } from './pace.ts';
 import { capacityTypeOf, hasTypeInTemplate } from './purchase.ts';
 import { amountOf, type Share } from './shares.ts';
 
@@ -16,12 +16,13 @@ const asPercent = (value?: CountOrPercent): number | undefined =>
   typeof value === 'string' ? amountOf(value) : undefined;
 
 /** EKS's default strategy first adds two nodes a zone, which never launch in a reservation that lacks the slots. */
-function mustTerminateFirst(draft: ImagedDraft, { zones, maxUnavailable }: Share): boolean {
+export const eksSurge = (zones: unknown[], batch = 0): number => Math.max(2 * zones.length, batch);
+
+function mustTerminateFirst(draft: ImagedDraft, share: Share): boolean {
+  const { zones, maxUnavailable } = share;
   const { maxSurge } = draft.spec.update;
-  const { freeSlots } = draft.site.reservation.capacity;
   if ((maxSurge !== undefined && amountOf(maxSurge) === 0) || capacityTypeOf(draft) === 'CAPACITY_BLOCK') return true;
-  const added = Math.max(2 * zones.length, asCount(maxUnavailable) ?? 0);
-  return freeSlots !== undefined && freeSlots - instancesToLaunch(draft) < added;
+  return (spareSlots(draft, share) ?? Infinity) < eksSurge(zones, asCount(maxUnavailable));
 }
 
 function updateConfig(draft: ImagedDraft, share: Share): NodegroupUpdateConfig {

@@ -1,0 +1,79 @@
+import { describe, expect, test } from 'vitest';
+import { cr, gpuGroup, holding, reservation } from '../capacity/reserved.ts';
+import { scene, TYPES } from './support/scene.ts';
+
+// Per-zone groups that may launch only into reservations, which differ from zone to zone.
+
+const ZONES = ['us-east-1a', 'us-east-1b'];
+const CHANGE = { userData: { before: ['echo two'] } };
+const CONSENT = { consent: true };
+const TARGETS = { resourceGroup: 'training', pool: { tags: { pool: 'research' } } };
+
+describe.each(TYPES.flatMap((type) => Object.keys(TARGETS).map((target) => [type, target])))(
+  'a %s group in a %s',
+  (type, target) => {
+    async function inZones(slots, desired = 4) {
+      const reservations = slots.map((count, index) =>
+        reservation(index + 1, count, { AvailabilityZone: ZONES[index] }),
+      );
+      const ResourceGroups = [{ Name: 'training', Members: [cr(1), cr(2)] }];
+      const seen = await scene({ world: { ...holding(...reservations), ResourceGroups } });
+      const capacity = { [target]: TARGETS[target], mode: 'reserved-only' };
+      const request = gpuGroup(desired, capacity, { type, layout: 'per-zone', zones: ZONES });
+      expect((await seen.yard.apply(request)).state).toBe('Ready');
+      const readyIn = (zone) =>
+        seen.cluster.nodes().filter(({ ready, labels }) => ready && labels['topology.kubernetes.io/zone'] === zone);
+      const watched = ZONES.map((zone) => seen.watchReady(() => readyIn(zone).length));
+      const takesFirst = async (wanted) =>
+        (await seen.yard.plan(wanted)).changes.flatMap(({ nodes, terminateFirst }) =>
+          nodes ? Boolean(terminateFirst) : [],
+        );
+      return { ...seen, request, readyIn, takesFirst, lowest: () => watched.map(({ lowest }) => lowest) };
+    }
+
+    const CHANGES = { rolls: CHANGE, 'is replaced': { type: TYPES.find((other) => other !== type) } };
+
+    test.each(
+      Object.keys(CHANGES).flatMap((change) => [
+        [change, [3, 9], [2, 3]],
+        [change, [9, 3], [3, 2]],
+      ]),
+    )('%s with %j slots, and terminates first only in the full zone', async (change, slots, fewest) => {
+      const { yard, request, takesFirst, lowest, instanceIds } = await inZones(slots, 6);
+      const [before, wanted] = [instanceIds(), { ...request, ...CHANGES[change] }];
+
+      expect((await yard.plan(request)).changes.filter(({ action }) => action !== 'none')).toEqual([]);
+      expect(await takesFirst(wanted)).toEqual(slots.map((count) => count === 3));
+      expect((await yard.apply(wanted, CONSENT)).state).toBe('Ready');
+      expect([lowest(), instanceIds().filter((id) => before.includes(id))]).toEqual([fewest, []]);
+    });
+
+    test('is replaced through one spare slot in each zone without losing a node', async () => {
+      const { yard, request, lowest } = await inZones([4, 4], 6);
+
+      expect((await yard.apply({ ...request, ...CHANGES['is replaced'] }, CONSENT)).state).toBe('Ready');
+      expect(lowest()).toEqual([3, 3]);
+    });
+
+    test.each([
+      [0, [1, 2]],
+      [1, [2, 2]],
+    ])('replaces a node of zone %i by what that zone has to spare', async (index, fewest) => {
+      const { yard, readyIn, lowest } = await inZones([2, 6]);
+      const [{ instanceId }] = readyIn(ZONES[index]);
+
+      expect((await yard.follow(yard.api.replaceNode(yard.idOf('workers'), instanceId))).state).toBe('Ready');
+      expect(lowest()).toEqual(fewest);
+    });
+
+    test('rolls in the zone that it fills by leaving another, and rolls back', async () => {
+      const { yard, request, readyIn, watchReady } = await inZones([4, 4]);
+      const ready = watchReady();
+
+      expect((await yard.apply({ ...request, ...CHANGE, zones: [ZONES[0]] }, CONSENT)).state).toBe('Ready');
+      expect(readyIn(ZONES[0])).toHaveLength(4);
+      expect((await yard.follow(yard.api.rollBackGroup(yard.idOf('workers')))).state).toBe('Ready');
+      expect(ready.lowest).toBe(3);
+    });
+  },
+);
