@@ -81,3 +81,17 @@ test('a terminate-first roll that also grows the group cures an image that no lo
   expect((await yard.upgrade('workers')).state).toBe('Ready');
   expect(cluster.readyCount()).toBe(5);
 });
+
+test('a roll that is planned while a replaced node still holds its slot leaves no warning of too few slots', async () => {
+  const { yard, instanceIds, region } = await scene({ world: holding(reservation(1, 3)) });
+  const request = gpuGroup(3, { reservation: cr(1) }, { type: 'self-managed' });
+  await yard.apply(request);
+  const [id] = instanceIds();
+  await yard.api.replaceNode(yard.idOf('workers'), id);
+  while (region().instances[id].State.Name === 'running') await yard.advance(1);
+  await yard.advance(5);
+  const codesOf = ({ problems }) => problems.map(({ code }) => code);
+
+  expect(codesOf(await yard.plan({ ...request, ...CHANGE }))).toContain('ReservationTooSmall');
+  expect(codesOf(await yard.apply({ ...request, ...CHANGE }))).not.toContain('ReservationTooSmall');
+});
