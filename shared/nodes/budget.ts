@@ -3,7 +3,7 @@ import { sum } from '../spec/sum.ts';
 import type { Disruption, Ledger, SizeTarget } from '../store/ledger.ts';
 import { followAutoscaler, isEnding, isTerminated } from './ledger.ts';
 import type { Goal, Observed, ObservedNode, ObservedUnit } from './model.ts';
-import { isUsable, nodesOf, weightOf } from './model.ts';
+import { exceeds, isUsable, nodesOf, weightOf } from './model.ts';
 import { spread, zonesAtSize } from './sizes.ts';
 
 /** A unit with its share of the budget. Its `nodes` are without those that are ending. */
@@ -143,7 +143,8 @@ export function sizeFor(
 /** A halt gives the surge back, and neither shrinks nor grows any further. */
 function haltedSize({ keepsSurplus }: Goal, { size, nodes, target }: BudgetedUnit): number {
   const present = Math.max(size.desired, weightOf(nodes));
-  return keepsSurplus ? present : Math.min(present, Math.max(target.wanted, target.standing));
+  if (keepsSurplus) return exceeds(nodes, size.desired) ? present : size.desired;
+  return Math.min(present, Math.max(target.wanted, target.standing));
 }
 
 /** A drain that ends sooner is not worth a change of size. */

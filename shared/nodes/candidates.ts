@@ -62,8 +62,10 @@ function inOrderOfLeaving(budget: Budget, unit: BudgetedUnit, nodes: ObservedNod
   // To end the successor of a node that AWS is taking would only have the ASG launch another.
   const isAtRisk = (node: ObservedNode) =>
     isInterrupted(budget, node) || budget.ledger.disruptions[node.instanceId]?.reason === 'at-risk';
+  // The floor may hold a node that is not Ready, but never the surge that has yet to join.
+  const isSpare = ({ health }: ObservedNode) => budget.goal.mode === 'halt' && health === 'unregistered';
   const costsOf = (node: ObservedNode) => [
-    isAtRisk(node) ? -1 : Number(serves(budget, node)),
+    isAtRisk(node) || isSpare(node) ? -1 : Number(serves(budget, node)),
     -progressOf(budget, node),
     // A roll's surplus is a node that the roll has launched.
     Number(before !== undefined && !node.isRecent),

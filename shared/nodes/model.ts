@@ -134,6 +134,12 @@ export interface Decision {
 
 export const weightOf = (nodes: { weight: number }[]): number => sum(nodes.map(({ weight }) => weight));
 
+/** Whether an ASG of this desired size would end one of these nodes. */
+export function exceeds(nodes: ObservedNode[], desired: number): boolean {
+  const excess = weightOf(nodes) - desired;
+  return nodes.some(({ weight }) => weight <= excess);
+}
+
 export const nodesOf = <Node extends ObservedNode>(units: { nodes: Node[] }[]): Node[] =>
   units.flatMap(({ nodes }) => nodes);
 

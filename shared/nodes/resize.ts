@@ -3,7 +3,7 @@ import type { Budget, BudgetedUnit } from './budget.ts';
 import { countByZone, isOld, sizeFor, zonesToKeep } from './budget.ts';
 import { isResizeUnsure, resized } from './ledger.ts';
 import type { ObservedNode, UnitAction } from './model.ts';
-import { idsOf, weightOf } from './model.ts';
+import { exceeds, idsOf, weightOf } from './model.ts';
 
 /** What `decide` has found for one unit. */
 export interface UnitWork {
@@ -15,12 +15,6 @@ export interface UnitWork {
 
 export const isProtected = ({ protections }: Ledger, unit: string): boolean =>
   unit in protections && !protections[unit]?.liftedAt;
-
-/** Whether an ASG of this desired size would end one of these nodes. */
-function exceeds(nodes: ObservedNode[], desired: number): boolean {
-  const excess = weightOf(nodes) - desired;
-  return nodes.some(({ weight }) => weight <= excess);
-}
 
 /** Terminations, then a new desired size. That never falls past a node that is there, so the ASG has no victim to choose. */
 function sizeActions(budget: Budget, unit: BudgetedUnit, emptied: ObservedNode[]) {

@@ -18,6 +18,8 @@ import { drainAll } from './drain.ts';
 
 /** For a unit that will not come to rest, such as one that EKS is still rolling. */
 const PATIENCE_SECONDS = 20 * 60;
+/** A surplus that has not gone by then stays. That leaves the time to lift the protection of the other nodes. */
+const SURPLUS_SECONDS = 15 * 60;
 
 function surgeWarnings({ record }: Run, { units }: Observation): Problem[] {
   // A delete wants no node at all, and its failure says that already.
@@ -55,13 +57,11 @@ export async function cleanUp(run: Run): Promise<Outcome> {
   await reportNodes(run, observed);
   for (const { live } of observed.units) await unlessFailed(followUpdate(run, scope, live));
   for (const unit of observed.units) unit.cannotLaunch = ['Capacity', 'Quota'].includes(operation.cause.class);
-  const goal = goalFor(run, 'halt', plan.policy, plan.units, observed);
-  const decision = await advanceNodes(run, scope, goal, observed);
-  const isStuck = decision.draining.length === 0 && secondsStill(run) > PATIENCE_SECONDS;
-  // A surplus that stays needs no protection, which the next poll lifts.
-  if (decision.next === 'drain-blocked' || isStuck)
+  const decision = await advanceNodes(run, scope, goalFor(run, 'halt', plan.policy, plan.units, observed), observed);
+  const still = decision.draining.length === 0 ? secondsStill(run) : 0;
+  if (decision.next === 'drain-blocked' || still > SURPLUS_SECONDS)
     await save(run, (newest) => Object.assign(newest.operation ?? {}, { keepsSurplus: true }));
-  if (decision.next !== 'done' && !(isStuck && goal.keepsSurplus))
+  if (decision.next !== 'done' && still <= PATIENCE_SECONDS)
     return pending('the surge and the cordons to be undone', pollInterval(run));
 
   const warnings = [...nodeWarnings(observed, emptyLedger()), ...surgeWarnings(run, observed)];
