@@ -26,6 +26,7 @@ import { tagList } from '../spec/tags.ts';
 import type { RunRecord } from '../store/group-record.ts';
 import { isRollingBack } from '../store/group-record.ts';
 import { idsIn } from './kinds/security.ts';
+import { sizingOf } from './sizing.ts';
 import { holdingsOf, isSameUnit, refOf } from './units.ts';
 
 export const REPLACED_INSTEAD = 'ReplacedInsteadOfRolled';
@@ -154,10 +155,7 @@ export async function replaceWhatEksCannotRoll<P extends Plan>(
 /** A group may have grown into its reservation since the plan that it returns to, and left EKS no room to launch first. */
 function withRoomToRollBack<P extends Plan>(record: RunRecord, plan: P, lives: LiveUnit[]): P {
   if (!isRollingBack(record) || plan.capacity.freeSlots === undefined) return plan;
-  const sizes = wantedSizes(plan.units, holdingsOf(record, lives), {
-    resize: record.desired.resize,
-    keepsExcess: true,
-  });
+  const sizes = wantedSizes(plan.units, holdingsOf(record, lives), sizingOf(record, plan, true));
   const units = plan.units.map((unit, index) => {
     const config = unit.type === 'managed' ? unit.input.updateConfig : undefined;
     if (unit.type !== 'managed' || config?.updateStrategy !== 'DEFAULT') return unit;

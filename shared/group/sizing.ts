@@ -1,4 +1,5 @@
 import type { Aws } from '../aws/clients.ts';
+import { slotsOf } from '../nodes/goal.ts';
 import { isUsable, weightOf } from '../nodes/model.ts';
 import { observe } from '../nodes/observe.ts';
 import { wantedSizes } from '../nodes/sizes.ts';
@@ -9,6 +10,17 @@ import type { RunRecord } from '../store/group-record.ts';
 import { scopeFor } from './inventory.ts';
 import { holdingsOf } from './units.ts';
 
+/** A pool's slots follow the group's zones, so only others decide where it grows. */
+export const sizingOf = (
+  { desired }: RunRecord,
+  plan: Plan,
+  keepsExcess: boolean,
+): Parameters<typeof wantedSizes>[2] => ({
+  resize: desired.resize,
+  keepsExcess,
+  slots: plan.capacity.pool ? [] : plan.units.map((unit) => slotsOf(plan, unit)),
+});
+
 /** The size that each of the plan's units is to have. The cluster is asked only where a shrink has a choice of zones. */
 export async function sizesUnder(
   aws: Aws,
@@ -18,7 +30,7 @@ export async function sizesUnder(
   keepsExcess: boolean,
 ): Promise<number[]> {
   const holdings = holdingsOf(record, lives);
-  const options = { resize: record.desired.resize, keepsExcess };
+  const options = sizingOf(record, plan, keepsExcess);
   const sizes = wantedSizes(plan.units, holdings, options);
   const hasChoice = plan.units.length > 1 && sum(sizes) > 0 && sum(sizes) < sum(holdings.map(({ wanted }) => wanted));
   if (!hasChoice) return sizes;

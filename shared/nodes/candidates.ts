@@ -179,7 +179,7 @@ export function withinFloor(budget: Budget, candidates: Candidate[]): Candidate[
   // All else adds before it removes, and leaves a leaving unit alone until its successors work, unless they need its slots.
   // A shrink may not keep a broken node at the cost of one that serves.
   const floor = wanted - Math.max(0, brokenIn(nodesOf(units)) - (goal.shrink ?? 0)) - (lacksSlots ? unavailable : 0);
-  const mayReplace = lacksSlots || successorsLack(budget) <= unavailable;
+  const lack = successorsLack(budget);
   // What one zone has launched ahead does not stand in for the nodes of another, which needs their slots.
   const zones = units.flatMap(({ bounds, target, nodes, unavailable }) => {
     if (!lacksSlots || !bounds?.zone) return [];
@@ -194,7 +194,8 @@ export function withinFloor(budget: Budget, candidates: Candidate[]): Candidate[
     // A node that has failed may use another unit's surge, or each unit would wait for the other.
     const keepsUnit = !serves(budget, node) || ofUnit.keeps(unitFloors.get(unit) ?? Infinity, node);
     const zone = zones.find(({ name }) => name === node.zone);
-    const mayLeave = (mayReplace || node.health === 'unregistered') && (!zone || zone.capacity.keeps(zone.least, node));
+    const mayReplace = lacksSlots || lack <= unit.unavailable || node.health === 'unregistered';
+    const mayLeave = mayReplace && (!zone || zone.capacity.keeps(zone.least, node));
     const mayGo = rolls
       ? ofGroup.keeps(groupRollFloor, node) && keepsUnit
       : ofGroup.keeps(floor, node) && (!unit.isLeaving || mayLeave);

@@ -36,11 +36,12 @@ export interface Holding {
 /**
  * The size that each planned unit is to have. The total is the group's own unless `resize` or the bounds move it, and
  * as few nodes as can be change their zone. With `keepsExcess` nobody has agreed to a shrink, so maximums do not count.
+ * Growth goes first to the units that have `slots` for it.
  */
 export function wantedSizes(
   planned: Pick<Unit, 'key' | 'size'>[],
   holdings: Holding[],
-  { resize, keepsExcess }: { resize?: number; keepsExcess?: boolean },
+  { resize, keepsExcess, slots = [] }: { resize?: number; keepsExcess?: boolean; slots?: number[] },
 ): number[] {
   const bounds = planned.map(({ size }) => size);
   const within = (count: number, { min, max }: Pick<Size, 'min' | 'max'>) =>
@@ -56,7 +57,11 @@ export function wantedSizes(
     const kept = own.every(({ isLeaving }) => isLeaving) ? running : total < held ? Math.min(wanted, running) : wanted;
     return within(kept, size);
   });
-  if (total >= sum(from)) return spread(total, bounds, from);
+  if (total >= sum(from)) {
+    const withSlots = bounds.map(({ min, max }, index) => ({ min, max: Math.min(max, slots[index] ?? max) }));
+    const room = sum(withSlots.map(({ max }, index) => Math.max(max, from[index] ?? 0)));
+    return spread(total, bounds, spread(Math.min(total, room), withSlots, from));
+  }
 
   // Then it gives up what is not Ready, in whichever zone.
   const ready = planned.map(({ key, size }, index) => {

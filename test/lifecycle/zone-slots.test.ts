@@ -48,6 +48,13 @@ describe.each(TYPES.flatMap((type) => Object.keys(TARGETS).map((target) => [type
       expect([lowest(), instanceIds().filter((id) => before.includes(id))]).toEqual([fewest, []]);
     });
 
+    test('rolls a full zone under when-empty beside one that has a slot to spare', async () => {
+      const { yard, request } = await inZones([2, 3]);
+
+      const wanted = { ...request, ...CHANGE, update: { strategy: 'when-empty' } };
+      expect((await yard.apply(wanted, CONSENT)).state).toBe('Ready');
+    });
+
     test('is replaced through one spare slot in each zone without losing a node', async () => {
       const { yard, request, lowest } = await inZones([4, 4], 6);
 
@@ -77,3 +84,51 @@ describe.each(TYPES.flatMap((type) => Object.keys(TARGETS).map((target) => [type
     });
   },
 );
+
+describe.each(TYPES)('a %s group in three zones', (type) => {
+  const THREE = [...ZONES, 'us-east-1c'];
+  const RESERVED = { resourceGroup: 'training', mode: 'reserved-only' };
+
+  async function inThree(slots, capacity = RESERVED) {
+    const reservations = slots.map((count, index) => reservation(index + 1, count, { AvailabilityZone: THREE[index] }));
+    const ResourceGroups = [{ Name: 'training', Members: slots.map((_, index) => cr(index + 1)) }];
+    const seen = await scene({ world: { ...holding(...reservations), ResourceGroups } });
+    const request = gpuGroup(6, capacity, { type, layout: 'per-zone', zones: THREE });
+    expect((await seen.yard.apply(request)).state).toBe('Ready');
+    const counts = () =>
+      THREE.map((zone) => seen.instances().filter(({ Placement }) => Placement.AvailabilityZone === zone).length);
+    return { ...seen, request, counts };
+  }
+
+  test('grows where its resource group has slots', async () => {
+    const { yard, counts } = await inThree([1, 3, 5]);
+    expect(counts()).toEqual([1, 3, 2]);
+
+    expect((await yard.scale('workers', 9)).state).toBe('Ready');
+    expect(counts()).toEqual([1, 3, 5]);
+  });
+
+  test('leaves a zone during a roll for the one that has slots', async () => {
+    const { yard, request, counts } = await inThree([2, 4, 2]);
+
+    expect((await yard.apply({ ...request, ...CHANGE, zones: ZONES }, CONSENT)).state).toBe('Ready');
+    expect(counts()).toEqual([2, 4, 0]);
+  });
+
+  test('keeps the zone that it is to leave while a pool has no slot for a successor', async () => {
+    const { yard, request, counts } = await inThree([2, 4, 2], { pool: TARGETS.pool, mode: 'reserved-only' });
+
+    await yard.submit({ ...request, ...CHANGE, zones: ZONES }, CONSENT);
+    await yard.advance(10 * 60);
+    expect(counts()[2]).toBe(2);
+  });
+
+  test.each([[[4, 4]], [[2, 3, 1]]])('is refused a move from On-Demand into %j slots', async (slots) => {
+    const { yard, request } = await inThree(slots, {});
+
+    const { problems } = await yard.plan({ ...request, capacity: RESERVED });
+    expect(problems).toMatchObject([
+      { severity: 'error', code: 'ReservationTooSmall', message: expect.stringContaining('us-east-1c') },
+    ]);
+  });
+});

@@ -1,7 +1,9 @@
 import { type Problem, problem, warning } from '../../spec/problem.ts';
 import type { Spec } from '../../spec/request/node-group.ts';
+import { sum } from '../../spec/sum.ts';
 import { desiredOf } from '../draft.ts';
 import type { CapacityPlan, PlanContext } from '../types.ts';
+import { splitCount } from '../units/zone-split.ts';
 import { freeSlotsOf, type Reservation, type ReservationFacts } from './reservation.ts';
 import type { TargetInput } from './types.ts';
 
@@ -34,7 +36,7 @@ export function slotsByZone(
   const slots = zones.flatMap(({ name, id }) => {
     const own = reservations.filter(({ zoneId }) => zoneId === id);
     const running = context.running.filter(({ zone }) => zone === name).length;
-    return roomIn(own, facts) > 0 ? [[name, freeSlotsOf(own) + running] as const] : [];
+    return roomIn(own, facts) > 0 || running === 0 ? [[name, freeSlotsOf(own) + running] as const] : [];
   });
   return Object.fromEntries(slots);
 }
@@ -61,4 +63,25 @@ export function headroomProblems(
   const runsThere = context.held.length > 0 && facts.instances === room - free;
   const report = runsThere && desired <= total ? warning : problem;
   return [report('ReservationTooSmall', 'size.desired', `${message} Ask for fewer${advice}.`)];
+}
+
+/** For a per-zone group: no node moves between zones, so each needs slots for its own nodes and its share of the minimum. */
+export function zoneHeadroomProblems(
+  subject: string,
+  reservations: Reservation[],
+  spec: Spec,
+  facts: ReservationFacts,
+  { zones, context }: TargetInput,
+): Problem[] {
+  return zones.flatMap(({ name, id }, index) => {
+    const own = reservations.filter(({ zoneId }) => zoneId === id);
+    const hasUnit = context.held.some(({ key }) => key === id);
+    const running = hasUnit ? context.running.filter(({ zone }) => zone === name).length : 0;
+    const share = (size: number) => splitCount(size, index, zones.length);
+    const needed = Math.max(Math.min(running, share(desiredOf(spec))), share(spec.size.min));
+    // Others may have taken what the autoscaler gave back, and that must not block an upgrade.
+    const room = context.held.length > 0 ? sum(own.map(({ total }) => total)) : roomIn(own, facts);
+    const message = `${subject} has ${room} slots for the group in ${name}, which needs ${needed} there. Add slots, or leave that zone out.`;
+    return room < needed ? problem('ReservationTooSmall', 'zones', message) : [];
+  });
 }

@@ -1,7 +1,7 @@
-import { problem, warning } from '../../spec/problem.ts';
+import { hasErrors, problem, warning } from '../../spec/problem.ts';
 import type { Spec } from '../../spec/request/node-group.ts';
 import { aimAtGroup, isReservedOnly, zonesByRoom } from './aim.ts';
-import { freeSlotsForRoll, headroomProblems, slotsByZone } from './headroom.ts';
+import { freeSlotsForRoll, headroomProblems, slotsByZone, zoneHeadroomProblems } from './headroom.ts';
 import { mismatches } from './mismatches.ts';
 import { resourceGroupArn } from './own-group.ts';
 import { isPoolable, placementGroupOf, type Reservation, type ReservationFacts } from './reservation.ts';
@@ -48,10 +48,14 @@ export function targetResourceGroup(
   const chosen = spec.efa && spec.layout === 'shared' ? byRoom.slice(0, 1) : byRoom;
   const zoneIds = staysPut ? pinned : chosen;
   const usable = fitting.filter(({ zoneId }) => zoneIds.includes(zoneId));
+  const subject = `Resource group ${group}`;
+  const ofGroup = headroomProblems(subject, usable, spec, facts, context);
+  const zones = input.zones.filter(({ id }) => zoneIds.includes(id));
+  const ofZones = zoneHeadroomProblems(subject, usable, spec, facts, { ...input, zones });
   const placementGroups = new Set(usable.map(placementGroupOf));
   return {
     ...target,
-    problems: reservedOnly ? headroomProblems(`Resource group ${group}`, usable, spec, facts, context) : [],
+    problems: !reservedOnly ? [] : hasErrors(ofGroup) || spec.layout === 'shared' ? ofGroup : [...ofGroup, ...ofZones],
     zoneIds: staysPut ? undefined : chosen,
     placementGroup: placementGroups.size === 1 ? [...placementGroups][0] : undefined,
     capacity: {
