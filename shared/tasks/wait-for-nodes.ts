@@ -140,6 +140,8 @@ const reservationEnded = ({ id }: ReservationPhase): Cause => ({
   nextAction: 'Apply the request with another reservation, or delete the group.',
 });
 
+const isOfZones = ({ code }: Problem): boolean => code === 'ZonesChanged';
+
 /**
  * The nodes are as the plan has them, which makes it the last good one. Where the cluster cannot be asked, that is on the
  * word of EKS, which checks joins only when it makes or rolls a group, or else of EC2 alone.
@@ -156,6 +158,12 @@ export async function settle(
   const isRunning = units.every(
     ({ live, nodes }) => live.nodegroup?.status !== 'CREATING' && nodes.every(({ inService }) => inService),
   );
+  // A run may come here several times, and the zones from before are known only the first time.
+  const ofZones = warnings.filter(isOfZones);
+  if (ofZones.length > 0)
+    await save(run, ({ status }) =>
+      Object.assign(status, { drift: [...status.drift.filter((one) => !isOfZones(one)), ...ofZones] }),
+    );
   if (!isRunning && (unreachable || nodesOf(units).length === 0)) return pending('the instances to run', 5);
   if (unreachable && secondsUnreachable(run) < BLIP_SECONDS) return pending('the cluster to answer', 10);
   const isVerified = ({ live }: LiveNodeUnit) =>
@@ -197,9 +205,7 @@ export async function settle(
       unreachable && hasEksWord
         ? [warning(unreachable.code, '', `Ready on the word of EKS alone. ${unreachable.message}`)]
         : [];
-    // A run comes here again while it waits for an old unit to go, and by then the zones from before are forgotten.
-    const lasting = status.drift.filter(({ code }) => code === 'ZonesChanged');
-    status.drift = [...lasting, ...warnings, ...word];
+    status.drift = [...status.drift.filter(isOfZones), ...warnings.filter((one) => !isOfZones(one)), ...word];
   });
   return DONE;
 }
