@@ -7,7 +7,7 @@ import type { Candidate } from './candidates.ts';
 import { accountedFor, candidatesIn, isInterrupted, progressOf, successorsLack, withinFloor } from './candidates.ts';
 import { decideHealing, releases } from './heal.ts';
 import { isShrinking, isUpgraded, restSizes, takesSurplus } from './hold.ts';
-import { isTerminated, READ_LAG_MS } from './ledger.ts';
+import { isTerminated, READ_LAG_MS, staleReadGuard } from './ledger.ts';
 import type { Action, Decision, Goal, Observed, ObservedNode } from './model.ts';
 import { idsOf, isUsable, listedIn, nodesOf, weightOf } from './model.ts';
 import { stepReboot } from './reboot.ts';
@@ -347,8 +347,12 @@ export function decide(goal: Goal, observed: Observed, earlier: Ledger, now: num
     return { actions, ledger, draining, next: candidates.length > 0 || needsUpdate ? 'replacing' : 'waiting' };
   }
   // A size that has not been reached is taken up by the next request.
-  for (const { name, size, target, bounds } of units) {
-    if (bounds && size.desired === target.wanted) delete ledger.sizes[name];
+  for (const { name, size, target, bounds, nodes } of units) {
+    if (!bounds || size.desired !== target.wanted) continue;
+    // A halt waits for no node, so the next request may yet read the size from before a growth.
+    const guard = goal.mode === 'halt' && accountedFor(nodes) < size.desired && staleReadGuard(target, now);
+    if (guard) ledger.sizes[name] = guard;
+    else delete ledger.sizes[name];
   }
   return { actions, ledger, draining, next: 'done' };
 }

@@ -50,6 +50,10 @@ export function resized({ resize }: SizeTarget, from: number, to: number, now: n
 export const isResizeUnsure = ({ resize }: SizeTarget, now: number): boolean =>
   isRecent(resize, now) && Boolean(resize.isUnmarked);
 
+/** Of a target that has been reached, what tells a read from before its last change, while there may be one. */
+export const staleReadGuard = ({ wanted, seen, resize }: SizeTarget, now: number): SizeTarget | undefined =>
+  isRecent(resize, now) ? { wanted, standing: wanted, seen, resize } : undefined;
+
 const shows = ({ from, to }: Resize, live: number): boolean => Math.sign(to - from) * (live - to) >= 0;
 
 function mayBeOlder(resize: Resize, live: number): boolean {
