@@ -13,6 +13,7 @@ import type { Spec } from '../spec/request/node-group.ts';
 import { loadPlan } from '../store/group-items.ts';
 import type { GroupRecord, UnitRef } from '../store/group-record.ts';
 import { replaceWhatEksCannotRoll } from './eks-limits.ts';
+import { slotsUnder, withRoomToRoll } from './eks-strategy.ts';
 import { isSame } from './intake/wishes.ts';
 import { scopeFor } from './inventory.ts';
 import { notInherited } from './not-inherited.ts';
@@ -79,7 +80,8 @@ export async function assess(aws: Aws, record: GroupRecord, live: LiveUnit[]): P
   const kept = await keepRendering(wanted, inForce, served, async (request, pins) =>
     isSame(request, spec) ? wanted : (await render(request, { ...context, pins })).plan,
   );
-  const rollable = await replaceWhatEksCannotRoll(scope, record, kept.plan, live);
+  const fitted = withRoomToRoll(record, kept.plan, live, slotsUnder(kept.plan, live));
+  const rollable = await replaceWhatEksCannotRoll(scope, record, fitted, live);
   return {
     plan: rollable.plan,
     problems: [

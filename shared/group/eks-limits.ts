@@ -3,14 +3,11 @@ import { unlessFailed } from '../aws/errors.ts';
 import { openCluster } from '../kube/cluster.ts';
 import { doNotDisrupt, podsHolding } from '../kube/drain.ts';
 import { findNodes } from '../nodes/find-nodes.ts';
-import { slotsOf } from '../nodes/goal.ts';
-import { wantedSizes } from '../nodes/sizes.ts';
 import { keepsItsSource } from '../plan/adoption.ts';
 import { type UnitNames, unitNames } from '../plan/names.ts';
 import { withIds } from '../plan/pending-id.ts';
 import { ULTRASERVER } from '../plan/reservations/window.ts';
 import type { ManagedUnit, Plan } from '../plan/types.ts';
-import { eksSurge } from '../plan/units/managed.ts';
 import { launchTemplate } from '../resources/launch-template.ts';
 import { observeOwned } from '../resources/lifecycle.ts';
 import type { LiveUnit } from '../resources/live-unit.ts';
@@ -21,13 +18,12 @@ import { addressOf } from '../spec/group-id.ts';
 import { GROUP_TAG } from '../spec/ownership.ts';
 import type { Problem } from '../spec/problem.ts';
 import { warning } from '../spec/problem.ts';
-import { sum } from '../spec/sum.ts';
 import { tagList } from '../spec/tags.ts';
 import type { RunRecord } from '../store/group-record.ts';
 import { isRollingBack } from '../store/group-record.ts';
+import { withRoomToRoll } from './eks-strategy.ts';
 import { idsIn } from './kinds/security.ts';
-import { sizingOf } from './sizing.ts';
-import { holdingsOf, isSameUnit, refOf } from './units.ts';
+import { isSameUnit, refOf } from './units.ts';
 
 export const REPLACED_INSTEAD = 'ReplacedInsteadOfRolled';
 
@@ -152,27 +148,15 @@ export async function replaceWhatEksCannotRoll<P extends Plan>(
   return { plan: units.some((unit, index) => unit !== plan.units[index]) ? { ...plan, units } : plan, problems };
 }
 
-/** A group may have grown into its reservation since the plan that it returns to, and left EKS no room to launch first. */
-function withRoomToRollBack<P extends Plan>(record: RunRecord, plan: P, lives: LiveUnit[]): P {
-  if (!isRollingBack(record) || plan.capacity.freeSlots === undefined) return plan;
-  const sizes = wantedSizes(plan.units, holdingsOf(record, lives), sizingOf(record, plan, true));
-  const units = plan.units.map((unit, index) => {
-    const config = unit.type === 'managed' ? unit.input.updateConfig : undefined;
-    if (unit.type !== 'managed' || config?.updateStrategy !== 'DEFAULT') return unit;
-    const inZone = slotsOf(plan, unit) - (sizes[index] ?? 0);
-    const spare = Math.min((record.inventory.slots ?? Infinity) - sum(sizes), inZone);
-    if (spare >= eksSurge(unit.zones, config.maxUnavailable)) return unit;
-    const batch = unit.hasDefaultBatch ? { maxUnavailable: 1 } : config;
-    return { ...unit, input: { ...unit.input, updateConfig: { ...batch, updateStrategy: 'MINIMAL' as const } } };
-  });
-  return units.some((unit, index) => unit !== plan.units[index]) ? { ...plan, units } : plan;
-}
-
 /** A plan from earlier, as EKS can carry it out now. It is the same object if nothing stands in the way. */
-export const fitStoredPlan = <P extends Plan>(
+export function fitStoredPlan<P extends Plan>(
   scope: Scope,
   record: RunRecord,
   plan: P,
   lives: LiveUnit[],
-): Promise<{ plan: P; problems: Problem[] }> =>
-  replaceWhatEksCannotRoll(scope, record, withRoomToRollBack(record, plan, lives), lives);
+): Promise<{ plan: P; problems: Problem[] }> {
+  const { planId, lastGoodPlanId, slots } = record.inventory;
+  // The group may have grown into its reservation since the plan was made.
+  const mayRoll = (isRollingBack(record) || planId !== lastGoodPlanId) && plan.capacity.freeSlots !== undefined;
+  return replaceWhatEksCannotRoll(scope, record, mayRoll ? withRoomToRoll(record, plan, lives, slots) : plan, lives);
+}

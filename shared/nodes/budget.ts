@@ -20,6 +20,8 @@ export interface BudgetedUnit extends ObservedUnit {
   surge: number;
   /** How far it may go below that. */
   unavailable: number;
+  /** It has nodes to replace, and its zone has no slot for a new one until an old one has gone. */
+  isZoneFull?: boolean;
 }
 
 /** The whole group at one moment, with the one budget that all its disruptions share. */
@@ -224,11 +226,12 @@ export function budgetFor(goal: Goal, observed: Observed, ledger: Ledger, now: n
   const launchesFirst = surge > 0 || (slotsHeld > 0 && (slots > wanted || Boolean(mayStep)));
   surge = Math.min(surge, mostAdded);
   const lacksZoneSlots = (unit: BudgetedUnit) => roomInZone(unit, leaving) < unit.target.wanted;
-  const isZoneFull = (unit: BudgetedUnit) =>
-    (unit.bounds?.zone?.slots ?? Infinity) <= unit.target.wanted &&
-    (lacksZoneSlots(unit) || unit.nodes.some((node) => isOld({ goal, ledger }, node)));
+  for (const unit of units)
+    unit.isZoneFull =
+      (unit.bounds?.zone?.slots ?? Infinity) <= unit.target.wanted &&
+      (lacksZoneSlots(unit) || unit.nodes.some((node) => isOld({ goal, ledger }, node)));
   const allowed = resolveCount(policy.maxUnavailable ?? 0, wanted, Math.floor);
-  const unavailableWhere = (isFull: boolean) =>
+  const unavailableWhere = (isFull = false) =>
     Math.min(Math.max(allowed, launchesFirst && !isFull ? 0 : heaviest), mostMissing);
   const budget = {
     goal,
@@ -236,7 +239,7 @@ export function budgetFor(goal: Goal, observed: Observed, ledger: Ledger, now: n
     now,
     units,
     wanted,
-    unavailable: unavailableWhere(units.some(isZoneFull)),
+    unavailable: unavailableWhere(units.some(({ isZoneFull }) => isZoneFull)),
     launchesFirst,
     lacksSlots: slotsLeft < wanted || units.some(lacksZoneSlots),
   };
@@ -244,7 +247,7 @@ export function budgetFor(goal: Goal, observed: Observed, ledger: Ledger, now: n
   const holdsSurge = ({ size, target }: BudgetedUnit) =>
     Number(size.desired > Math.max(target.wanted, target.standing));
   for (const unit of units.toSorted((a, b) => outgoing(b) - outgoing(a) || holdsSurge(b) - holdsSurge(a))) {
-    unit.unavailable = unavailableWhere(isZoneFull(unit));
+    unit.unavailable = unavailableWhere(unit.isZoneFull);
     if (unit.isLeaving || mode === 'vacate') unit.base = 0;
     else if (mode === 'halt') unit.base = unit.bounds && unit.hasWork ? haltedSize(goal, unit) : unit.base;
     else {

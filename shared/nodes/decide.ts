@@ -84,7 +84,7 @@ function choose(budget: Budget, candidates: Candidate[]): { going: Candidate[]; 
   const proven = units.filter((unit) =>
     unit.isLeaving
       ? !budget.launchesFirst || units.some(hasNewNode) || budget.wanted === 0
-      : hasNoSurge || unit.base >= (unit.bounds?.zone?.slots ?? Infinity) || isSurgeOld(unit) || hasNewNode(unit),
+      : hasNoSurge || unit.isZoneFull || isSurgeOld(unit) || hasNewNode(unit),
   );
   const tainted = evictsPods(goal)
     ? []

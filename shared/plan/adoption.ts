@@ -31,7 +31,7 @@ function launchingFrom(unit: Unit, { source, withoutTemplate }: AdoptedUnit): Un
   return { ...unit, input };
 }
 
-/** In a full reservation the strategy has to change before a roll, and no sooner. */
+/** The strategy has to change before a roll, and no sooner. */
 function withFoundStrategy({ spec }: Draft, unit: Unit, { releaseVersion, updateStrategy }: AdoptedUnit): Unit {
   if (unit.type !== 'managed' || spec.update.maxSurge === 0) return unit;
   if (unit.input.releaseVersion && unit.input.releaseVersion !== releaseVersion) return unit;

@@ -1,5 +1,6 @@
 import { assess } from '../group/assess.ts';
 import { REPLACED_INSTEAD } from '../group/eks-limits.ts';
+import { slotsUnder } from '../group/eks-strategy.ts';
 import { lossesOf } from '../group/preview/compare.ts';
 import { putInForce, steadyUnits, takeUpStoredPlan } from '../group/put-in-force.ts';
 import { sizesUnder } from '../group/sizing.ts';
@@ -78,7 +79,6 @@ async function takeUpNewPlan(run: SpecRun, lives: LiveUnit[]): Promise<void> {
   const sizes = await sizesUnder(aws, record, plan, lives, request.action !== 'apply' && !request.consent);
   assertConsent(record, { plan, problems }, sizes, lives);
 
-  const { freeSlots } = plan.capacity;
   const stored = { ...plan, request: spec };
   const planId = await savePlan(host, record, stored);
   // Whoever asks for other nodes takes the roll over from an automatic upgrade.
@@ -87,7 +87,7 @@ async function takeUpNewPlan(run: SpecRun, lives: LiveUnit[]): Promise<void> {
   const isUnderWay = Boolean(request.automatic || (inForce && !isTakenOver)) || undefined;
   await putInForce(run, planId, stored, lives, sizes, ({ inventory, status, operation, patching }) => {
     if (patching) patching.isUnderWay = isUnderWay;
-    inventory.slots = freeSlots === undefined ? undefined : freeSlots + lives.flatMap(runningIn).length;
+    inventory.slots = slotsUnder(plan, lives);
     // Nobody reads an automatic upgrade's plan, and how it goes about its work is nothing to warn of afterwards.
     status.problems = problems.filter(({ code }) => !request.automatic || code !== REPLACED_INSTEAD);
     if (operation?.kind === 'apply' && request.action === 'apply')

@@ -192,7 +192,7 @@ export async function settle(
 
     const desired = sum(units.map(({ size }) => size.desired));
     status.nodes = { ready: unreachable && hasEksWord ? desired : Math.min(readyIn(units), desired), desired };
-    // A node that was ending when the plan was made has held its slot for a moment.
+    // Others have given slots back since the plan was made.
     if (status.nodes.ready >= sum(plan.units.map(({ size }) => size.desired)))
       status.problems = status.problems.filter(({ code }) => code !== 'ReservationTooSmall');
     status.evidence = !unreachable ? 'kubernetes' : hasEksWord ? 'eks' : 'ec2-only';

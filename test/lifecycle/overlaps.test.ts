@@ -2,12 +2,14 @@ import { expect, test } from 'vitest';
 import { cr, gpuGroup, holding, reservation } from '../capacity/reserved.ts';
 import { MINUTE, ward } from '../health/ward.ts';
 import { group } from '../support/yard.ts';
-import { scene } from './support/scene.ts';
+import { scene, TYPES } from './support/scene.ts';
 
 // A request that comes while one node is on its way out, or back.
 
 const CHANGE = { userData: { before: ['echo two'] } };
 const TERMINATE_FIRST = { update: { maxSurge: 0, maxUnavailable: 1 } };
+
+const codesOf = ({ problems }) => problems.map(({ code }) => code);
 
 test.each(['replaceNode', 'rebootNode'].flatMap((action) => [0, 5, 20].map((seconds) => [action, seconds])))(
   'EKS begins a roll in a full reservation only when the node of a %s, %i s before, serves again',
@@ -90,8 +92,38 @@ test('a roll that is planned while a replaced node still holds its slot leaves n
   await yard.api.replaceNode(yard.idOf('workers'), id);
   while (region().instances[id].State.Name === 'running') await yard.advance(1);
   await yard.advance(5);
-  const codesOf = ({ problems }) => problems.map(({ code }) => code);
 
-  expect(codesOf(await yard.plan({ ...request, ...CHANGE }))).toContain('ReservationTooSmall');
+  expect(codesOf(await yard.plan({ ...request, ...CHANGE }))).not.toContain('ReservationTooSmall');
   expect(codesOf(await yard.apply({ ...request, ...CHANGE }))).not.toContain('ReservationTooSmall');
+});
+
+test.each(TYPES.flatMap((type) => [0, 1].map((left) => [type, left])))(
+  'a %s group that has shrunk to %i grows again into the slots that its ending nodes hold',
+  async (type, left) => {
+    const { yard } = await scene({ world: { ...holding(reservation(1, 3)), timings: { terminate: 300 } } });
+    await yard.apply(gpuGroup(3, { reservation: cr(1) }, { type }));
+    await yard.api.scaleGroup(yard.idOf('workers'), left);
+    await yard.advance(120);
+
+    expect(codesOf(await yard.plan(gpuGroup(4, { reservation: cr(1) }, { type })))).toContain('ReservationTooSmall');
+    expect(codesOf(await yard.plan(gpuGroup(2, { reservation: cr(1) }, { type })))).not.toContain(
+      'ReservationTooSmall',
+    );
+    expect(await yard.scale('workers', 3)).toMatchObject({ state: 'Ready', nodes: { ready: 3 } });
+  },
+);
+
+test('a warning of too few slots goes once another group has given them back', async () => {
+  const { yard } = await scene({ world: holding(reservation(1, 3)) });
+  const sized = (name, desired) => gpuGroup(desired, { reservation: cr(1) }, { name, type: 'self-managed' });
+  await yard.apply(sized('workers', 1));
+  await yard.apply(sized('others', 2));
+  await yard.submit(sized('workers', 3));
+  await yard.advance(30);
+  expect(codesOf(await yard.status('workers'))).toContain('ReservationTooSmall');
+
+  await yard.scale('others', 0);
+  await yard.settle();
+  const status = await yard.status('workers');
+  expect([status.state, codesOf(status).includes('ReservationTooSmall')]).toEqual(['Ready', false]);
 });

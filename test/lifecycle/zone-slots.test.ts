@@ -108,6 +108,14 @@ describe.each(TYPES)('a %s group in three zones', (type) => {
     expect(counts()).toEqual([1, 3, 5]);
   });
 
+  test("rolls while it grows past a zone's even share", async () => {
+    const { yard, request, counts } = await inThree([2, 5, 9]);
+
+    const wanted = { ...request, ...CHANGE, size: { ...request.size, desired: 10 } };
+    expect((await yard.apply(wanted, CONSENT)).state).toBe('Ready');
+    expect(counts()).toEqual([2, 4, 4]);
+  });
+
   test('leaves a zone during a roll for the one that has slots', async () => {
     const { yard, request, counts } = await inThree([2, 4, 2]);
 
@@ -131,4 +139,31 @@ describe.each(TYPES)('a %s group in three zones', (type) => {
       { severity: 'error', code: 'ReservationTooSmall', message: expect.stringContaining('us-east-1c') },
     ]);
   });
+});
+
+test.each([
+  ['a batch in percent that is wider than its spare slots', 13, { maxUnavailable: '50%' }, 5],
+  ['a default batch that its spare slots allow', 12, {}, 10],
+])('a managed group of 10 rolls with %s', async (_, slots, update, fewest) => {
+  const { yard, watchReady } = await scene({ world: holding(reservation(1, slots)) });
+  const request = gpuGroup(10, { reservation: cr(1) }, { type: 'managed', update });
+  await yard.apply(request);
+  const ready = watchReady();
+
+  expect((await yard.apply({ ...request, ...CHANGE }, CONSENT)).state).toBe('Ready');
+  expect(ready.lowest).toBe(fewest);
+});
+
+test('a managed group that is scaled to fill its slots during a paused roll still rolls', async () => {
+  const { yard } = await scene({ world: holding(reservation(1, 4)) });
+  const request = gpuGroup(2, { reservation: cr(1) }, { type: 'managed' });
+  await yard.apply(request);
+  await yard.api.pauseGroup(yard.idOf('workers'));
+  await yard.submit({ ...request, ...CHANGE }, CONSENT);
+  await yard.advance(60);
+  await yard.api.scaleGroup(yard.idOf('workers'), 4);
+  await yard.advance(300);
+
+  const status = await yard.follow(yard.api.resumeGroup(yard.idOf('workers')));
+  expect(status).toMatchObject({ state: 'Ready', nodes: { ready: 4 } });
 });

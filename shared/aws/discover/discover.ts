@@ -26,7 +26,7 @@ const UNREAD: Omit<Facts, 'machines'> = {
   defaults: {},
   references: { securityGroups: {}, snapshots: {}, keys: {} },
   quotas: {},
-  reservations: { reservations: [], occupied: {}, instances: 0 },
+  reservations: { reservations: [], occupied: {}, ending: {}, instances: 0 },
 };
 
 const NO_MACHINES: Facts['machines'] = { types: {}, offerings: {}, knownNames: [] };

@@ -10,7 +10,7 @@ import { describeReservation, listReservations } from './describe.ts';
 import { isShuttingDown, ownInstances } from './instances.ts';
 import { listMembers } from './members.ts';
 
-type Held = Pick<ReservationFacts, 'occupied' | 'instances'>;
+type Held = Pick<ReservationFacts, 'occupied' | 'ending' | 'instances'>;
 
 async function findReservations(aws: Aws, spec: Spec): Promise<Omit<ReservationFacts, keyof Held>> {
   const { reservation, resourceGroup } = spec.capacity;
@@ -28,13 +28,19 @@ async function countOccupied(aws: Aws, { name, cluster }: Spec): Promise<Held> {
   return slotsHeldBy(await ownInstances(aws, { [`tag:${GROUP_TAG}`]: id }));
 }
 
+function countByReservation(instances: Instance[]): Record<string, number> {
+  const counts: Record<string, number> = {};
+  for (const { CapacityReservationId: id } of instances) if (id) counts[id] = (counts[id] ?? 0) + 1;
+  return counts;
+}
+
 export function slotsHeldBy(instances: Instance[]): Held {
-  const occupied: Record<string, number> = {};
   const staying = instances.filter((instance) => !isShuttingDown(instance));
-  for (const { CapacityReservationId } of staying) {
-    if (CapacityReservationId) occupied[CapacityReservationId] = (occupied[CapacityReservationId] ?? 0) + 1;
-  }
-  return { occupied, instances: staying.length };
+  return {
+    occupied: countByReservation(staying),
+    ending: countByReservation(instances.filter(isShuttingDown)),
+    instances: staying.length,
+  };
 }
 
 /** Makes no call for a request that asks for no reservation. */
@@ -44,7 +50,7 @@ export async function discoverReservations(aws: Aws, spec: Spec, context: PlanCo
 
   const [found, held] = await Promise.all([
     findReservations(aws, spec),
-    context.running.length > 0 ? countOccupied(aws, spec) : slotsHeldBy([]),
+    context.held.length + context.running.length > 0 ? countOccupied(aws, spec) : slotsHeldBy([]),
   ]);
   return { ...found, ...held };
 }

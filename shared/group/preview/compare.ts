@@ -104,6 +104,7 @@ export async function compare(
   const sizes = await sizesUnder(aws, record, plan, live, !record.desired.replan);
   const leaving = unplanned(live, plan);
   const { freeSlots = Infinity } = plan.capacity;
+  const spareInZone = (unit: Unit, index: number) => slotsOf(plan, unit) - (sizes[index] ?? 0);
 
   const ofUnit = async (unit: Unit, index: number): Promise<Change[]> => {
     const known = live.find((one) => isSameUnit(one, unit));
@@ -115,7 +116,7 @@ export async function compare(
     const predecessors = leaving.filter(
       ({ key }) => key === unit.key || plan.units.every((other) => other.key !== key),
     );
-    const spare = Math.min(freeSlots, slotsOf(plan, unit) - desired);
+    const spare = Math.min(freeSlots, spareInZone(unit, index));
     const isFull = spare < 1 || (!known && freeSlots + predecessors.flatMap(runningIn).length <= desired);
     return unitChanges(
       scope,
@@ -163,7 +164,7 @@ export async function compare(
   const isReplaced = (old: LiveUnit) =>
     plan.units.some((unit) => unit.key === old.key && !live.some((one) => isSameUnit(one, unit)));
   const staying = live.filter((one) => !leaving.includes(one)).flatMap(runningIn);
-  const fullZones = plan.units.flatMap((unit, index) => (slotsOf(plan, unit) <= (sizes[index] ?? 0) ? unit.zones : []));
+  const fullZones = plan.units.flatMap((unit, index) => (spareInZone(unit, index) < 1 ? unit.zones : []));
   const holdsSlot = ({ AvailabilityZone = '' }) => freeSlots < 1 || fullZones.includes(AvailabilityZone);
   const terminatesFirst = (old: LiveUnit) => staying.length < sum(sizes) && runningIn(old).some(holdsSlot);
   const deletions = [

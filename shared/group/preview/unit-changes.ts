@@ -2,7 +2,6 @@ import type { Instance } from '@aws-sdk/client-auto-scaling';
 import { batchFor } from '../../nodes/goal.ts';
 import { keepsItsSource } from '../../plan/adoption.ts';
 import type { NodePolicy, Size, Unit } from '../../plan/types.ts';
-import { eksSurge } from '../../plan/units/managed.ts';
 import { atSize, atVersion, compareAsg } from '../../resources/auto-scaling-group.ts';
 import { diffAll, diffWanted } from '../../resources/diff.ts';
 import { drainHookFor } from '../../resources/drain-hook.ts';
@@ -21,6 +20,7 @@ import type { Scope } from '../../resources/scope.ts';
 import { chooseVersion, userDataDigest, type VersionChoice } from '../../resources/template-versions.ts';
 import type { Change, FieldChange, GoingNode } from '../../spec/change.ts';
 import { resolveCount } from '../../spec/policy.ts';
+import { eksSurge } from '../eks-strategy.ts';
 
 /** A planned unit beside what is live. */
 export interface UnitView {
@@ -46,8 +46,7 @@ function surgeOf({ unit, size, policy, widestSurge }: UnitView, isByEks: boolean
   if (policy.hasDefaultPace && !isByEks) return widestSurge;
   if (unit.type === 'self-managed') return resolveCount(policy.maxSurge ?? 1, size.desired, Math.ceil);
   if (policy.maxSurge === 0) return 0;
-  const batch = policy.maxUnavailable ?? unit.input.updateConfig?.maxUnavailable ?? 1;
-  return isByEks ? eksSurge(unit.zones, resolveCount(batch, size.desired, Math.ceil)) : 1;
+  return isByEks ? eksSurge(unit, size.desired) : 1;
 }
 
 function templateChange(

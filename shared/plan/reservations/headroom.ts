@@ -8,8 +8,11 @@ import { freeSlotsOf, type Reservation, type ReservationFacts } from './reservat
 import type { TargetInput } from './types.ts';
 
 /** The slots that the group can count on: the free ones and its own. */
-export const roomIn = (reservations: Reservation[], { occupied }: ReservationFacts): number =>
-  reservations.reduce((sum, { id, free }) => sum + free + (occupied[id] ?? 0), 0);
+export const roomIn = (reservations: Reservation[], { occupied, ending }: ReservationFacts): number =>
+  sum(reservations.map(({ id, free, total }) => Math.min(total, free + (occupied[id] ?? 0) + (ending[id] ?? 0))));
+
+const runningInZone = ({ running }: PlanContext, name: string): number =>
+  running.filter(({ zone }) => zone === name).length;
 
 /**
  * Free slots as a roll should see them. Terminating first frees a slot only for nodes that hold one, so a group whose
@@ -35,7 +38,7 @@ export function slotsByZone(
   if (spec.layout !== 'per-zone') return undefined;
   const slots = zones.flatMap(({ name, id }) => {
     const own = reservations.filter(({ zoneId }) => zoneId === id);
-    const running = context.running.filter(({ zone }) => zone === name).length;
+    const running = runningInZone(context, name);
     return roomIn(own, facts) > 0 || running === 0 ? [[name, freeSlotsOf(own) + running] as const] : [];
   });
   return Object.fromEntries(slots);
@@ -60,7 +63,8 @@ export function headroomProblems(
   const advice = reservations.every(({ kind }) => kind === 'on-demand') ? ', or set capacity.mode: reserved-first' : '';
   const message = `${subject} has ${free} of ${total} slots free${own}, but the group wants ${desired} nodes.`;
   // The autoscaler may have shrunk a running group and others taken the slots: that must not block an upgrade.
-  const runsThere = context.held.length > 0 && facts.instances === room - free;
+  const runsThere =
+    context.held.length > 0 && facts.instances === sum(reservations.map(({ id }) => facts.occupied[id] ?? 0));
   const report = runsThere && desired <= total ? warning : problem;
   return [report('ReservationTooSmall', 'size.desired', `${message} Ask for fewer${advice}.`)];
 }
@@ -76,7 +80,7 @@ export function zoneHeadroomProblems(
   return zones.flatMap(({ name, id }, index) => {
     const own = reservations.filter(({ zoneId }) => zoneId === id);
     const hasUnit = context.held.some(({ key }) => key === id);
-    const running = hasUnit ? context.running.filter(({ zone }) => zone === name).length : 0;
+    const running = hasUnit ? runningInZone(context, name) : 0;
     const share = (size: number) => splitCount(size, index, zones.length);
     const needed = Math.max(Math.min(running, share(desiredOf(spec))), share(spec.size.min));
     // Others may have taken what the autoscaler gave back, and that must not block an upgrade.

@@ -33,6 +33,8 @@ export interface ReservationFacts {
   members?: string[];
   /** How many of the group's own instances each reservation holds. */
   occupied: Record<string, number>;
+  /** How many more it holds that are shutting down, which takes a large instance many minutes. */
+  ending: Record<string, number>;
   /** All of the group's, by the same read. Its ASG's list may be older or newer. */
   instances: number;
 }

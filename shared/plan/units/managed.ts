@@ -7,7 +7,7 @@ import type { Identity } from '../identity/identity.ts';
 import type { UnitNames } from '../names.ts';
 import { groupTags } from '../tags.ts';
 import { nodeLabels } from './autoscaler.ts';
-import { defaultBatch, hasDefaultBatch, spareSlots } from './pace.ts';
+import { defaultBatch, hasDefaultBatch } from './pace.ts';
 import { capacityTypeOf, hasTypeInTemplate } from './purchase.ts';
 import { amountOf, type Share } from './shares.ts';
 
@@ -15,18 +15,11 @@ const asCount = (value?: CountOrPercent): number | undefined => (typeof value ==
 const asPercent = (value?: CountOrPercent): number | undefined =>
   typeof value === 'string' ? amountOf(value) : undefined;
 
-/** EKS's default strategy first adds two nodes a zone, which never launch in a reservation that lacks the slots. */
-export const eksSurge = (zones: unknown[], batch = 0): number => Math.max(2 * zones.length, batch);
-
-function mustTerminateFirst(draft: ImagedDraft, share: Share): boolean {
-  const { zones, maxUnavailable } = share;
-  const { maxSurge } = draft.spec.update;
-  if ((maxSurge !== undefined && amountOf(maxSurge) === 0) || capacityTypeOf(draft) === 'CAPACITY_BLOCK') return true;
-  return (spareSlots(draft, share) ?? Infinity) < eksSurge(zones, asCount(maxUnavailable));
-}
-
+/** A reservation that lacks the slots changes this, once the units' sizes are known. */
 function updateConfig(draft: ImagedDraft, share: Share): NodegroupUpdateConfig {
-  const terminatesFirst = mustTerminateFirst(draft, share);
+  const { maxSurge } = draft.spec.update;
+  const terminatesFirst =
+    (maxSurge !== undefined && amountOf(maxSurge) === 0) || capacityTypeOf(draft) === 'CAPACITY_BLOCK';
   const batch = hasDefaultBatch(draft) && !terminatesFirst ? defaultBatch(draft, share) : share.maxUnavailable;
   return compact({
     maxUnavailable: asCount(batch),

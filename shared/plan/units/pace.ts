@@ -28,23 +28,15 @@ function roomInQuota({ spec, types, facts }: Draft): number {
   return Math.min(...rooms);
 }
 
-/** The slots that a unit can launch into once the group has its size, where it may launch nowhere else. */
-export function spareSlots(draft: Draft, { zone, size }: Share): number | undefined {
-  const { freeSlots, zoneSlots = {} } = draft.site.reservation.capacity;
-  if (freeSlots === undefined) return undefined;
-  const running = draft.context.running.filter((instance) => instance.zone === zone?.name).length;
-  const inZone = (zoneSlots[zone?.name ?? ''] ?? Infinity) - Math.max(running, size.desired);
-  return Math.min(freeSlots - instancesToLaunch(draft), inZone);
-}
-
 /** EKS launches a whole batch first, and fails the update if it cannot. So the batch is no larger than what would launch. */
-export function defaultBatch(draft: Draft, share: Share): number {
-  const { subnetIds, size } = share;
+export function defaultBatch(draft: Draft, { subnetIds, size }: Share): number {
   const { spec, site, context, slots } = draft;
   const subnets = site.subnets.filter(({ id }) => subnetIds.includes(id));
   const inSubnets = Math.floor((Math.min(...subnets.map(({ free }) => free)) * subnets.length) / addressCount(slots));
   const launching = instancesToLaunch(draft);
-  const room = Math.min(spareSlots(draft, share) ?? roomInQuota(draft) - launching, inSubnets - launching);
+  // Reservations count against the quota already.
+  const inQuota = site.reservation.capacity.freeSlots === undefined ? roomInQuota(draft) : Infinity;
+  const room = Math.min(inQuota, inSubnets) - launching;
   const tenth = tenthOf(Math.max(context.running.length, desiredOf(spec)));
   return Math.max(1, Math.min(tenth, size.max, LARGEST_BATCH, room));
 }
