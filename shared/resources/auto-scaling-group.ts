@@ -163,22 +163,25 @@ export async function growAsg(scope: Scope, name: string, desired: number, min: 
 
 const PROTECTIONS_PER_CALL = 50;
 
-/** One instance that is out of service makes AWS refuse the whole call, so the others are then taken one by one. */
+/** False if an instance is out of service. That makes AWS refuse the whole call, so the others are then taken one by one. */
 export async function protectInstances(
   scope: Scope,
   name: string,
   instanceIds: string[],
   isProtected: boolean,
-): Promise<void> {
+): Promise<boolean> {
+  let areInService = true;
   for (const InstanceIds of batches(instanceIds, PROTECTIONS_PER_CALL)) {
     const input = { AutoScalingGroupName: name, InstanceIds, ProtectedFromScaleIn: isProtected };
     try {
       await scope.aws.client(AutoScalingClient).send(new SetInstanceProtectionCommand(input));
     } catch (error) {
       if ((error as Error).name !== 'ValidationError') throw error;
+      areInService = false;
       if (InstanceIds.length > 1) for (const id of InstanceIds) await protectInstances(scope, name, [id], isProtected);
     }
   }
+  return areInService;
 }
 
 /** Ends its instances too, so drain them first. False while AWS is busy with the group. */

@@ -1,4 +1,9 @@
-import { AutoScalingClient, CreateAutoScalingGroupCommand, EnterStandbyCommand } from '@aws-sdk/client-auto-scaling';
+import {
+  AutoScalingClient,
+  CreateAutoScalingGroupCommand,
+  EnterStandbyCommand,
+  TerminateInstanceInAutoScalingGroupCommand,
+} from '@aws-sdk/client-auto-scaling';
 import { EC2Client, TerminateInstancesCommand } from '@aws-sdk/client-ec2';
 import { expect, test } from 'vitest';
 import { group } from '../support/yard.ts';
@@ -202,3 +207,20 @@ test("a roll keeps the template version that another's ASG launches from", async
 
   expect(Object.keys(region().launchTemplates[LaunchTemplateId].versions)).toEqual(['1', '2', '3']);
 });
+
+test.each(TYPES.flatMap((type) => [0, 1].map((index) => [type, index])))(
+  'a %s group is not shrunk twice when reads do not show yet that its node %i was scaled in',
+  async (type, index) => {
+    const { yard, instanceIds } = await scene({ world: { staleReadSeconds: 8 } });
+    await yard.apply(group({ type, size: { ...size, desired: 2 } }));
+    await yard.advance(180);
+    const [InstanceId, staying] = index === 0 ? instanceIds() : instanceIds().toReversed();
+    await yard
+      .client(AutoScalingClient)
+      .send(new TerminateInstanceInAutoScalingGroupCommand({ InstanceId, ShouldDecrementDesiredCapacity: true }));
+
+    expect((await yard.scale('workers', 1)).state).toBe('Ready');
+    await yard.advance(300);
+    expect(instanceIds()).toEqual([staying]);
+  },
+);
