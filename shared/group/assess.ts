@@ -11,7 +11,7 @@ import type { LiveUnit } from '../resources/live-unit.ts';
 import { runningIn } from '../resources/live-unit.ts';
 import type { Spec } from '../spec/request/node-group.ts';
 import { loadPlan } from '../store/group-items.ts';
-import type { GroupRecord, UnitRef } from '../store/group-record.ts';
+import type { GroupRecord, RunRecord, UnitRef } from '../store/group-record.ts';
 import { replaceWhatEksCannotRoll } from './eks-limits.ts';
 import { slotsUnder, withRoomToRoll } from './eks-strategy.ts';
 import { isSame } from './intake/wishes.ts';
@@ -21,7 +21,7 @@ import { BEYOND_REPAIR, isSameUnit, refOf, whyBeyondRepair } from './units.ts';
 
 export function contextFor(
   { host: { settings }, account }: Aws,
-  record: GroupRecord,
+  record: RunRecord,
   live: LiveUnit[],
   broken: LiveUnit[],
 ): PlanContext {

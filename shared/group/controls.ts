@@ -79,8 +79,8 @@ function withoutShrinks({ sizes, inventory }: GroupRecord): GroupRecord['sizes']
 }
 
 /** A `scale` that is still waiting for its run, as behind an update of EKS's, is no part of the change. */
-const pendingGrowth = ({ desired: { request, resize = 0 }, status }: GroupRecord): number | undefined =>
-  request.action !== 'apply' && resize > status.nodes.desired ? resize : undefined;
+const pendingGrowth = ({ desired: { orderedSize = 0 }, status }: GroupRecord): number | undefined =>
+  orderedSize > status.nodes.desired ? orderedSize : undefined;
 
 /** Makes an earlier plan the one in force, and its request the group's. The size stays, and so does any protection. */
 export async function rollBackGroup(host: Host, id: string, submission: Submission): Promise<Accepted> {
@@ -121,6 +121,7 @@ export async function rollBackGroup(host: Host, id: string, submission: Submissi
         pins: plan.pins,
         replan: undefined,
         resize: pendingGrowth(record),
+        orderedSize: pendingGrowth(record),
         upgradeTo: undefined,
       },
     );

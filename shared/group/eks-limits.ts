@@ -20,8 +20,6 @@ import type { Problem } from '../spec/problem.ts';
 import { warning } from '../spec/problem.ts';
 import { tagList } from '../spec/tags.ts';
 import type { RunRecord } from '../store/group-record.ts';
-import { isRollingBack } from '../store/group-record.ts';
-import { withRoomToRoll } from './eks-strategy.ts';
 import { idsIn } from './kinds/security.ts';
 import { isSameUnit, refOf } from './units.ts';
 
@@ -146,17 +144,4 @@ export async function replaceWhatEksCannotRoll<P extends Plan>(
     return successorOf(scope, unit, record);
   });
   return { plan: units.some((unit, index) => unit !== plan.units[index]) ? { ...plan, units } : plan, problems };
-}
-
-/** A plan from earlier, as EKS can carry it out now. It is the same object if nothing stands in the way. */
-export function fitStoredPlan<P extends Plan>(
-  scope: Scope,
-  record: RunRecord,
-  plan: P,
-  lives: LiveUnit[],
-): Promise<{ plan: P; problems: Problem[] }> {
-  const { planId, lastGoodPlanId, slots } = record.inventory;
-  // The group may have grown into its reservation since the plan was made.
-  const mayRoll = (isRollingBack(record) || planId !== lastGoodPlanId) && plan.capacity.freeSlots !== undefined;
-  return replaceWhatEksCannotRoll(scope, record, mayRoll ? withRoomToRoll(record, plan, lives, slots) : plan, lives);
 }

@@ -1,6 +1,5 @@
-import { slotsOf } from '../nodes/goal.ts';
+import { slotsOf, usesZone } from '../nodes/goal.ts';
 import { wantedSizes } from '../nodes/sizes.ts';
-import { keepsItsSource } from '../plan/adoption.ts';
 import type { ManagedUnit, Plan } from '../plan/types.ts';
 import type { LiveUnit } from '../resources/live-unit.ts';
 import { runningIn } from '../resources/live-unit.ts';
@@ -8,7 +7,7 @@ import { resolveCount } from '../spec/policy.ts';
 import { sum } from '../spec/sum.ts';
 import type { RunRecord } from '../store/group-record.ts';
 import { sizingOf } from './sizing.ts';
-import { holdingsOf, isSameUnit } from './units.ts';
+import { holdingsOf } from './units.ts';
 
 /** What EKS's default strategy adds to a unit of this size before it takes a node. */
 export function eksSurge({ zones, input }: ManagedUnit, size: number): number {
@@ -16,15 +15,11 @@ export function eksSurge({ zones, input }: ManagedUnit, size: number): number {
   return Math.max(2 * zones.length, maxUnavailable ?? resolveCount(`${maxUnavailablePercentage}%`, size, Math.ceil));
 }
 
-/** The reservation slots that the group can hold, where it may launch nowhere else. */
-export const slotsUnder = ({ capacity: { freeSlots } }: Plan, lives: LiveUnit[]): number | undefined =>
-  freeSlots === undefined ? undefined : freeSlots + lives.flatMap(runningIn).length;
-
-/** An adopted unit's strategy has to change before a roll, and no sooner. */
-function staysAsFound(unit: ManagedUnit, live: LiveUnit | undefined): boolean {
-  const { asFound, input } = unit;
-  const isOnTemplate = keepsItsSource(unit) || (asFound !== undefined && asFound.version === live?.templateVersion);
-  return isOnTemplate && (!input.releaseVersion || input.releaseVersion === live?.nodegroup?.releaseVersion);
+/** The reservation slots that the group can hold in the plan's zones, where it may launch nowhere else. */
+export function slotsUnder(plan: Plan, lives: LiveUnit[]): number | undefined {
+  const { freeSlots } = plan.capacity;
+  const running = lives.flatMap(runningIn).filter(({ AvailabilityZone }) => usesZone(plan, AvailabilityZone));
+  return freeSlots === undefined ? undefined : freeSlots + running.length;
 }
 
 function withinSpare(unit: ManagedUnit, size: number, spare: number): ManagedUnit {
@@ -46,15 +41,10 @@ function withinSpare(unit: ManagedUnit, size: number, spare: number): ManagedUni
 export function withRoomToRoll<P extends Plan>(record: RunRecord, plan: P, lives: LiveUnit[], slots?: number): P {
   if (slots === undefined) return plan;
   const sizes = wantedSizes(plan.units, holdingsOf(record, lives), sizingOf(record, plan, true));
-  // Nodes that a shrink ends may hold their slots for longer than EKS waits.
-  const running = lives.flatMap(runningIn);
-  const inGroup = slots - Math.max(sum(sizes), running.length);
   const units = plan.units.map((unit, index) => {
-    const live = lives.find((one) => isSameUnit(one, unit));
-    if (unit.type !== 'managed' || staysAsFound(unit, live)) return unit;
     const size = sizes[index] ?? 0;
-    const held = Math.max(size, running.filter(({ AvailabilityZone }) => AvailabilityZone === unit.zones[0]).length);
-    return withinSpare(unit, size, Math.min(inGroup, slotsOf(plan, unit) - held));
+    const spare = Math.min(slots - sum(sizes), slotsOf(plan, unit) - size);
+    return unit.type === 'managed' ? withinSpare(unit, size, spare) : unit;
   });
   return units.some((unit, index) => unit !== plan.units[index]) ? { ...plan, units } : plan;
 }

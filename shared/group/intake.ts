@@ -61,7 +61,7 @@ export async function scaleGroup(host: Host, id: string, desired: number, submis
       throw new Refusal('invalid', [problem('SizeOutOfBounds', 'desired', message)]);
     }
     authorize(host, submission.caller, 'scale', { ...spec, size: { ...spec.size, desired } });
-    return keepProtected(record, desiring(attended(record), { resize: desired }));
+    return keepProtected(record, desiring(attended(record), { resize: desired, orderedSize: desired }));
   };
   // Shrinking must work even when a new plan would not, as when the reservation has expired.
   const check = async (wanted: GroupRecord) => {
@@ -176,8 +176,8 @@ export async function assignGroup(
       { reason: 'rebalance', phase: 'pending', since: Date.now() },
     ]);
     const disruptions = { ...Object.fromEntries(ordered), ...record.disruptions };
-    const resize = change.desired ?? record.desired.resize;
-    return desiring({ ...record, disruptions }, { assignment: change.assignment, replan: true, resize });
+    const size = change.desired !== undefined && { resize: change.desired, orderedSize: change.desired };
+    return desiring({ ...record, disruptions }, { assignment: change.assignment, replan: true, ...size });
   };
   return admit(host, { id, action: 'assign', content: change, submission }, { on });
 }

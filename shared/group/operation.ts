@@ -36,6 +36,11 @@ export function beginOperation(record: RunRecord, fields: Pick<Operation, 'kind'
   record.operation = operationSchema.parse({ startedAt: record.operation?.startedAt ?? Date.now(), ...fields });
 }
 
+/** Drops what was waiting for a plan, now that this one is in force. */
+export function clearWishes(desired: RunRecord['desired'], { pins }: Plan): void {
+  Object.assign(desired, { pins, replan: undefined, resize: undefined, orderedSize: undefined, upgradeTo: undefined });
+}
+
 /**
  * Leaves the group on an earlier plan than its spec's, so that a `scale` or a wake does not try the failed change again.
  * The warning stays until a new plan is made. An automatic upgrade leaves the spec as it was, and so needs none.
@@ -48,7 +53,7 @@ export function returnTo(
   { keepsSpec = false } = {},
 ): void {
   const message = `A change failed with ${cause.code}, so the group runs its earlier plan. Repeat it, or take it back.`;
-  Object.assign(desired, { replan: undefined, resize: undefined, pins: plan.pins, upgradeTo: undefined });
+  clearWishes(desired, plan);
   Object.assign(inventory, { planId, size: plan.size });
   if (keepsSpec) return;
   status.problems = [

@@ -28,7 +28,6 @@ import type { GroupRecord } from '../store/group-record.ts';
 import { openUpdate } from '../store/group-record.ts';
 import { getGroup } from '../store/groups.ts';
 import { assess } from './assess.ts';
-import { fitStoredPlan } from './eks-limits.ts';
 import { asksFor, isSame, withSpec } from './intake/wishes.ts';
 import { scopeFor } from './inventory.ts';
 import { followsSpec } from './operation.ts';
@@ -36,6 +35,7 @@ import { compare, deletion, unitDeletion } from './preview/compare.ts';
 import { withGoingNodes } from './preview/going-nodes.ts';
 import { settingsChanges } from './preview/settings.ts';
 import { stateOf, UPGRADE_WAITING } from './status.ts';
+import { fitStoredPlan } from './stored-plan.ts';
 import { isSameUnit, observeLive, refOf } from './units.ts';
 
 export const ONLY_UNPROTECTED = 'OnlyUnprotected';
@@ -63,11 +63,11 @@ type Unpriced = Preview & { price?(preview: Preview): Promise<Preview> };
 async function planFor(aws: Aws, record: GroupRecord, live: LiveUnit[], keepsPlan = false): Promise<Planned> {
   const stored = keepsPlan && !record.desired.replan && (await loadPlan(aws.host, record, record.inventory.planId));
   if (!stored) return assess(aws, record, live);
-  // The slots that were free when the plan was made have been filled since.
-  const { slots } = record.inventory;
+  const { plan, problems, slots } = await fitStoredPlan(aws, record, stored, live);
+  // The group itself may have filled the slots that were free when the plan was made.
   const held = sum(live.map((unit) => Math.max(unit.size.desired, runningIn(unit).length)));
-  const capacity = { ...stored.capacity, ...(slots !== undefined && { freeSlots: Math.max(0, slots - held) }) };
-  return fitStoredPlan(scopeFor(aws, record), record, { ...stored, capacity }, live);
+  const freeSlots = slots === undefined ? undefined : Math.max(0, slots - held);
+  return { plan: { ...plan, capacity: { ...plan.capacity, freeSlots } }, problems };
 }
 
 /** EKS finishes a roll that it has begun, so a request finds the unit on that version, and without EKS's surge. */

@@ -16,10 +16,12 @@ import type { StoredPlan } from '../store/group-items.ts';
 import { savePlan } from '../store/group-items.ts';
 import type { RunRecord, UnitRef } from '../store/group-record.ts';
 import { openUpdate } from '../store/group-record.ts';
-import { fitStoredPlan, UNSTOPPABLE } from './eks-limits.ts';
-import { declaredBy, scopeFor, without } from './inventory.ts';
+import { UNSTOPPABLE } from './eks-limits.ts';
+import { declaredBy, without } from './inventory.ts';
 import { resourcesOf } from './kinds/all-kinds.ts';
+import { clearWishes } from './operation.ts';
 import { sizesUnder } from './sizing.ts';
+import { fitStoredPlan } from './stored-plan.ts';
 import { BEYOND_REPAIR, endedUpdate, isSameUnit, isStale, observeLive, refOf, targetOf, unplanned } from './units.ts';
 
 const IMAGES_KEPT = 10;
@@ -144,7 +146,7 @@ export async function putInForce(
       // Until the run has moved them, the nodes are in the reservation of the last plan.
       wakeAt: wakeAt && inventory.wakeAt ? Math.min(wakeAt, inventory.wakeAt) : (wakeAt ?? inventory.wakeAt),
     });
-    Object.assign(desired, { pins: plan.pins, replan: undefined, resize: undefined, upgradeTo: undefined });
+    clearWishes(desired, plan);
     Object.assign(operationOf({ record }), { planId, plannedAt: Date.now() });
     record.status.nodes.desired = sum(sizes);
     more?.(record);
@@ -155,9 +157,10 @@ export async function putInForce(
 export async function takeUpStoredPlan(run: Run, stored: StoredPlan, lives: LiveUnit[]): Promise<void> {
   const { host, record } = run;
   const aws = memberAws(host, record, 'read');
-  const { plan } = await fitStoredPlan(scopeFor(aws, record), record, stored, lives);
+  const { plan, slots } = await fitStoredPlan(aws, record, stored, lives);
   const planId = plan === stored ? (record.inventory.planId as string) : await savePlan(host, record, plan);
-  await putInForce(run, planId, plan, lives, await sizesUnder(aws, record, plan, lives, true));
+  const sizes = await sizesUnder(aws, record, plan, lives, true);
+  await putInForce(run, planId, plan, lives, sizes, ({ inventory }) => Object.assign(inventory, { slots }));
 }
 
 /** The live units, unless neither their sizes nor their versions can be believed yet. An update cannot be cancelled. */

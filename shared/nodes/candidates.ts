@@ -64,11 +64,12 @@ function inOrderOfLeaving(budget: Budget, unit: BudgetedUnit, nodes: ObservedNod
     isInterrupted(budget, node) || budget.ledger.disruptions[node.instanceId]?.reason === 'at-risk';
   // The floor may hold a node that is not Ready, but never the surge that has yet to join.
   const isSpare = ({ health }: ObservedNode) => budget.goal.mode === 'halt' && health === 'unregistered';
+  const inOtherZones = new Set(budget.goal.inOtherZones);
   const costsOf = (node: ObservedNode) => [
     isAtRisk(node) || isSpare(node) ? -1 : Number(serves(budget, node)),
     -progressOf(budget, node),
     // A roll's surplus is a node that the roll has launched.
-    Number(before !== undefined && !node.isRecent),
+    Number((before !== undefined && !node.isRecent) || inOtherZones.has(node.instanceId)),
     node.pods?.blocked.length ?? 0,
     node.pods?.remaining ?? 0,
     Number(!node.outdated),

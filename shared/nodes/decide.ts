@@ -194,7 +194,10 @@ const lacking = ({ nodes, size }: BudgetedUnit): number => size.desired - accoun
 /** EKS does not count a node that the pipeline has taken as unavailable. The wait ends, since the update may be the cure. */
 function awaitsOwnNode({ goal, now }: Budget, unit: BudgetedUnit, { disruptions }: Ledger): boolean {
   const isDue = (since = 0) => now < since + goal.policy.joinSeconds * 1000;
+  // EKS's surge may need its slot.
+  const isSurplusOfShrink = (id: string) => disruptions[id]?.reason === 'shrink' && isDue(disruptions[id].since);
   return (
+    (goal.slots !== undefined && unit.shuttingDown.some(isSurplusOfShrink)) ||
     (lacking(unit) > 0 && unit.nodes.some(isUsable) && isDue(unit.target.refilledAt)) ||
     unit.nodes.some(({ instanceId }) => {
       const { reason, phase, since } = disruptions[instanceId] ?? {};

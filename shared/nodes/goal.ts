@@ -1,5 +1,6 @@
 import { unplanned } from '../group/units.ts';
 import type { NodePolicy, Plan, Unit } from '../plan/types.ts';
+import { isInStandby } from '../resources/live-unit.ts';
 import type { Run } from '../runs/run.ts';
 import { resolveCount } from '../spec/policy.ts';
 import { namesNode } from '../spec/status.ts';
@@ -30,6 +31,9 @@ export const isStepwise = ({ patching }: Run['record'], { waitsForEmpty }: NodeP
 export const slotsOf = ({ capacity }: Pick<Plan, 'capacity'>, { zones }: Unit): number =>
   capacity.zoneSlots?.[zones[0] ?? ''] ?? Infinity;
 
+export const usesZone = ({ units }: Pick<Plan, 'units'>, zone = ''): boolean =>
+  units.some(({ zones }) => zones.includes(zone));
+
 /** `units` are those that are to stay. */
 export function goalFor(
   { record, plan }: Run & { plan?: Plan },
@@ -46,6 +50,10 @@ export function goalFor(
   const isManaged = units.some(({ type }) => type === 'managed') && policy.maxSurge !== 0;
   const zoneOf = (unit: Unit) =>
     plan && slotsOf(plan, unit) < Infinity ? { name: unit.zones[0] ?? '', slots: slotsOf(plan, unit) } : undefined;
+  const inOtherZones = observed.units.flatMap(({ live }) =>
+    live.instances.filter((one) => !isInStandby(one) && !usesZone({ units }, one.AvailabilityZone)),
+  );
+  const isLimited = units.length > 0 && inventory.slots !== undefined;
   return {
     mode,
     planned: Object.fromEntries(
@@ -57,7 +65,8 @@ export function goalFor(
     leaving: isKept ? [] : unplanned(inventory.units, { units }).map(({ name }) => name),
     policy: isManaged ? { ...policy, maxSurge: 1 } : policy,
     batch: batchFor(policy, operation?.watch.mostNodes ?? 0),
-    slots: units.length > 0 ? inventory.slots : undefined,
+    slots: isLimited ? (inventory.slots ?? 0) + inOtherZones.length : undefined,
+    inOtherZones: isLimited ? inOtherZones.map(({ InstanceId = '' }) => InstanceId) : undefined,
     shrink: inventory.shrink,
     room: operation?.watch.room?.nodes,
     isStepwise: isStepwise(record, policy, units),

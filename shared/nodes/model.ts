@@ -31,6 +31,8 @@ export interface Goal {
   batch: number;
   /** The reservation slots that the group can hold, where it may launch nowhere else. */
   slots?: number;
+  /** The instances in zones that the plan does without. Their slots count only until they go, so they go last. */
+  inOtherZones?: string[];
   /** By how much the requests under way lower the group's size. */
   shrink?: number;
   /** The most extra nodes that AWS has been found to launch. */

@@ -15,7 +15,7 @@ import type { NodeStatus } from '../spec/status.ts';
 import { tagMap } from '../spec/tags.ts';
 import { loadPlan } from '../store/group-items.ts';
 import type { RunRecord } from '../store/group-record.ts';
-import { openUpdate } from '../store/group-record.ts';
+import { isRollingBack, openUpdate } from '../store/group-record.ts';
 import { findNodes } from './find-nodes.ts';
 import type { Observed, ObservedNode, ObservedUnit } from './model.ts';
 import { isUsable, nodesOf } from './model.ts';
@@ -90,9 +90,20 @@ function unitOf(
   const needsUpdate =
     planned?.type === 'managed' && template && diffVersions(nodegroup ?? {}, planned, template.version).length > 0;
 
+  const isRecent = (kube: KubeNode) => kube.createdAt >= (record.operation?.startedAt ?? Infinity);
+  const wasDead = (kube?: KubeNode) => kube !== undefined && !isRecent(kube) && !kube.ready && !isStarting(kube);
+  // EKS picks its nodes at random. Where it terminates first, dead ones beside them would take the group below its floor.
+  const replacesDeadFirst =
+    planned?.type === 'managed' &&
+    planned.input.updateConfig?.updateStrategy === 'MINIMAL' &&
+    !isRollingBack(record) &&
+    runningIn(live).some(({ InstanceId }) => kubeNodes.get(InstanceId)?.ready);
+
   function isOutdated(instance: Instance): boolean {
     if (!planned || !template) return false;
-    return !needsUpdate && isOutdatedIn(live, planned, template.current, instance);
+    return needsUpdate
+      ? replacesDeadFirst && wasDead(kubeNodes.get(instance.InstanceId))
+      : isOutdatedIn(live, planned, template.current, instance);
   }
 
   function nodeOf(instance: Instance): LiveNode {
@@ -103,8 +114,7 @@ function unitOf(
     const isOfPlan = planned !== undefined && !outdated && !needsUpdate;
     const devices = isOfPlan ? devicesOf(kube, plan?.expectedDevices[instanceType]) : undefined;
     const unproven = isOfPlan && isUnproven(planned, lastGood);
-    const isRecent = !kube || kube.createdAt >= (record.operation?.startedAt ?? Infinity);
-    const wasBroken = !isRecent && !kube.ready && !isStarting(kube) && planned && !outdated && !unproven;
+    const wasBroken = wasDead(kube) && planned && !outdated && !unproven;
     const isInRepair = record.disruptions[instanceId]?.reason === 'repair';
     const isBroken = wasBroken || isInRepair;
     const isUsable = kube?.ready && !isInRepair && !(plan?.requiresDevices && lacksDevices({ devices }));
@@ -118,7 +128,7 @@ function unitOf(
       health: !kube ? 'unregistered' : isUsable ? 'usable' : isBroken ? 'broken' : 'unusable',
       isReady: kube?.ready,
       outdated,
-      isRecent,
+      isRecent: !kube || isRecent(kube),
       isUnproven: unproven,
       isCordoned: Boolean(kube?.retiring),
       bootId: kube?.bootId,

@@ -181,6 +181,8 @@ export interface ManagedUnit extends UnitBase {
   input: CreateNodegroupCommandInput;
   /** The batch in its `updateConfig` follows the group's size and room, and is set only for a roll. */
   hasDefaultBatch?: boolean;
+  /** So does its strategy, which follows the reservation's spare slots. */
+  hasDefaultStrategy?: boolean;
   /** For the ASG that EKS makes, which gets none of the group's tags by itself. */
   asgTags: { Key: string; Value: string; PropagateAtLaunch: boolean }[];
 }

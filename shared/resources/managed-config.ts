@@ -37,8 +37,8 @@ function diffTaints(live: Taint[] = [], wanted: Taint[] = []): Difference {
 
 function diffUpdateConfig(
   live: Nodegroup['updateConfig'],
-  wanted: Nodegroup['updateConfig'],
-  batchMatters: boolean,
+  { input: { updateConfig: wanted }, hasDefaultBatch, hasDefaultStrategy }: ManagedUnit,
+  rolls: boolean,
 ): Difference {
   const filled = (config: Nodegroup['updateConfig']): Nodegroup['updateConfig'] => ({
     ...(config?.maxUnavailablePercentage
@@ -47,7 +47,9 @@ function diffUpdateConfig(
     updateStrategy: config?.updateStrategy ?? 'DEFAULT',
   });
   const fields = diffAll(filled(live), filled(wanted), 'updateConfig');
-  const matters = batchMatters || fields.some(({ path }) => path === 'updateConfig.updateStrategy');
+  const matters =
+    rolls ||
+    fields.some(({ path }) => !(path === 'updateConfig.updateStrategy' ? hasDefaultStrategy : hasDefaultBatch));
   return { fields: matters ? fields : [], patch: { updateConfig: filled(wanted) } };
 }
 
@@ -68,11 +70,12 @@ function diffRepair(live: Nodegroup['nodeRepairConfig'], wanted: Nodegroup['node
 }
 
 /** What `UpdateNodegroupConfig` would change, sizes aside. */
-export function diffConfig(live: Nodegroup, { input, hasDefaultBatch }: ManagedUnit, rolls: boolean): Difference {
+export function diffConfig(live: Nodegroup, unit: ManagedUnit, rolls: boolean): Difference {
+  const { input } = unit;
   const differences = [
     diffLabels(live.labels, input.labels),
     diffTaints(live.taints, input.taints),
-    diffUpdateConfig(live.updateConfig, input.updateConfig, rolls || !hasDefaultBatch),
+    diffUpdateConfig(live.updateConfig, unit, rolls),
     diffRepair(live.nodeRepairConfig, input.nodeRepairConfig),
   ].filter(({ fields }) => fields.length > 0);
   return {

@@ -43,6 +43,8 @@ const desiredSchema = z.object({
   replan: flag,
   /** A total size that no run has taken up yet. */
   resize: z.number().optional(),
+  /** The last such size from a `scale` or the rebalancer. An apply that overtakes it neither answers for it nor undoes it. */
+  orderedSize: z.number().optional(),
   pins: kept<Pins>(),
   upgradeTo: z.string().optional(),
   fallbackStep: z.number(),

@@ -25,7 +25,7 @@ function forget(record: RunRecord, isDeleted: boolean): void {
   Object.assign(
     record.desired,
     { pins: {}, fallbackStep: 0, replan: true },
-    isDeleted && { assignment: undefined, resize: undefined },
+    isDeleted && { assignment: undefined, resize: undefined, orderedSize: undefined },
   );
   const nodes = { ready: 0, desired: isDeleted ? 0 : record.status.nodes.desired };
   Object.assign(record.status, { nodes, instances: 0, evidence: undefined }, isDeleted && { problems: [] });

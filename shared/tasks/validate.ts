@@ -75,7 +75,7 @@ async function takeUpNewPlan(run: SpecRun, lives: LiveUnit[]): Promise<void> {
   const aws = memberAws(host, record, 'read');
   const { plan, problems } = await assess(aws, record, lives);
   if (!plan) throw refusal(problems);
-  const holdings = holdingsOf(record, lives);
+  const sizeBefore = record.desired.orderedSize ?? sum(holdingsOf(record, lives).map(({ wanted }) => wanted));
   const sizes = await sizesUnder(aws, record, plan, lives, request.action !== 'apply' && !request.consent);
   assertConsent(record, { plan, problems }, sizes, lives);
 
@@ -90,8 +90,7 @@ async function takeUpNewPlan(run: SpecRun, lives: LiveUnit[]): Promise<void> {
     inventory.slots = slotsUnder(plan, lives);
     // Nobody reads an automatic upgrade's plan, and how it goes about its work is nothing to warn of afterwards.
     status.problems = problems.filter(({ code }) => !request.automatic || code !== REPLACED_INSTEAD);
-    if (operation?.kind === 'apply' && request.action === 'apply')
-      operation.sizeChange += sum(sizes) - sum(holdings.map(({ wanted }) => wanted));
+    if (operation?.kind === 'apply' && request.action === 'apply') operation.sizeChange += sum(sizes) - sizeBefore;
   });
 }
 

@@ -59,10 +59,7 @@ async function findingsOn(soak, name) {
   if (!isOwn || problems.some(({ code }) => code === 'ChangeNotMade')) return [];
   await awaitLateTags(soak, name);
   const { changes } = await yard.plan(requestFor(choices.get(name)));
-  // EKS's strategy follows the slots that are free at the moment.
-  const isOfSlots = ({ fields = [] }) =>
-    fields.length > 0 && fields.every(({ path }) => path === 'updateConfig.updateStrategy');
-  const left = changes.filter((change) => change.action !== 'none' && !isOfSlots(change));
+  const left = changes.filter((change) => change.action !== 'none');
   return left.length > 0 ? [`Tell the truth: ${name} is ${state}, and its plan has: ${JSON.stringify(left)}`] : [];
 }
 

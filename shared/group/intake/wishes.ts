@@ -25,8 +25,9 @@ export const attended = (record: GroupRecord): GroupRecord =>
 /** The record once `spec` is what is wanted. The live size moves only if the request changes `size.desired`. */
 export function withSpec(current: GroupRecord | undefined, spec: Spec): GroupRecord {
   if (!current) return newRecord(idOf(spec), spec);
-  const { spec: earlier, request, replan, resize, fallbackStep, assignment } = current.desired;
-  const { min, desired } = spec.size;
+  const { spec: earlier, request, replan, resize, orderedSize, fallbackStep, assignment } = current.desired;
+  const { min, desired, max } = spec.size;
+  const waiting = resize === undefined ? undefined : Math.max(min, Math.min(resize, max));
   // A size that was rolled back has not been had.
   const last = (replan ? undefined : current.inventory.size) ?? earlier.size;
   const wasDeleted = endsGroup(request.action);
@@ -41,7 +42,8 @@ export function withSpec(current: GroupRecord | undefined, spec: Spec): GroupRec
   return desiring(attended(wasDeleted ? { ...current, sizes: Object.fromEntries(recent) } : current), {
     spec: wasDeleted || spec.set || !earlier.set ? spec : { ...spec, set: earlier.set },
     replan: true,
-    resize: wasDeleted ? (desired ?? min) : ((desired === last.desired ? undefined : desired) ?? resize),
+    resize: wasDeleted ? (desired ?? min) : ((desired === last.desired ? undefined : desired) ?? waiting),
+    orderedSize: wasDeleted ? undefined : orderedSize,
     fallbackStep: isSame(placeOf(spec), placeOf(earlier)) ? fallbackStep : 0,
     assignment: isSame(spec.capacity.pool?.tags, earlier.capacity.pool?.tags) ? assignment : undefined,
   });

@@ -19,6 +19,7 @@ import type { Change } from '../../spec/change.ts';
 import { tenthOf } from '../../spec/policy.ts';
 import { sum } from '../../spec/sum.ts';
 import type { GroupRecord, RunRecord } from '../../store/group-record.ts';
+import { slotsUnder } from '../eks-strategy.ts';
 import { scopeFor, without } from '../inventory.ts';
 import { KINDS, resourcesOf } from '../kinds/all-kinds.ts';
 import { idsIn, securityGroups } from '../kinds/security.ts';
@@ -51,10 +52,14 @@ export function lossesOf(
   const matters = (old: LiveUnit) =>
     !refOf(record, old)?.leaving && (runningIn(old).length > 0 || refOf(record, old)?.served);
   const holdings = holdingsOf(record, lives);
+  const held = sum(holdings.map(({ wanted }) => wanted));
+  let ordered = Math.max(0, held - (record.desired.orderedSize ?? held));
   const shrunk = plan.units.flatMap(({ name }, index) => {
     const wanted = holdings.find((holding) => holding.name === name)?.wanted ?? 0;
-    const from = Math.min(wanted, lives.find((live) => live.name === name)?.size.desired ?? 0);
     const to = sizes[index] ?? 0;
+    const byOrder = Math.max(0, Math.min(ordered, wanted - to));
+    ordered -= byOrder;
+    const from = Math.min(wanted - byOrder, lives.find((live) => live.name === name)?.size.desired ?? 0);
     return to < from ? { name, from, to } : [];
   });
   return { replaced: unplanned(lives, plan).filter(matters), shrunk };
@@ -116,7 +121,10 @@ export async function compare(
     const predecessors = leaving.filter(
       ({ key }) => key === unit.key || plan.units.every((other) => other.key !== key),
     );
-    const spare = Math.min(freeSlots, spareInZone(unit, index));
+    const spare = Math.min(
+      known ? (slotsUnder(plan, live) ?? Infinity) - sum(sizes) : freeSlots,
+      spareInZone(unit, index),
+    );
     const isFull = spare < 1 || (!known && freeSlots + predecessors.flatMap(runningIn).length <= desired);
     return unitChanges(
       scope,

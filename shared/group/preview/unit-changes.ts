@@ -126,6 +126,8 @@ function update(scope: Scope, view: UnitView, live: LiveUnit, version: number, c
     ...diffAll(live.size, size, 'size'),
   ];
 
+  // EKS rolls once the size is set, and so replaces the nodes that a growth has added too.
+  const addedFirst = versionFields.length > 0 && outdated.length > 0 ? Math.max(0, size.desired - held) : 0;
   const subject = { kind: unitKind(unit), name: unit.name };
   const rolls = outdated.length > 0 || versionFields.length > 0;
   if (fields.length === 0 && !rolls) return { ...subject, action: 'none' };
@@ -134,7 +136,7 @@ function update(scope: Scope, view: UnitView, live: LiveUnit, version: number, c
     action: 'update',
     fields,
     impact: rolls ? 'rolling' : 'in-place',
-    nodesReplaced: rolls ? outdated.length : undefined,
+    nodesReplaced: rolls ? outdated.length + addedFirst : undefined,
     nodes: going(outdated),
     surge: (!isFull && outdated.length > 0 && surge) || undefined,
     nodesRemoved: size.desired < live.size.desired ? held - size.desired : undefined,

@@ -1,3 +1,4 @@
+import { isSame } from '../../spec/is-same.ts';
 import type { Spec } from '../../spec/request/node-group.ts';
 import { holdsFor } from '../adoption.ts';
 import { digest } from '../digest.ts';
@@ -76,12 +77,14 @@ export function chooseSite(spec: Spec, facts: Facts, context: PlanContext): Site
   const candidates = spec.zones?.length ? namedZones(spec.zones, facts.network) : openZones(spec, allowed);
   const candidateNames = candidates.map(({ name }) => name);
   const choices = typeChoices(spec, facts.machines, pins, candidateNames);
-  const reservation = targetReservations(spec, facts.reservations, {
-    zones: candidates,
-    instanceTypes: choices[0] ?? [],
-    platform: platformOf(spec, facts, pins),
-    context,
-  });
+  const targetUnder = (zonePin: ZonePin | undefined) =>
+    targetReservations(spec, facts.reservations, {
+      zones: candidates,
+      instanceTypes: choices[0] ?? [],
+      platform: platformOf(spec, facts, pins),
+      context: { ...context, pins: { ...pins, zones: zonePin } },
+    });
+  const reservation = targetUnder(pins.zones);
 
   const { zoneIds } = reservation;
   const zones = candidates.filter(({ id }) => zoneIds?.includes(id) ?? true);
@@ -104,16 +107,18 @@ export function chooseSite(spec: Spec, facts: Facts, context: PlanContext): Site
   const { option, tried, canFallBack } = fallBack(mayMove ? options : [], start, triedBefore, steps);
 
   const { subnets, subnetPin } = chooseSubnets(field, option.zones, pins.zones);
-  const zonePin = { chosenFor, ids: option.zones.map(({ id }) => id), names: option.zones.map(({ name }) => name) };
+  const [ids, names] = [option.zones.map(({ id }) => id), option.zones.map(({ name }) => name)];
+  const zonePin = { chosenFor, ids, names, ...subnetPin, fallbackStep: context.fallbackStep, tried };
   return {
     zones: option.zones,
     subnets,
     allowed,
     typeNames: option.types,
-    reservation,
+    // The slots that count are those of the zones that the group moves to.
+    reservation: pins.zones && !isSame(pins.zones.ids, ids) ? targetUnder(zonePin) : reservation,
     canFallBack,
     pins: {
-      zones: { ...zonePin, ...subnetPin, fallbackStep: context.fallbackStep, tried },
+      zones: zonePin,
       instanceTypes: { chosenFor: typesChosenFor(spec), names: option.types },
     },
   };

@@ -15,11 +15,17 @@ const asCount = (value?: CountOrPercent): number | undefined => (typeof value ==
 const asPercent = (value?: CountOrPercent): number | undefined =>
   typeof value === 'string' ? amountOf(value) : undefined;
 
-/** A reservation that lacks the slots changes this, once the units' sizes are known. */
-function updateConfig(draft: ImagedDraft, share: Share): NodegroupUpdateConfig {
+function mustTerminateFirst(draft: ImagedDraft): boolean {
   const { maxSurge } = draft.spec.update;
-  const terminatesFirst =
-    (maxSurge !== undefined && amountOf(maxSurge) === 0) || capacityTypeOf(draft) === 'CAPACITY_BLOCK';
+  return (maxSurge !== undefined && amountOf(maxSurge) === 0) || capacityTypeOf(draft) === 'CAPACITY_BLOCK';
+}
+
+/** A reservation's spare slots decide it, once the units' sizes are known. */
+export const hasDefaultStrategy = (draft: ImagedDraft): boolean =>
+  draft.site.reservation.capacity.freeSlots !== undefined && !mustTerminateFirst(draft);
+
+function updateConfig(draft: ImagedDraft, share: Share): NodegroupUpdateConfig {
+  const terminatesFirst = mustTerminateFirst(draft);
   const batch = hasDefaultBatch(draft) && !terminatesFirst ? defaultBatch(draft, share) : share.maxUnavailable;
   return compact({
     maxUnavailable: asCount(batch),

@@ -11,7 +11,7 @@ import { kubeletDiskOf, machinesOf } from '../user-data/machines.ts';
 import { renderUserData } from '../user-data/render.ts';
 import { asgTags, nodeLabels } from './autoscaler.ts';
 import { nodeHash, shapeHash } from './hashes.ts';
-import { managedInput, managedRelease, managedShape } from './managed.ts';
+import { hasDefaultStrategy, managedInput, managedRelease, managedShape } from './managed.ts';
 import { hasDefaultBatch } from './pace.ts';
 import { selfManagedParts, selfManagedPurchase, selfManagedShape } from './self-managed.ts';
 import type { Share } from './shares.ts';
@@ -90,6 +90,7 @@ export function planUnit(draft: ImagedDraft, share: Share, identity: Identity): 
         input: managedInput(draft, share, identity, names),
         asgTags: asgTags(draft, share),
         ...(hasDefaultBatch(draft) && { hasDefaultBatch: true }),
+        ...(hasDefaultStrategy(draft) && { hasDefaultStrategy: true }),
       }
     : { type, ...common, ...selfManagedParts(draft, share, names) };
   if (!found) return { unit, problems, installSteps };
