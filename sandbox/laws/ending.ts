@@ -63,7 +63,7 @@ function keepsZones({ context, episode, view, last, status }: Ending): string | 
 
 function keepsSize({ episode, view, status }: Ending): string | undefined {
   const isDone = status.state === 'Ready' || wasRolledBack(status);
-  const { low, high } = status.state === 'Ready' ? episode.size : episode.sizes;
+  const { low, high } = status.state === 'Ready' ? episode.size : (episode.sizeIfUndone ?? episode.sizes);
   const isOrdered = episode.requests.some(({ action }) => action === 'wake' || action === 'assign');
   const keepsSurge = hasWarning(status, 'UpgradeWaiting') && hasWarning(status, 'SurgeKept') && view.desired > high;
   if (!isDone || isOrdered || keepsSurge || (view.desired >= low && view.desired <= high)) return undefined;

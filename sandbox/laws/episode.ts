@@ -43,6 +43,8 @@ export interface Episode {
   /** The total size that is due if the newest request succeeds, and all that were due at some time. */
   size: Range;
   sizes: Range;
+  /** The size that is due if the newest request is rolled back, where only scales went before it. */
+  sizeIfUndone?: Range;
   /** Somebody else resized the group, or it lost a node. */
   isDisturbed: boolean;
   lastDisturbedAt?: number;
@@ -94,14 +96,15 @@ export function addRequest(episode: Episode, asked: Asked, previous?: Asked): vo
   const { min, desired, max } = asked.spec.size;
   const exactly = (size: number) => ({ low: size, high: size });
   const isNew = !previous || previous.action === 'delete' || previous.action === 'release';
+  // After a request that failed or was overtaken, it is open which `size.desired` was the last to count. A scale has none.
+  const isPlain = episode.followsSuccess && episode.requests.every(({ action }) => action === 'scale');
+  episode.sizeIfUndone = isPlain && asked.action === 'apply' && episode.requests.length > 0 ? episode.size : undefined;
   if (asked.action === 'delete') episode.size = exactly(0);
   // A group is found by its tags, so its size shows on one side of these alone.
   else if (asked.action === 'adopt' || asked.action === 'release') episode.size = { low: 0, high: Infinity };
   else if (isNew) episode.size = exactly(desired ?? min);
   else if (asked.action !== 'apply') episode.size = asked.size === undefined ? episode.size : exactly(asked.size);
   else if (desired !== undefined) {
-    // After a request that failed or was overtaken, it is open which `size.desired` was the last to count.
-    const isPlain = episode.followsSuccess && episode.requests.length === 0;
     const isChanged = desired !== previous.spec.size.desired;
     if (isChanged && isPlain) episode.size = exactly(desired);
     else if (!isPlain) episode.size = widened(episode.sizes, exactly(desired));
@@ -121,9 +124,9 @@ export function addRequest(episode: Episode, asked: Asked, previous?: Asked): vo
 
 /** A move of the autoscaler's that meets one of the pipeline's may count or not. */
 export function addMove(episode: Episode, change: number, now: number): void {
-  for (const name of ['size', 'sizes'] as const) {
-    const { low, high } = episode[name];
-    episode[name] = widened(episode[name], { low: low + change, high: high + change });
+  for (const name of ['size', 'sizes', 'sizeIfUndone'] as const) {
+    const range = episode[name];
+    if (range) episode[name] = widened(range, { low: range.low + change, high: range.high + change });
   }
   episode.isDisturbed = true;
   episode.lastDisturbedAt = now;
