@@ -3,6 +3,7 @@ import { wantedSizes } from '../nodes/sizes.ts';
 import type { ManagedUnit, Plan } from '../plan/types.ts';
 import type { LiveUnit } from '../resources/live-unit.ts';
 import { runningIn } from '../resources/live-unit.ts';
+import { isSame } from '../spec/is-same.ts';
 import { resolveCount } from '../spec/policy.ts';
 import { sum } from '../spec/sum.ts';
 import type { RunRecord } from '../store/group-record.ts';
@@ -23,20 +24,20 @@ export function slotsUnder(plan: Plan, lives: LiveUnit[]): number | undefined {
 }
 
 function withinSpare(unit: ManagedUnit, size: number, spare: number): ManagedUnit {
-  const { updateConfig } = unit.input;
-  if (updateConfig?.updateStrategy !== 'DEFAULT' || eksSurge(unit, size) <= spare) return unit;
-  const changed = (fields: typeof updateConfig) => ({
-    ...unit,
-    input: { ...unit.input, updateConfig: { ...updateConfig, ...fields } },
-  });
-  if (!unit.hasDefaultBatch) return changed({ updateStrategy: 'MINIMAL' });
-  const narrowed = changed({ maxUnavailable: Math.max(1, spare) });
-  return eksSurge(narrowed, size) <= spare ? narrowed : changed({ maxUnavailable: 1, updateStrategy: 'MINIMAL' });
+  const { input, hasDefaultBatch, hasDefaultStrategy } = unit;
+  if (!hasDefaultStrategy && input.updateConfig?.updateStrategy !== 'DEFAULT') return unit;
+  const withBatch = (most: number, updateStrategy: 'DEFAULT' | 'MINIMAL'): ManagedUnit => {
+    const batch = hasDefaultBatch && { maxUnavailable: Math.min(input.updateConfig?.maxUnavailable ?? 1, most) };
+    return { ...unit, input: { ...input, updateConfig: { ...input.updateConfig, ...batch, updateStrategy } } };
+  };
+  const surging = withBatch(spare, 'DEFAULT');
+  const fitted = eksSurge(surging, size) <= spare ? surging : withBatch(1, 'MINIMAL');
+  return isSame(fitted.input.updateConfig, input.updateConfig) ? unit : fitted;
 }
 
 /**
  * EKS fails an update whose surge cannot launch. So a unit with too few of the group's `slots` to spare, once each has its
- * size, gets a smaller batch or terminates first. The plan is the same object if all have enough.
+ * size, gets a smaller batch or terminates first. The plan is the same object if no unit changes.
  */
 export function withRoomToRoll<P extends Plan>(record: RunRecord, plan: P, lives: LiveUnit[], slots?: number): P {
   if (slots === undefined) return plan;

@@ -87,6 +87,19 @@ describe.each(TYPES)('a %s group', (type) => {
     expect(ready.lowest).toBe(5);
   });
 
+  test('launches first in a rollback once another group has given its slots back', async () => {
+    const { yard, watchReady } = await withSlots(4);
+    await yard.apply(sized(2, NAMED, { name: 'others' }));
+    await yard.apply(sized(2, NAMED));
+    await yard.apply(sized(2, NAMED, CHANGE), CONSENT);
+    await yard.scale('others', 0);
+    await yard.advance(300);
+    const ready = watchReady();
+
+    expect((await yard.follow(yard.api.rollBackGroup(yard.idOf('workers')))).state).toBe('Ready');
+    expect(ready.lowest).toBe(2);
+  });
+
   const FILLINGS = {
     'another group has taken its spare slots': async (yard) => {
       await yard.apply(sized(2, NAMED));
