@@ -95,13 +95,15 @@ export function endedUpdate({ sizes }: RunRecord, { name }: UnitName): UnitRef['
   return { endedAt: Date.now(), size: target && Math.max(target.wanted, target.seen ?? 0) };
 }
 
-/** Whether a read of the ASG is older than the last termination that is known, or may show the middle of EKS's last roll. */
+/** Whether a read of the ASG is older than the last termination or bounds that are known, or may show the middle of EKS's last roll. */
 export function isStale(record: RunRecord, live: LiveUnit): boolean {
   const running = runningIn(live);
   if (running.some(({ InstanceId = '' }) => isEnding(record, InstanceId, Date.now()))) return true;
   const aside = live.instances.filter(isInStandby);
   if (aside.some(({ InstanceId = '' }) => isTerminated(record, InstanceId, Date.now()))) return true;
-  const { update } = refOf(record, live) ?? {};
+  const { update, bounded } = refOf(record, live) ?? {};
+  const showsOtherBounds = bounded && (live.size.min !== bounded.min || live.size.max !== bounded.max);
+  if (showsOtherBounds && Date.now() < bounded.at + READ_LAG_MS) return true;
   if (!update || Date.now() >= (update.endedAt ?? Infinity) + READ_LAG_MS) return false;
   const { seen = update.size ?? live.size.desired, resize } = record.sizes[live.name] ?? {};
   return live.size.desired > Math.max(seen, resize?.to ?? 0) || running.some((instance) => isStray(live, instance));

@@ -82,10 +82,13 @@ async function actOnUnit(
     case 'unprotect':
       await protect(poll, unit, action.instanceIds, false);
       return;
-    case 'bound':
-      await setBounds(scope, live, action, goal.leaving.includes(unit.name));
-      unit.size = { ...unit.size, min: action.min, max: action.max };
+    case 'bound': {
+      const { min, max } = action;
+      if (await setBounds(scope, live, action, goal.leaving.includes(unit.name)))
+        await saveUnit(run, live, { bounded: { min, max, at: Date.now() } });
+      unit.size = { ...unit.size, min, max };
       return;
+    }
     case 'grow':
       return growAsg(scope, asgName, action.desired, unit.size.min);
     case 'cut':

@@ -109,22 +109,25 @@ async function started(call: Promise<{ update?: Update }>): Promise<string | und
 export const updateConfig = ({ aws }: Scope, live: Nodegroup, patch: ConfigPatch): Promise<string | undefined> =>
   started(aws.client(EKSClient).send(new UpdateNodegroupConfigCommand({ ...addressOf(live), ...patch })));
 
-/** Goes through EKS, unless EKS has given the group up or the group is on its way out. */
+/** Goes through EKS, unless EKS has given the group up or the group is on its way out. False while EKS is busy. */
 export async function setBounds(
   scope: Scope,
   live: LiveUnit,
   { min, max }: Pick<Size, 'min' | 'max'>,
   isLeaving: boolean,
-): Promise<void> {
+): Promise<boolean> {
   const { nodegroup, asg, size } = live;
   if (!nodegroup || nodegroup.status === 'CREATE_FAILED' || isLeaving) {
-    return resizeAsg(scope, asg?.AutoScalingGroupName ?? '', { min, max });
+    await resizeAsg(scope, asg?.AutoScalingGroupName ?? '', { min, max });
+    return true;
   }
+  if (!isUpdatable(live)) return false;
   // EKS checks new bounds against its own idea of the desired size, which lags behind the ASG's.
   const known = nodegroup.scalingConfig?.desiredSize ?? 0;
   const desiredSize = known < min || known > max ? size.desired : undefined;
-  if (isUpdatable(live))
-    await updateConfig(scope, nodegroup, { scalingConfig: { minSize: min, maxSize: max, desiredSize } });
+  return (
+    (await updateConfig(scope, nodegroup, { scalingConfig: { minSize: min, maxSize: max, desiredSize } })) !== undefined
+  );
 }
 
 export function updateVersion(

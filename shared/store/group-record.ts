@@ -83,6 +83,8 @@ const unitSchema = z.object({
   verifiedFor: z.number().optional(),
   /** The plan whose settings and tags its ASG was last given. */
   configured: z.object({ planId: z.string().optional(), at: time }).optional(),
+  /** The bounds that it was last given. */
+  bounded: z.object({ min: z.number(), max: z.number(), at: time }).optional(),
   /** The nodes in each zone of the unit that it takes over from, until it has done so. */
   formerZones: byName(z.number()).optional(),
   /** The wake before its Capacity Block's end, as that was when EKS made it. */

@@ -224,3 +224,18 @@ test.each(TYPES.flatMap((type) => [0, 1].map((index) => [type, index])))(
     expect(instanceIds()).toEqual([staying]);
   },
 );
+
+test.each(TYPES.flatMap((type) => [1, 3, 6].map((seconds) => [type, seconds])))(
+  'a %s group gets its maximum back %i s after a change that reads do not show yet',
+  async (type, seconds) => {
+    const { yard, asgs } = await scene({ world: { staleReadSeconds: 8, timings: { configUpdate: 2 } } });
+    await yard.apply(group({ type, size }));
+    await yard.advance(180);
+    await yard.submit(group({ type, size: { ...size, max: 40 } }));
+    await yard.advance(seconds);
+
+    expect((await yard.apply(group({ type, size }))).state).toBe('Ready');
+    await yard.advance(60);
+    expect(asgs().map(({ MaxSize }) => MaxSize)).toEqual([size.max]);
+  },
+);

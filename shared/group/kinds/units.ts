@@ -76,6 +76,7 @@ async function create(run: PlannedRun, planned: Unit): Promise<undefined> {
     Object.assign(refOf(record, unit) ?? {}, {
       deletedAt: undefined,
       update: undefined,
+      bounded: undefined,
       verifiedFor: size.desired > 0 ? run.generation : undefined,
     });
     record.sizes[unit.name] = { wanted: record.sizes[unit.name]?.wanted ?? unit.size.desired, standing: size.desired };
