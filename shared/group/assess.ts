@@ -10,6 +10,7 @@ import type { PlanContext, Planned } from '../plan/types.ts';
 import type { LiveUnit } from '../resources/live-unit.ts';
 import { runningIn } from '../resources/live-unit.ts';
 import type { Spec } from '../spec/request/node-group.ts';
+import { sum } from '../spec/sum.ts';
 import { loadPlan } from '../store/group-items.ts';
 import type { GroupRecord, RunRecord, UnitRef } from '../store/group-record.ts';
 import { replaceWhatEksCannotRoll } from './eks-limits.ts';
@@ -17,7 +18,7 @@ import { slotsUnder, withRoomToRoll } from './eks-strategy.ts';
 import { isSame } from './intake/wishes.ts';
 import { scopeFor } from './inventory.ts';
 import { notInherited } from './not-inherited.ts';
-import { BEYOND_REPAIR, isSameUnit, refOf, whyBeyondRepair } from './units.ts';
+import { BEYOND_REPAIR, holdingsOf, isSameUnit, refOf, whyBeyondRepair } from './units.ts';
 
 export function contextFor(
   { host: { settings }, account }: Aws,
@@ -26,7 +27,8 @@ export function contextFor(
   broken: LiveUnit[],
 ): PlanContext {
   const { installation, partition, nodeBoundary, isLocal } = settings;
-  const { pins, assignment, upgradeTo, fallbackStep, request } = record.desired;
+  const { pins, assignment, upgradeTo, fallbackStep, request, resize } = record.desired;
+  const holdings = resize === undefined ? holdingsOf(record, live) : [];
   const isBroken = (ref: UnitRef) => broken.some((unit) => isSameUnit(ref, unit));
   return {
     installation,
@@ -44,9 +46,14 @@ export function contextFor(
     upgradeTo,
     nextImage: request.automatic?.image,
     fallbackStep,
+    keptSize: holdings.length > 0 ? sum(holdings.map(({ wanted }) => wanted)) : undefined,
     now: Date.now(),
   };
 }
+
+/** Preflight judges the size that is asked for. */
+export const atAskedSize = (spec: Spec, { desired: { resize } }: RunRecord): Spec =>
+  resize === undefined ? spec : { ...spec, size: { ...spec.size, desired: resize } };
 
 /** Discovers the facts and plans the record's spec against them. It only reads. */
 export async function assess(aws: Aws, record: GroupRecord, live: LiveUnit[]): Promise<Planned> {
@@ -56,12 +63,8 @@ export async function assess(aws: Aws, record: GroupRecord, live: LiveUnit[]): P
   const context = contextFor(aws, record, live, broken);
   if (context.pins.image) context.pins = { ...context.pins, image: await datedPin(aws, context.pins.image) };
   const render = async (spec: Spec, within: PlanContext) => plan(spec, await discover(aws, spec, within), within);
-  const { spec, resize } = record.desired;
-  // Preflight judges the size that is asked for.
-  const planned = await render(
-    resize === undefined ? spec : { ...spec, size: { ...spec.size, desired: resize } },
-    context,
-  );
+  const { spec } = record.desired;
+  const planned = await render(atAskedSize(spec, record), context);
   const unknown = unknownAddons(aws.host.config.addons, spec.addons);
   const isPinned = context.pins.image && context.pins.image.id === planned.plan?.pins.image?.id;
   const lost = [

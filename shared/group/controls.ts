@@ -118,6 +118,7 @@ export async function rollBackGroup(host: Host, id: string, submission: Submissi
       },
       {
         spec: restored,
+        request: { ...attended(record).desired.request, action: 'rollback' },
         pins: plan.pins,
         replan: undefined,
         resize: pendingGrowth(record),

@@ -18,9 +18,9 @@ export function eksSurge({ zones, input }: ManagedUnit, size: number): number {
 
 /** The reservation slots that the group can hold in the plan's zones, where it may launch nowhere else. */
 export function slotsUnder(plan: Plan, lives: LiveUnit[]): number | undefined {
-  const { freeSlots } = plan.capacity;
+  const { freeSlots, room = 0 } = plan.capacity;
   const running = lives.flatMap(runningIn).filter(({ AvailabilityZone }) => usesZone(plan, AvailabilityZone));
-  return freeSlots === undefined ? undefined : freeSlots + running.length;
+  return freeSlots === undefined ? undefined : Math.max(freeSlots + running.length, room);
 }
 
 function withinSpare(unit: ManagedUnit, size: number, spare: number): ManagedUnit {

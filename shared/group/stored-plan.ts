@@ -3,14 +3,14 @@ import { discover } from '../aws/discover/discover.ts';
 import { unlessFailed } from '../aws/errors.ts';
 import { isRequested } from '../nodes/budget.ts';
 import { chooseSite } from '../plan/network/site.ts';
-import type { CapacityPlan } from '../plan/types.ts';
+import type { ReservationTarget } from '../plan/reservations/types.ts';
 import type { LiveUnit } from '../resources/live-unit.ts';
 import { isSame } from '../spec/is-same.ts';
 import type { Problem } from '../spec/problem.ts';
 import type { StoredPlan } from '../store/group-items.ts';
 import type { RunRecord } from '../store/group-record.ts';
 import { isRollingBack } from '../store/group-record.ts';
-import { contextFor } from './assess.ts';
+import { atAskedSize, contextFor } from './assess.ts';
 import { replaceWhatEksCannotRoll } from './eks-limits.ts';
 import { slotsUnder, withRoomToRoll } from './eks-strategy.ts';
 import { scopeFor } from './inventory.ts';
@@ -20,15 +20,15 @@ function mayReplaceNodes(record: RunRecord): boolean {
   return isRollingBack(record) || planId !== lastGoodPlanId || Object.values(record.disruptions).some(isRequested);
 }
 
-async function capacityNow(
+async function reservationsNow(
   aws: Aws,
   record: RunRecord,
   { request }: StoredPlan,
   lives: LiveUnit[],
-): Promise<CapacityPlan | undefined> {
+): Promise<ReservationTarget | undefined> {
   const context = contextFor(aws, record, lives, []);
   const facts = request && (await unlessFailed(discover(aws, request, context)));
-  return facts && chooseSite(request, facts, context).reservation.capacity;
+  return facts && chooseSite(atAskedSize(request, record), facts, context).reservation;
 }
 
 /**
@@ -48,12 +48,16 @@ export async function fitStoredPlan(
     return { ...fitted, slots: isLimited ? record.inventory.slots : undefined };
   }
 
-  const { freeSlots, zoneSlots = stored.capacity.zoneSlots } = (await capacityNow(aws, record, stored, lives)) ?? {};
-  const counted = {
-    ...stored,
-    capacity: { ...stored.capacity, freeSlots: freeSlots ?? stored.capacity.freeSlots, zoneSlots },
-  };
-  const slots = freeSlots === undefined ? record.inventory.slots : slotsUnder(counted, lives);
-  const plan = withRoomToRoll(record, isSame(zoneSlots, stored.capacity.zoneSlots) ? stored : counted, lives, slots);
-  return { ...(await replaceWhatEksCannotRoll(scope, record, plan, lives)), slots };
+  const now = await reservationsNow(aws, record, stored, lives);
+  const { freeSlots, zoneSlots } = now?.capacity ?? stored.capacity;
+  const slots = now ? slotsUnder({ ...stored, capacity: now.capacity }, lives) : record.inventory.slots;
+  const counted = isSame(zoneSlots, stored.capacity.zoneSlots)
+    ? stored
+    : { ...stored, capacity: { ...stored.capacity, freeSlots: freeSlots ?? 0, zoneSlots } };
+  const fitted = await replaceWhatEksCannotRoll(scope, record, withRoomToRoll(record, counted, lives, slots), lives);
+  // A group whose nodes all work is not taken back into too few slots. From a change under way, that is the way out.
+  const { planId, lastGoodPlanId } = record.inventory;
+  const leavesGoodPlan = isRollingBack(record) && planId !== lastGoodPlanId;
+  const tooSmall = now?.problems.filter(({ code }) => leavesGoodPlan && code === 'ReservationTooSmall') ?? [];
+  return { plan: fitted.plan, problems: [...fitted.problems, ...tooSmall], slots };
 }

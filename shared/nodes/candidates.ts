@@ -181,6 +181,7 @@ export function withinFloor(budget: Budget, candidates: Candidate[]): Candidate[
   // A shrink may not keep a broken node at the cost of one that serves.
   const floor = wanted - Math.max(0, brokenIn(nodesOf(units)) - (goal.shrink ?? 0)) - (lacksSlots ? unavailable : 0);
   const lack = successorsLack(budget);
+  const inOtherZones = new Set(goal.inOtherZones);
   // What one zone has launched ahead does not stand in for the nodes of another, which needs their slots.
   const zones = units.flatMap(({ bounds, target, nodes, unavailable }) => {
     if (!lacksSlots || !bounds?.zone) return [];
@@ -195,7 +196,9 @@ export function withinFloor(budget: Budget, candidates: Candidate[]): Candidate[
     // A node that has failed may use another unit's surge, or each unit would wait for the other.
     const keepsUnit = !serves(budget, node) || ofUnit.keeps(unitFloors.get(unit) ?? Infinity, node);
     const zone = zones.find(({ name }) => name === node.zone);
-    const mayReplace = lacksSlots || lack <= unit.unavailable || node.health === 'unregistered';
+    const freesNoSlot = lacksSlots && inOtherZones.has(node.instanceId);
+    const mayReplace =
+      (freesNoSlot ? lack <= 0 : lacksSlots || lack <= unit.unavailable) || node.health === 'unregistered';
     const mayLeave = mayReplace && (!zone || zone.capacity.keeps(zone.least, node));
     const mayGo = rolls
       ? ofGroup.keeps(groupRollFloor, node) && keepsUnit

@@ -66,7 +66,8 @@ export function goalFor(
     policy: isManaged ? { ...policy, maxSurge: 1 } : policy,
     batch: batchFor(policy, operation?.watch.mostNodes ?? 0),
     slots: isLimited ? (inventory.slots ?? 0) + inOtherZones.length : undefined,
-    inOtherZones: isLimited ? inOtherZones.map(({ InstanceId = '' }) => InstanceId) : undefined,
+    // The rebalancer moves a pooled group for the sake of others, which wait for its slots.
+    inOtherZones: isLimited && !inventory.pool ? inOtherZones.map(({ InstanceId = '' }) => InstanceId) : undefined,
     shrink: inventory.shrink,
     room: operation?.watch.room?.nodes,
     isStepwise: isStepwise(record, policy, units),

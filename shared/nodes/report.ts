@@ -123,7 +123,8 @@ export function nodeWarnings({ units }: Observation, { sizes, disruptions }: Led
   const broken = nodesOf(units).filter(({ health }) => health === 'broken');
   const interrupted = nodesOf(units).filter(({ instanceId }) => disruptions[instanceId]?.reason === 'interruption');
   const aside = units.flatMap(({ live }) => live.instances.filter(isInStandby).map(({ InstanceId }) => InstanceId));
-  const fewer = units.flatMap(({ name, nodes }) => {
+  const fewer = units.flatMap(({ name, nodes, planned }) => {
+    if (!planned) return [];
     const before = sizes[name]?.zones ?? refs.find((ref) => ref.name === name)?.formerZones ?? {};
     const left = (zone: string) => nodes.filter((node) => node.zone === zone).length;
     return Object.entries(zonesAtSize(before, nodes.length)).flatMap(([zone, count]) =>

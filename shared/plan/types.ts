@@ -120,6 +120,8 @@ export interface PlanContext {
   assignment?: Assignment;
   /** How many times an empty group has moved on through `capacity.fallback`. */
   fallbackStep: number;
+  /** The size that the group has, where no request moves it. */
+  keptSize?: number;
   /** The Kubernetes version for an image that is not pinned, unless the request names one. */
   upgradeTo?: string;
   /** Takes the pinned image's place. It need not be the newest. */
@@ -207,6 +209,8 @@ export type ClusterAccess = { name: string; endpoint: string; certificateAuthori
 export interface CapacityPlan {
   /** Free slots, when the group may launch only into reservations. */
   freeSlots?: number;
+  /** Those and the group's own, also where its nodes are shutting down. */
+  room?: number;
   /** Of such a group with a unit in each zone: the slots that it can hold there, by the zone's name. */
   zoneSlots?: Record<string, number>;
   /** The reservations that it fills before it launches On-Demand, unless the rebalancer sees to that. */

@@ -7,6 +7,8 @@ import { scene, TYPES } from './support/scene.ts';
 const [A, B, C] = ['us-east-1a', 'us-east-1b', 'us-east-1c'];
 const CHANGE = { userData: { before: ['echo two'] } };
 const CONSENT = { consent: true };
+const BAD_IMAGE = { id: 'ami-0bad0bad0bad0bad0', family: 'al2023' };
+const ZONE_LABEL = 'topology.kubernetes.io/zone';
 const NAMED = { reservation: cr(1) };
 const IN_GROUP = { resourceGroup: 'training', mode: 'reserved-only' };
 
@@ -98,6 +100,64 @@ describe.each(TYPES)('a %s group', (type) => {
 
     expect((await yard.follow(yard.api.rollBackGroup(yard.idOf('workers')))).state).toBe('Ready');
     expect(ready.lowest).toBe(2);
+  });
+
+  test.each([
+    [2, 6, [{ severity: 'error', code: 'ReservationTooSmall' }]],
+    [6, 2, []],
+  ])(
+    'with a request for %i nodes is judged by its size of %i when it moves to 2 slots',
+    async (desired, size, found) => {
+      const { yard } = await withSlots(2, 6);
+      await yard.apply(sized(desired, { reservation: cr(2) }));
+      await yard.scale('workers', size);
+
+      const { problems } = await yard.plan(sized(desired, NAMED));
+      expect(problems.filter(({ code }) => code === 'ReservationTooSmall')).toMatchObject(found);
+    },
+  );
+
+  test('is not rolled back into slots that another group has taken', async () => {
+    const { yard } = await withSlots(2, 2, 2);
+    await yard.apply(sized(4, IN_GROUP, { zones: [A, B] }));
+    await yard.apply(sized(4, IN_GROUP, { zones: [A, C] }), CONSENT);
+    await yard.advance(300);
+    await yard.apply(sized(2, { reservation: cr(2) }, { name: 'others' }));
+
+    await expect(yard.api.rollBackGroup(yard.idOf('workers'))).rejects.toThrow('slots free');
+  });
+
+  test('keeps the nodes of a zone that it leaves when another group takes the slots of their successors', async () => {
+    const { yard, watchReady, cluster } = await withSlots(2, 2);
+    await yard.apply(sized(2, { reservation: cr(2) }));
+    await yard.apply(sized(0, NAMED, { name: 'others', type: 'self-managed' }));
+    const ready = watchReady(
+      () => cluster.nodes().filter((node) => node.ready && node.labels[ZONE_LABEL] === B).length,
+    );
+    await yard.api.scaleGroup(yard.idOf('others'), 1);
+    await yard.submit(sized(2, NAMED), CONSENT);
+    await yard.settle();
+
+    expect(ready.lowest).toBe(2);
+  });
+
+  test('launches first to replace a node into the slots of nodes that a shrink is ending', async () => {
+    const { yard, instanceIds, watchReady } = await withSlots(4);
+    await yard.apply(sized(4, NAMED));
+    const ready = watchReady();
+    await yard.scale('workers', 2);
+
+    expect((await yard.follow(yard.api.replaceNode(yard.idOf('workers'), instanceIds()[0]))).state).toBe('Ready');
+    expect(ready.lowest).toBe(2);
+  });
+
+  test('has no warning of changed zones once its move to other zones is rolled back', async () => {
+    const { yard } = await withSlots(3, 3, 2);
+    yard.aws.addWorld({ badImages: [BAD_IMAGE.id] });
+    await yard.apply(sized(6, IN_GROUP, { zones: [A, B] }));
+
+    const { state, problems } = await yard.apply(sized(6, IN_GROUP, { zones: [A, B, C], image: BAD_IMAGE }), CONSENT);
+    expect([state, problems.some(({ code }) => code === 'ZonesChanged')]).toEqual(['Degraded', false]);
   });
 
   const FILLINGS = {

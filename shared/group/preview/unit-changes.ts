@@ -127,7 +127,7 @@ function update(scope: Scope, view: UnitView, live: LiveUnit, version: number, c
   ];
 
   // EKS rolls once the size is set, and so replaces the nodes that a growth has added too.
-  const addedFirst = versionFields.length > 0 && outdated.length > 0 ? Math.max(0, size.desired - held) : 0;
+  const addedFirst = versionFields.length > 0 && outdated.length > 0 ? Math.max(0, size.desired - outdated.length) : 0;
   const subject = { kind: unitKind(unit), name: unit.name };
   const rolls = outdated.length > 0 || versionFields.length > 0;
   if (fields.length === 0 && !rolls) return { ...subject, action: 'none' };

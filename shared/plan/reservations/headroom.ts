@@ -11,12 +11,18 @@ import type { TargetInput } from './types.ts';
 export const roomIn = (reservations: Reservation[], { occupied, ending }: ReservationFacts): number =>
   sum(reservations.map(({ id, free, total }) => Math.min(total, free + (occupied[id] ?? 0) + (ending[id] ?? 0))));
 
+const sizeOf = (spec: Spec, { keptSize }: PlanContext): number =>
+  keptSize === undefined ? desiredOf(spec) : Math.max(spec.size.min, Math.min(keptSize, spec.size.max));
+
+const occupiedIn = (reservations: Reservation[], { occupied }: ReservationFacts): number =>
+  sum(reservations.map(({ id }) => occupied[id] ?? 0));
+
 const runningInZone = ({ running }: PlanContext, name: string): number =>
   running.filter(({ zone }) => zone === name).length;
 
 /**
  * Free slots as a roll should see them. Terminating first frees a slot only for nodes that hold one, so a group whose
- * nodes all run outside reservations gets no figure of zero: it launches first, and waits.
+ * nodes all run outside these reservations gets no figure of zero: it launches first, and waits.
  */
 export function freeSlotsForRoll(
   reservations: Reservation[],
@@ -24,7 +30,7 @@ export function freeSlotsForRoll(
   context: PlanContext,
 ): number | undefined {
   const free = freeSlotsOf(reservations);
-  const runsUnreserved = context.running.length > 0 && Object.keys(facts.occupied).length === 0;
+  const runsUnreserved = context.running.length > 0 && occupiedIn(reservations, facts) === 0;
   return free === 0 && runsUnreserved ? undefined : free;
 }
 
@@ -39,7 +45,8 @@ export function slotsByZone(
   const slots = zones.flatMap(({ name, id }) => {
     const own = reservations.filter(({ zoneId }) => zoneId === id);
     const running = runningInZone(context, name);
-    return roomIn(own, facts) > 0 || running === 0 ? [[name, freeSlotsOf(own) + running] as const] : [];
+    const room = roomIn(own, facts);
+    return room > 0 || running === 0 ? [[name, Math.max(freeSlotsOf(own) + running, room)] as const] : [];
   });
   return Object.fromEntries(slots);
 }
@@ -52,7 +59,7 @@ export function headroomProblems(
   facts: ReservationFacts,
   context: PlanContext,
 ): Problem[] {
-  const desired = desiredOf(spec);
+  const desired = sizeOf(spec, context);
   const total = reservations.reduce((sum, reservation) => sum + reservation.total, 0);
   const upcoming = reservations.some(({ state }) => state !== 'active');
   const room = upcoming ? total : roomIn(reservations, facts);
@@ -63,9 +70,9 @@ export function headroomProblems(
   const advice = reservations.every(({ kind }) => kind === 'on-demand') ? ', or set capacity.mode: reserved-first' : '';
   const message = `${subject} has ${free} of ${total} slots free${own}, but the group wants ${desired} nodes.`;
   // The autoscaler may have shrunk a running group and others taken the slots: that must not block an upgrade.
-  const runsThere =
-    context.held.length > 0 && facts.instances === sum(reservations.map(({ id }) => facts.occupied[id] ?? 0));
-  const report = runsThere && desired <= total ? warning : problem;
+  const runsThere = context.held.length > 0 && facts.instances === occupiedIn(reservations, facts);
+  const asked = context.keptSize === undefined ? desired : spec.size.min;
+  const report = runsThere && asked <= total ? warning : problem;
   return [report('ReservationTooSmall', 'size.desired', `${message} Ask for fewer${advice}.`)];
 }
 
@@ -82,7 +89,7 @@ export function zoneHeadroomProblems(
     const hasUnit = context.held.some(({ key }) => key === id);
     const running = hasUnit ? runningInZone(context, name) : 0;
     const share = (size: number) => splitCount(size, index, zones.length);
-    const needed = Math.max(Math.min(running, share(desiredOf(spec))), share(spec.size.min));
+    const needed = Math.max(Math.min(running, share(sizeOf(spec, context))), share(spec.size.min));
     // Others may have taken what the autoscaler gave back, and that must not block an upgrade.
     const room = context.held.length > 0 ? sum(own.map(({ total }) => total)) : roomIn(own, facts);
     const message = `${subject} has ${room} slots for the group in ${name}, which needs ${needed} there. Add slots, or leave that zone out.`;

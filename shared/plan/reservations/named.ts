@@ -2,7 +2,7 @@ import { type Problem, problem, warning } from '../../spec/problem.ts';
 import type { Spec } from '../../spec/request/node-group.ts';
 import type { PlanContext } from '../types.ts';
 import { aimAtGroup } from './aim.ts';
-import { freeSlotsForRoll, headroomProblems } from './headroom.ts';
+import { freeSlotsForRoll, headroomProblems, roomIn } from './headroom.ts';
 import { mismatches } from './mismatches.ts';
 import { ownGroupName, planOwnGroup, resourceGroupArn } from './own-group.ts';
 import { isPoolable, placementGroupOf, type Reservation, type ReservationFacts } from './reservation.ts';
@@ -129,6 +129,7 @@ export function targetNamed(id: string, spec: Spec, facts: ReservationFacts, inp
     capacity: {
       canFallBack: false,
       freeSlots: reservation.state === 'active' ? freeSlotsForRoll([reservation], facts, context) : reservation.total,
+      room: roomIn([reservation], facts),
       followedReservation: kind === 'on-demand' ? undefined : id,
     },
   };

@@ -1,7 +1,7 @@
 import { hasErrors, problem, warning } from '../../spec/problem.ts';
 import type { Spec } from '../../spec/request/node-group.ts';
 import { aimAtGroup, isReservedOnly, zonesByRoom } from './aim.ts';
-import { freeSlotsForRoll, headroomProblems, slotsByZone, zoneHeadroomProblems } from './headroom.ts';
+import { freeSlotsForRoll, headroomProblems, roomIn, slotsByZone, zoneHeadroomProblems } from './headroom.ts';
 import { mismatches } from './mismatches.ts';
 import { resourceGroupArn } from './own-group.ts';
 import { isPoolable, placementGroupOf, type Reservation, type ReservationFacts } from './reservation.ts';
@@ -61,7 +61,11 @@ export function targetResourceGroup(
     capacity: {
       canFallBack: false,
       ...(reservedOnly
-        ? { freeSlots: freeSlotsForRoll(usable, facts, context), zoneSlots: slotsByZone(usable, spec, facts, input) }
+        ? {
+            freeSlots: freeSlotsForRoll(usable, facts, context),
+            room: roomIn(usable, facts),
+            zoneSlots: slotsByZone(usable, spec, facts, input),
+          }
         : { spillsFrom: usable.map(({ id }) => id) }),
     },
   };
