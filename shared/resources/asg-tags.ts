@@ -5,7 +5,8 @@ import {
   DeleteTagsCommand,
   type Tag,
 } from '@aws-sdk/client-auto-scaling';
-import { tagMap } from '../spec/tags.ts';
+import { ownershipTags } from '../spec/ownership.ts';
+import { tagList, tagMap } from '../spec/tags.ts';
 import { batches, diffTags, type TagChange } from './diff.ts';
 import type { Scope } from './scope.ts';
 
@@ -33,4 +34,10 @@ export async function retagAsg(scope: Scope, asg: AutoScalingGroup, wanted: Tag[
   for (const tags of batches(changed, TAGS_PER_CALL)) {
     await client.send(new CreateOrUpdateTagsCommand({ Tags: tags.map((tag) => ({ ...tag, ...resource })) }));
   }
+}
+
+/** The member role may not touch the ASG that EKS has made until it has these. */
+export async function tagAsOwned(scope: Scope, asg: AutoScalingGroup): Promise<void> {
+  const wanted = tagList(ownershipTags(scope.owner)).map((tag) => ({ ...tag, PropagateAtLaunch: true }));
+  await retagAsg({ ...scope, withdrawn: new Set() }, asg, wanted);
 }

@@ -11,6 +11,7 @@ import type { ReservationPhase } from '../nodes/reservation-phase.ts';
 import { reservationPhase } from '../nodes/reservation-phase.ts';
 import { launchTrouble, narrowSurge } from '../nodes/trouble.ts';
 import { defer, holdOf } from '../patching/deferral.ts';
+import { tagAsOwned } from '../resources/asg-tags.ts';
 import { inheritAsg, predecessorOf } from '../resources/inheritance.ts';
 import { retagManagedGroup } from '../resources/managed-node-group.ts';
 import { secondsSince } from '../runs/pace.ts';
@@ -71,7 +72,7 @@ export async function replaceNodes(bare: Run): Promise<Outcome> {
       await retagManagedGroup(scope, live, unit);
       const old = hasServed ? undefined : predecessorOf(unit, leaving);
       if (old) await inheritAsg(scope, old, live, unit);
-    }
+    } else if (!unit && live.nodegroup && live.asg && !live.deleting) await tagAsOwned(scope, live.asg);
     await followUpdate(run, scope, live);
   }
   await annotateNodes(observed, run.record, plan);

@@ -160,6 +160,21 @@ describe.each(TYPES)('a %s group', (type) => {
     expect([state, problems.some(({ code }) => code === 'ZonesChanged')]).toEqual(['Degraded', false]);
   });
 
+  test('is replaced in a full reservation while it is still being created', async () => {
+    const { yard, region } = await withSlots(2);
+    // So the ASG that EKS makes has no ownership tags yet when its nodes launch.
+    yard.aws.addWorld({
+      faults: [{ operation: 'autoscaling:CreateOrUpdateTags', error: 'Throttling', forSeconds: 70 }],
+    });
+    await yard.submit(sized(2, NAMED));
+    await yard.until(() => Object.keys(region().instances).length > 0);
+    await yard.api.pauseGroup(yard.idOf('workers'));
+    await yard.submit(sized(2, NAMED, { type: TYPES.find((other) => other !== type) }), CONSENT);
+    await yard.advance(300);
+
+    expect((await yard.follow(yard.api.resumeGroup(yard.idOf('workers')))).state).toBe('Ready');
+  });
+
   const FILLINGS = {
     'another group has taken its spare slots': async (yard) => {
       await yard.apply(sized(2, NAMED));
