@@ -67,7 +67,7 @@ async function planFor(aws: Aws, record: GroupRecord, live: LiveUnit[], keepsPla
   // The group itself may have filled the slots that were free when the plan was made.
   const held = sum(live.map((unit) => Math.max(unit.size.desired, runningIn(unit).length)));
   const freeSlots = slots === undefined ? undefined : Math.max(0, slots - held);
-  return { plan: { ...plan, capacity: { ...plan.capacity, freeSlots } }, problems };
+  return { plan: { ...plan, capacity: { ...plan.capacity, freeSlots, room: slots } }, problems };
 }
 
 /** EKS finishes a roll that it has begun, so a request finds the unit on that version, and without EKS's surge. */

@@ -191,7 +191,9 @@ describe.each(TYPES)('a %s group', (type) => {
     await FILLINGS[filling](yard);
     const [id] = instanceIds('workers');
 
-    expect((await yard.follow(yard.api.replaceNode(yard.idOf('workers'), id))).state).toBe('Ready');
+    const accepted = yard.api.replaceNode(yard.idOf('workers'), id);
+    expect(takingIn((await accepted).preview).terminateFirst).toBe(true);
+    expect((await yard.follow(accepted)).state).toBe('Ready');
     expect(instanceIds('workers')).not.toContain(id);
   });
 });
