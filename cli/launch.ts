@@ -5,7 +5,6 @@ import { createRequire } from 'node:module';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 
 /** Set by the build. V8 itself tells two sources apart only by their length. */
@@ -57,18 +56,5 @@ function compile(filename: string): Script {
   return script;
 }
 
-/** Most commands end within this, before optimised code or a larger young generation has paid for itself. */
-const SHORT_COMMAND_MS = 1500;
-
-/** V8 takes a cache only under the flags that it was made with, so they are set again before one is written. */
-function startLean(): void {
-  const setLean = () => setFlagsFromString('--no-turbofan --semi-space-growth-factor=1');
-  setLean();
-  setTimeout(() => setFlagsFromString('--turbofan --semi-space-growth-factor=2'), SHORT_COMMAND_MS).unref();
-  process.once('exit', setLean);
-}
-
-// A later V8 may have dropped one of these flags, and would say so on every run.
-if (Number.parseInt(process.versions.node, 10) <= 24) startLean();
 const program = fileURLToPath(new URL('program.js', import.meta.url));
 compile(program).runInThisContext()(createRequire(program));
