@@ -70,53 +70,51 @@ async function deleteUnit({ run, scope, goal }: Poll, { live }: LiveNodeUnit): P
   await removeUnit(run, scope, live);
 }
 
-async function actOnUnit(
-  poll: Poll,
-  unit: LiveNodeUnit,
-  action: Exclude<UnitAction, { type: 'terminate' }>,
-): Promise<void> {
+/** False where AWS's answer shows that the read of the unit was stale. */
+async function actOnUnit(poll: Poll, unit: LiveNodeUnit, action: UnitAction): Promise<boolean> {
   const { run, scope, goal } = poll;
   const { live, planned } = unit;
   const asgName = live.asg?.AutoScalingGroupName ?? '';
   switch (action.type) {
+    case 'terminate':
+      return terminateInstance(scope, action.instanceId, action.decrement > 0);
+    case 'protect':
+      return protect(poll, unit, action.instanceIds, true);
     case 'unprotect':
       await protect(poll, unit, action.instanceIds, false);
-      return;
+      return true;
     case 'bound': {
       const { min, max } = action;
       if (await setBounds(scope, live, action, goal.leaving.includes(unit.name)))
         await saveUnit(run, live, { bounded: { min, max, at: Date.now() } });
       unit.size = { ...unit.size, min, max };
-      return;
+      return true;
     }
     case 'grow':
-      return growAsg(scope, asgName, action.desired, unit.size.min);
+      await growAsg(scope, asgName, action.desired, unit.size.min);
+      return true;
     case 'cut':
-      return resizeAsg(scope, asgName, { desired: action.desired });
+      await resizeAsg(scope, asgName, { desired: action.desired });
+      return true;
     case 'hide': {
       const withdrawn = new Set(Object.keys(discoveryTags(scope.cluster.name)).map((key) => `tag ${key}`));
       // A request that takes the unit back must not believe a read that still shows the tags.
       if (live.asg?.Tags?.some(({ Key }) => withdrawn.has(`tag ${Key}`)))
         await saveUnit(run, live, { configured: { at: Date.now() } });
-      return live.asg && retagAsg({ ...scope, withdrawn }, live.asg);
+      if (live.asg) await retagAsg({ ...scope, withdrawn }, live.asg);
+      return true;
     }
     case 'delete':
-      return deleteUnit(poll, unit);
+      await deleteUnit(poll, unit);
+      return true;
     case 'update': {
-      if (planned?.type !== 'managed' || !isUpdatable(live)) return;
+      if (planned?.type !== 'managed' || !isUpdatable(live)) return true;
       const options = { templateVersion: refOf(run.record, live)?.template?.version ?? 1, force: Boolean(goal.force) };
       await askEks(run, live, () => updateVersion(scope, live.nodegroup ?? {}, planned, options));
       unit.state = 'updating';
+      return true;
     }
   }
-}
-
-/** False where AWS's answer shows that the read of the unit was stale. */
-async function attempt(poll: Poll, unit: LiveNodeUnit, action: UnitAction): Promise<boolean> {
-  if (action.type === 'terminate') return terminateInstance(poll.scope, action.instanceId, action.decrement > 0);
-  if (action.type === 'protect') return protect(poll, unit, action.instanceIds, true);
-  await actOnUnit(poll, unit, action);
-  return true;
 }
 
 /** Carries out a unit's actions in order. It stops where the unit has moved on, since the rest was decided for another. */
@@ -128,7 +126,7 @@ export async function changeUnit(poll: Poll, unit: LiveNodeUnit, actions: UnitAc
     const firstToEnd = actions.find(({ type }) => type === 'terminate');
     for (const action of actions) {
       if (action === firstToEnd && !(await areStillInService(poll, unit, actions))) break;
-      if (!(await attempt(poll, unit, action))) break;
+      if (!(await actOnUnit(poll, unit, action))) break;
       answered++;
     }
   } catch (error) {
